@@ -1,0 +1,32 @@
+add_library(lockstep_kernels STATIC
+  backend.cpp
+  case.cpp
+  collectives/group.cpp
+  collectives/launch.cpp
+  cpu/cpu.cpp
+  cpu/targets.cpp
+  cpu/workers.cpp
+  device.cpp
+  math/portable.cpp
+  op_list.cpp
+  ops.cpp
+  recompute.cpp
+  reference/attention.cpp
+  reference/layers.cpp
+  reference/reference.cpp
+  reference/sums.cpp
+  support/file.cpp
+  support/hash.cpp
+  support/json.cpp
+  support/text.cpp
+  support/value.cpp
+  support/yaml.cpp
+  tensor.cpp)
+target_include_directories(lockstep_kernels PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(lockstep_kernels
+  PUBLIC fmt::fmt
+  PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::XXHASH PkgConfig::YAML)
+set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp)
+target_link_libraries(lockstep_faults PUBLIC lockstep_kernels)

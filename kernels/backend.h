@@ -1,0 +1,69 @@
+// A back end allocates memory, enqueues ops and copies. Only reading waits for the work before it.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/device.h"
+#include "kernels/ops.h"
+
+namespace lockstep {
+
+using Memory = std::shared_ptr<std::byte>;
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string name() const = 0;
+  /// Zeroed, and aligned for any op.
+  virtual Memory allocate(int64_t bytes) = 0;
+  virtual void run(const Op& op) = 0;
+  /// `bytes` holds the view's elements densely, row by row.
+  virtual void write(const Tensor& tensor, std::span<const std::byte> bytes) = 0;
+  virtual void read(const Tensor& tensor, std::span<std::byte> bytes) = 0;
+  /// Says which step the coming ops belong to and who takes part in it, for back ends that wrap another.
+  virtual void announce(int64_t /*step*/, std::span<const Seat> /*group*/) {}
+
+  template <class T>
+  void write_values(const Tensor& tensor, const std::vector<T>& values) {
+    write(tensor, std::as_bytes(std::span(values)));
+  }
+  template <class T>
+  void write_value(const Tensor& tensor, const T& value) {
+    write(tensor, std::as_bytes(std::span(&value, 1)));
+  }
+  template <class T>
+  std::vector<T> read_values(const Tensor& tensor) {
+    std::vector<T> values(tensor.size() * size_of(tensor.type) / sizeof(T));
+    read(tensor, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+  /// Reads a tensor of any storage type as FP32.
+  std::vector<float> read_widened(const Tensor& tensor);
+};
+
+/// What the back ends that compute in host memory share.
+class HostBackend : public Backend {
+ public:
+  Memory allocate(int64_t bytes) override;
+  void write(const Tensor& tensor, std::span<const std::byte> bytes) override;
+  void read(const Tensor& tensor, std::span<std::byte> bytes) override;
+};
+
+/// The struct that a tensor in host memory holds.
+template <class T>
+T struct_in(const Tensor& tensor) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), tensor.at(), sizeof value);
+  return value;
+}
+
+template <class T>
+void put_struct(const Tensor& tensor, const T& value) {
+  std::memcpy(tensor.at(), &value, sizeof value);
+}
+
+}  // namespace lockstep

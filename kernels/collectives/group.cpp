@@ -1,0 +1,71 @@
+#include "kernels/collectives/group.h"
+
+#include <algorithm>
+#include <new>
+
+namespace lockstep {
+namespace {
+
+struct Failure {
+  Exit exit = Exit::done;
+  std::string message;
+};
+
+template <class Archive>
+void fields(Archive& archive, Failure& failure) {
+  archive(failure.exit, failure.message);
+}
+
+void throw_first(Group& group, const Failure& own) {
+  for (const Failure& failure : group.gather(own)) {
+    if (failure.exit != Exit::done) throw SharedError(failure.exit, failure.message);
+  }
+}
+
+class SoloGroup : public Group {
+ public:
+  explicit SoloGroup(const Seat& seat) : Group({seat}, 0) {}
+
+  std::vector<Bytes> gather_bytes(const Bytes& own) override { return {own}; }
+  void broadcast(std::span<std::byte>, int) override {}
+  void sum(const Tensor&) override {}
+  std::unique_ptr<Group> split(int) override { return solo_group(self()); }
+  void rest() override {}
+};
+
+}  // namespace
+
+int Group::index_of(int rank) const {
+  const auto seat = std::ranges::find(seats_, rank, &Seat::rank);
+  require(seat != seats_.end(), "a rank is a member of its group");
+  return static_cast<int>(seat - seats_.begin());
+}
+
+void Group::together(const std::function<void()>& work) {
+  Failure own;
+  try {
+    work();
+  } catch (const Error& error) {
+    own = {error.exit(), error.what()};
+  } catch (const std::bad_alloc&) {
+    own = {Exit::failed, "out of memory on " + self().device.name};
+  } catch (const std::exception& error) {
+    own = {Exit::failed, error.what()};
+  }
+  throw_first(*this, own);
+}
+
+void Group::apart(const std::function<void()>& work) {
+  Failure own;
+  try {
+    work();
+  } catch (const SharedError& error) {
+    own = {error.exit(), error.what()};
+  }
+  rest();
+  throw_first(*this, own);
+}
+
+std::unique_ptr<Group> solo_group(const Seat& seat) { return std::make_unique<SoloGroup>(seat); }
+
+}  // namespace lockstep

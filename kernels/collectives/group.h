@@ -1,0 +1,74 @@
+// A group of ranks that act together. All code takes one of these, never the world.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "kernels/device.h"
+#include "kernels/support/bytes.h"
+#include "kernels/tensor.h"
+
+namespace lockstep {
+
+/// An error that every member of a group has, so that all can unwind in step and one can report it.
+class SharedError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The members are numbered from 0 by `index`. Every function but the accessors must be called by all of them.
+class Group {
+ public:
+  Group(std::vector<Seat> seats, int index) : seats_(std::move(seats)), index_(index) {}
+  virtual ~Group() = default;
+
+  const std::vector<Seat>& seats() const { return seats_; }
+  int size() const { return static_cast<int>(seats_.size()); }
+  int index() const { return index_; }
+  const Seat& self() const { return seats_[index_]; }
+  /// The index of the member whose rank in the launch is `rank`.
+  int index_of(int rank) const;
+
+  /// Everyone gets everyone's bytes.
+  virtual std::vector<Bytes> gather_bytes(const Bytes& own) = 0;
+  virtual void broadcast(std::span<std::byte> bytes, int from) = 0;
+  /// Replaces a dense int64 tensor by its sum over the group.
+  virtual void sum(const Tensor& values) = 0;
+  /// The members that give the same `part` (0 or more) form a group, in their present order.
+  virtual std::unique_ptr<Group> split(int part) = 0;
+  /// A barrier that sleeps, for waits that may be long.
+  virtual void rest() = 0;
+
+  template <class T>
+  std::vector<T> gather(const T& own) {
+    std::vector<T> all;
+    for (const Bytes& bytes : gather_bytes(pack(own))) all.push_back(unpack<T>(bytes));
+    return all;
+  }
+
+  /// The value that member `from` gives.
+  template <class T>
+  T share(const T& value, int from) {
+    Bytes bytes = index_ == from ? pack(value) : Bytes();
+    uint64_t size = bytes.size();
+    broadcast(std::as_writable_bytes(std::span(&size, 1)), from);
+    bytes.resize(size);
+    broadcast(bytes, from);
+    return unpack<T>(bytes);
+  }
+
+  /// Runs `work`, which must not communicate. If it fails anywhere, all throw the first failure as a SharedError.
+  void together(const std::function<void()>& work);
+  /// Runs `work`, in which parts of this group go their own ways, and waits for all of them. A part's SharedError
+  /// becomes the whole group's.
+  void apart(const std::function<void()>& work);
+
+ private:
+  std::vector<Seat> seats_;
+  int index_;
+};
+
+std::unique_ptr<Group> solo_group(const Seat& seat);
+
+}  // namespace lockstep

@@ -1,0 +1,213 @@
+// Causal attention in blocks of queries, on the product's tiles. A block holds whole rows of scores, so nothing is
+// rescaled, and memory grows with the context and not with its square. Masked scores take part as zeros.
+
+inline constexpr int64_t kQueryBlock = 48;
+
+/// What the forward and backward passes share for one key head of one sequence.
+class HeadWork {
+ public:
+  HeadWork(const AttentionShape& shape, const Tensor& scalars, int64_t queries, Scratch& scratch)
+      : shape(shape),
+        queries(queries),
+        keys(shape.first_position + queries),
+        // The extra vector keeps the rows of a power-of-two context out of each other's cache sets.
+        key_stride(round_up(keys, kLanes) + kLanes),
+        feature_stride(round_up(shape.head_size, kLanes)),
+        scratch_(scratch),
+        packer_(scratch, std::max(keys, shape.head_size), std::max(keys, shape.head_size)),
+        factors_(scratch.take(keys)) {
+    if (shape.dropout.rate > 0) {
+      mask_.emplace(struct_in<MicrobatchScalars>(scalars).dropout_key, shape.dropout.site, shape.dropout.rate);
+    }
+  }
+
+  void pack(const Tensor& b, const Panels& panels) const { packer_.pack(b, panels); }
+  Panels packed(const Tensor& b) const {
+    const Panels panels = Panels::take(scratch_, b.rows, b.columns);
+    pack(b, panels);
+    return panels;
+  }
+  Rows<float> take_scores() const { return {scratch_.take(kQueryBlock * key_stride), key_stride}; }
+  Rows<float> take_features(int64_t rows) const { return {scratch_.take(rows * feature_stride), feature_stride}; }
+
+  static Left widened(const Tensor& block, const Rows<float>& to) {
+    for (int64_t r = 0; r < block.rows; ++r) {
+      prefetch_row(block, r + kRowsAhead);
+      widen(block.type, block.at(r), block.columns, to.shifted(r, 0).data);
+    }
+    return {to.data, to.stride, 1};
+  }
+
+  /// The dropout factors of a query's keys, or null if there is no dropout.
+  const float* dropout(int64_t sequence, int64_t head, int64_t query) const {
+    if (!mask_) return nullptr;
+    mask_->fill_row((sequence * shape.heads + head) * queries + query, shape.first_position + query + 1, factors_);
+    return factors_;
+  }
+
+  const AttentionShape& shape;
+  const int64_t queries;
+  const int64_t keys;
+  const int64_t key_stride;
+  const int64_t feature_stride;
+
+ private:
+  Scratch& scratch_;
+  Packer packer_;
+  float* factors_;
+  std::optional<DropoutMask> mask_;
+};
+
+/// Zeroes the scores from the vector after a row's last key up to `end`. `Tail::or_else` has zeroed those before.
+HWY_INLINE void zero_masked(float* row, int64_t seen, int64_t end) {
+  for (int64_t j = round_up(seen, kLanes); j < end; j += kLanes) Whole{j}.store(row, F(0.F));
+}
+
+/// Turns one row of chains into exponentials, and saves their maximum and inverse sum.
+inline void exponentiate(float* row, int64_t seen, float scale, const float* factors, float* saved) {
+  const float largest = row_maximum(seen, [&](auto at) { return Whole{at.index}.load(row) * F(scale); });
+  const float sum = row_sum(seen, [&](auto at) {
+    const Whole whole{at.index};
+    const F e = exp(whole.load(row) * F(scale) - F(largest));
+    whole.store(row, at.or_else(factors != nullptr ? e * at.load(factors) : e, 0));
+    return e;
+  });
+  saved[0] = largest;
+  saved[1] = 1 / sum;
+}
+
+inline void attend(const Attention& op, int64_t sequence, int64_t head, Scratch& scratch) {
+  const AttentionShape& shape = op.shape;
+  const HeadWork work(shape, op.scalars, op.q.rows / shape.sequences, scratch);
+  const int64_t key_head = head / (shape.heads / shape.key_heads);
+  const Panels keys = work.packed(head_of(op.k, shape, sequence, key_head).row_range(0, work.keys).transposed());
+  const Panels values = work.packed(head_of(op.v, shape, sequence, key_head).row_range(0, work.keys));
+  const Tensor q = head_of(op.q, shape, sequence, head);
+  const Tensor out = head_of(op.out, shape, sequence, head);
+  const Rows<float> scores = work.take_scores();
+  const Rows<float> features = work.take_features(kQueryBlock);
+  for (int64_t first = 0; first < work.queries; first += kQueryBlock) {
+    const int64_t count = std::min(kQueryBlock, work.queries - first);
+    const int64_t end = shape.first_position + first + count;
+    const auto saved = [&](int64_t i) { return op.saved.at<float>(sequence * work.queries + first + i, 2 * head); };
+    multiply(HeadWork::widened(q.row_range(first, count), features), keys, count, end, shape.head_size,
+             {.out = scores});
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t seen = shape.first_position + first + i + 1;
+      exponentiate(scores.shifted(i, 0).data, seen, shape.scale, work.dropout(sequence, head, first + i), saved(i));
+      zero_masked(scores.shifted(i, 0).data, seen, end);
+    }
+    multiply({scores.data, scores.stride, 1}, values, count, shape.head_size, end, {.out = features});
+    for (int64_t i = 0; i < count; ++i) {
+      float* row = features.shifted(i, 0).data;
+      const F inverse(saved(i)[1]);
+      for_lanes(work.feature_stride, [&](auto at) { at.store(row, at.load(row) * inverse); });
+      round_into(out.type, row, shape.head_size, out.at(first + i));
+    }
+  }
+}
+
+inline void execute(const Attention& op, Workers& workers) {
+  workers.for_each(
+      op.shape.sequences * op.shape.heads, op.q.size() * op.k.rows / op.shape.sequences / 8,
+      [&](int64_t task, Scratch& scratch) { attend(op, task / op.shape.heads, task % op.shape.heads, scratch); });
+}
+
+/// The backward pass of one key head and its query heads. It is one task, because dK and dV chain over all of them.
+class KeyHeadBackward {
+ public:
+  KeyHeadBackward(const AttentionBackward& op, int64_t sequence, int64_t key_head, Scratch& scratch)
+      : op_(op),
+        shape_(op.shape),
+        sequence_(sequence),
+        key_head_(key_head),
+        work_(op.shape, op.scalars, op.q.rows / op.shape.sequences, scratch),
+        keys_(work_.packed(own(op.k, key_head))),
+        keys_transposed_(work_.packed(own(op.k, key_head).transposed())),
+        values_transposed_(work_.packed(own(op.v, key_head).transposed())),
+        block_panels_(Panels::take(scratch, kQueryBlock, shape_.head_size)),
+        p_(work_.take_scores()),
+        ds_(work_.take_scores()),
+        q_(work_.take_features(kQueryBlock)),
+        gradient_(work_.take_features(kQueryBlock)),
+        attended_(work_.take_features(kQueryBlock)),
+        dk_(work_.take_features(work_.keys)),
+        dv_(work_.take_features(work_.keys)) {}
+
+  void run() const {
+    for (const Rows<float>& sums : {dk_, dv_}) std::fill_n(sums.data, work_.keys * sums.stride, 0.F);
+    const int64_t group = shape_.heads / shape_.key_heads;
+    for (int64_t head = key_head_ * group; head < (key_head_ + 1) * group; ++head) {
+      for (int64_t first = 0; first < work_.queries; first += kQueryBlock) {
+        run_block(head, first, std::min(kQueryBlock, work_.queries - first));
+      }
+    }
+    store(dk_, own(op_.dk, key_head_));
+    store(dv_, own(op_.dv, key_head_));
+  }
+
+ private:
+  Tensor own(const Tensor& tensor, int64_t head) const { return head_of(tensor, shape_, sequence_, head); }
+
+  static void store(const Rows<float>& from, const Tensor& to) {
+    for (int64_t r = 0; r < to.rows; ++r) round_into(to.type, from.shifted(r, 0).data, to.columns, to.at(r));
+  }
+
+  void run_block(int64_t head, int64_t first, int64_t count) const {
+    const int64_t end = shape_.first_position + first + count;
+    const int64_t size = shape_.head_size;
+    const Tensor q = own(op_.q, head).row_range(first, count);
+    const Tensor gradient = own(op_.gradient, head).row_range(first, count);
+    multiply(HeadWork::widened(q, q_), keys_transposed_, count, end, size, {.out = p_});
+    multiply(HeadWork::widened(gradient, gradient_), values_transposed_, count, end, size, {.out = ds_});
+    HeadWork::widened(own(op_.attended, head).row_range(first, count), attended_);
+    for (int64_t i = 0; i < count; ++i) differentiate_row(head, first + i, i, end);
+
+    multiply({ds_.data, ds_.stride, 1}, keys_, count, size, end, {.out = q_});
+    store(q_, own(op_.dq, head).row_range(first, count));
+    // Closing a chain after each block only turns -0 into +0, as closing it at the end would.
+    work_.pack(q, block_panels_);
+    multiply({ds_.data, 1, ds_.stride}, block_panels_, end, size, count, {.out = dk_, .start = {dk_.data, dk_.stride}});
+    work_.pack(gradient, block_panels_);
+    multiply({p_.data, 1, p_.stride}, block_panels_, end, size, count, {.out = dv_, .start = {dv_.data, dv_.stride}});
+  }
+
+  /// Turns row `i` of the two blocks of chains into probabilities and score gradients.
+  void differentiate_row(int64_t head, int64_t query, int64_t i, int64_t end) const {
+    const int64_t seen = shape_.first_position + query + 1;
+    const float* saved = op_.saved.at<float>(sequence_ * work_.queries + query, 2 * head);
+    const float* gradient = gradient_.shifted(i, 0).data;
+    const float* attended = attended_.shifted(i, 0).data;
+    const float* factors = work_.dropout(sequence_, head, query);
+    float* p = p_.shifted(i, 0).data;
+    float* ds = ds_.shifted(i, 0).data;
+    const F row_dot(row_sum(shape_.head_size, [&](auto at) { return at.load(gradient) * at.load(attended); }));
+    const F scale(shape_.scale);
+    const F largest(saved[0]);
+    const F inverse(saved[1]);
+    for_lanes(seen, [&](auto at) {
+      const Whole whole{at.index};
+      const F factor = factors != nullptr ? at.load(factors) : F(1.F);
+      const F probability = exp(whole.load(p) * scale - largest) * inverse;
+      whole.store(ds, at.or_else(score_gradient(probability, whole.load(ds) * factor, row_dot, scale), 0));
+      whole.store(p, at.or_else(probability * factor, 0));
+    });
+    zero_masked(p, seen, end);
+    zero_masked(ds, seen, end);
+  }
+
+  const AttentionBackward& op_;
+  const AttentionShape& shape_;
+  int64_t sequence_;
+  int64_t key_head_;
+  HeadWork work_;
+  Panels keys_, keys_transposed_, values_transposed_, block_panels_;
+  Rows<float> p_, ds_, q_, gradient_, attended_, dk_, dv_;
+};
+
+inline void execute(const AttentionBackward& op, Workers& workers) {
+  const int64_t key_heads = op.shape.key_heads;
+  workers.for_each(
+      op.shape.sequences * key_heads, op.q.size() * op.k.rows / op.shape.sequences / 4,
+      [&](int64_t task, Scratch& scratch) { KeyHeadBackward(op, task / key_heads, task % key_heads, scratch).run(); });
+}

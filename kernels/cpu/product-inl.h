@@ -1,0 +1,144 @@
+// The matrix product. A task owns a block of the output and walks k in ascending blocks. The packed block of `b` stays
+// in the second-level cache while strips of `a` pass over it.
+
+inline constexpr int64_t kDepthBlock = HWY_TARGET == HWY_AVX3 ? 384 : 256;
+inline constexpr int64_t kColumnBlock = HWY_TARGET == HWY_AVX3 ? 384 : 256;
+inline constexpr int64_t kTaskRows = 1536;
+inline constexpr int64_t kStripRows = 48;
+
+/// `a` in place if it is FP32 with contiguous rows, and otherwise as a copy in `staging`.
+inline Left left_operand(const Tensor& a, float* staging) {
+  if (a.column_stride == 1) {
+    if (a.type == Type::fp32) return {a.at<float>(), a.row_stride, 1};
+    for (int64_t r = 0; r < a.rows; ++r) widen(a.type, a.at(r), a.columns, staging + r * a.columns);
+    return {staging, a.columns, 1};
+  }
+  const Tensor by_depth = a.transposed();
+  for (int64_t k = 0; k < by_depth.rows; ++k) {
+    prefetch_row(by_depth, k + 2 * kRowsAhead);
+    widen(a.type, by_depth.at(k), a.rows, staging + k * kStripRows);
+  }
+  return {staging, 1, kStripRows};
+}
+
+inline Rows<const float> rows_of(const Tensor& tensor) {
+  return tensor ? Rows<const float>{tensor.at<float>(), tensor.row_stride} : Rows<const float>{};
+}
+
+/// One task's share of a product.
+class ProductBlock {
+ public:
+  ProductBlock(const Product& op, Scratch& scratch)
+      : op_(op),
+        depth_block_(divide_up(op.a.columns, divide_up(op.a.columns, kDepthBlock))),
+        padded_(round_up(op.out.columns, kLanes)),
+        in_place_(op.out.type == Type::fp32 && padded_ == op.out.columns &&
+                  (!op.residual || op.residual.type == Type::fp32)),
+        panels_(Panels::take(scratch, depth_block_, padded_)),
+        packer_(scratch, depth_block_, padded_),
+        strip_(scratch.take(kStripRows * depth_block_)),
+        bias_(scratch.take(padded_)),
+        residual_(op.residual, padded_, scratch),
+        running_(in_place_ ? Rows<float>{op.out.at<float>(), op.out.row_stride}
+                           : Rows<float>{scratch.take(op.out.rows * padded_), padded_}) {
+    std::fill_n(bias_, padded_, 0.F);
+    if (op.bias) {
+      widen(op.bias.type, op.bias.at(), op.out.columns, bias_);
+      for_lanes(padded_, [&](auto at) { at.store(bias_, at.load(bias_) + F(0.F)); });
+    }
+  }
+
+  void run() const {
+    for (int64_t k = 0; k < op_.a.columns; k += depth_block_) {
+      const int64_t depth = std::min(depth_block_, op_.a.columns - k);
+      packer_.pack(op_.b.row_range(k, depth), panels_);
+      for (int64_t row = 0; row < op_.out.rows; row += kStripRows) {
+        run_strip(row, std::min(kStripRows, op_.out.rows - row), k, depth);
+      }
+    }
+  }
+
+ private:
+  void run_strip(int64_t row, int64_t rows, int64_t k, int64_t depth) const {
+    const bool last = k + depth == op_.a.columns;
+    // With one block of k nothing is carried over, so every strip can use the same few lines of scratch.
+    const bool carries = in_place_ || depth < op_.a.columns;
+    Ends ends{.out = running_.shifted(carries ? row : 0, 0), .close = last, .bias = bias_};
+    if (k > 0) {
+      ends.start = {ends.out.data, ends.out.stride};
+    } else if (op_.start) {
+      ends.start = in_place_ ? rows_of(op_.start).shifted(row, 0) : copy_start(row, rows, ends.out);
+    }
+    if (in_place_) ends.residual = rows_of(op_.residual).shifted(row, 0);
+    multiply(left_operand(op_.a.row_range(row, rows).column_range(k, depth), strip_), panels_, rows, padded_, depth,
+             ends);
+    if (last && !in_place_) store(row, rows, ends.out);
+  }
+
+  Rows<const float> copy_start(int64_t row, int64_t rows, const Rows<float>& to) const {
+    for (int64_t r = 0; r < rows; ++r) {
+      const float* start = op_.start.at<float>(row + r);
+      for_lanes(op_.out.columns, [&](auto at) { Whole{at.index}.store(to.shifted(r, 0).data, at.load(start)); });
+    }
+    return {to.data, to.stride};
+  }
+
+  void store(int64_t row, int64_t rows, const Rows<float>& from) const {
+    const int64_t columns = op_.out.columns;
+    for (int64_t r = 0; r < rows; ++r) {
+      float* sums = from.shifted(r, 0).data;
+      if (const float* residual = residual_.read(row + r, 0, columns)) {
+        for_lanes(columns, [&](auto at) { at.store(sums, at.load(sums) + at.load(residual)); });
+      }
+      round_into(op_.out.type, sums, columns, op_.out.at(row + r));
+    }
+  }
+
+  const Product& op_;
+  int64_t depth_block_;
+  int64_t padded_;
+  /// Whether the tiles can keep their running sums in the output itself.
+  bool in_place_;
+  Panels panels_;
+  Packer packer_;
+  float* strip_;
+  float* bias_;
+  Window residual_;
+  Rows<float> running_;
+};
+
+/// The product that makes a block of `op`'s output.
+inline Product block_of(Product op, int64_t row, int64_t rows, int64_t column, int64_t columns) {
+  for (Tensor* tensor : {&op.out, &op.a, &op.start, &op.residual}) {
+    if (*tensor) *tensor = tensor->row_range(row, rows);
+  }
+  for (Tensor* tensor : {&op.out, &op.b, &op.start, &op.residual, &op.bias}) {
+    if (*tensor) *tensor = tensor->column_range(column, columns);
+  }
+  return op;
+}
+
+inline void execute(const Product& op, Workers& workers) {
+  const int64_t work = op.out.size() * op.a.columns / 32;
+  const int64_t threads = workers.threads_for(work);
+  const int64_t panels = divide_up(op.out.columns, kPanelWidth);
+  const int64_t tiles = divide_up(op.out.rows, kTileRows);
+  int64_t across = divide_up(op.out.columns, kColumnBlock);
+  int64_t down = divide_up(op.out.rows, kTaskRows);
+  // Cut further until the threads get equal shares. A cut across repeats the reading of `a`, and one down of `b`.
+  while (across * down % threads != 0 && across * down < 8 * threads && (across < panels || down < tiles)) {
+    const bool cut_across = down == tiles || (across < panels && op.out.columns / across > op.out.rows / down);
+    ++(cut_across ? across : down);
+  }
+  workers.for_each(across * down, work, [&](int64_t task, Scratch& scratch) {
+    const auto row_edge = [&](int64_t part) { return std::min(op.out.rows, tiles * part / down * kTileRows); };
+    const auto column_edge = [&](int64_t part) {
+      return std::min(op.out.columns, panels * part / across * kPanelWidth);
+    };
+    const int64_t row = row_edge(task % down);
+    const int64_t column = column_edge(task / down);
+    const Product block =
+        block_of(op, row, row_edge(task % down + 1) - row, column, column_edge(task / down + 1) - column);
+    ProductBlock(block, scratch).run();
+  });
+}

@@ -1,0 +1,96 @@
+#include "kernels/device.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "kernels/support/error.h"
+#include "kernels/support/text.h"
+
+namespace lockstep {
+namespace {
+
+std::string_view without_host(std::string_view name) { return name.substr(name.rfind('/') + 1); }
+
+std::string core_list(const std::vector<int>& cores) {
+  std::vector<std::string> runs;
+  for (size_t first = 0, last = 0; first < cores.size(); first = ++last) {
+    while (last + 1 < cores.size() && cores[last + 1] == cores[last] + 1) ++last;
+    runs.push_back(first == last ? std::to_string(cores[first]) : fmt::format("{}-{}", cores[first], cores[last]));
+  }
+  return join(runs, ",");
+}
+
+/// How many ranks may run on each core of each host.
+class CoreUse {
+ public:
+  explicit CoreUse(const std::vector<Placement>& placements) {
+    for (const Placement& placement : placements) {
+      for (const int core : placement.cores) ++users_[placement.host][core];
+    }
+  }
+
+  int most_on_a_core_of(const Placement& placement) const {
+    int most = 1;
+    for (const int core : placement.cores) most = std::max(most, users_.at(placement.host).at(core));
+    return most;
+  }
+
+ private:
+  std::map<std::string, std::map<int, int>> users_;
+};
+
+}  // namespace
+
+bool same_device(const Device& a, const Device& b) {
+  return a.hardware.empty() || b.hardware.empty() ? a.name == b.name : a.hardware == b.hardware;
+}
+
+bool names_device(std::string_view word, const Device& device) {
+  return word == device.name || word == without_host(device.name) || (!word.empty() && word == device.hardware);
+}
+
+bool is_device_word(std::string_view word) {
+  const std::string_view local = without_host(word);
+  if (local.starts_with("cores:") || local.starts_with("GPU-")) return true;
+  return (local.starts_with("cpu") || local.starts_with("gpu")) && local.size() > 3 &&
+         local.find_first_not_of("0123456789", 3) == std::string_view::npos;
+}
+
+Placement own_placement() {
+  std::array<char, 256> host{};
+  if (gethostname(host.data(), host.size() - 1) != 0) fail(Exit::failed, "cannot read this machine's host name");
+  Placement placement{host.data(), {}, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN))};
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) == 0) {
+    for (int core = 0; core < CPU_SETSIZE; ++core) {
+      if (CPU_ISSET(core, &mask)) placement.cores.push_back(core);
+    }
+  }
+  return placement;
+}
+
+std::vector<Seat> cpu_seats(const std::vector<Placement>& placements) {
+  const CoreUse use(placements);
+  std::map<std::string, int> local_ranks;
+  std::vector<Seat> seats;
+  for (const Placement& placement : placements) {
+    Device device{fmt::format("{}/cpu{}", placement.host, local_ranks[placement.host]++)};
+    const bool bound = !placement.cores.empty() && std::ssize(placement.cores) < placement.cores_online;
+    if (bound && use.most_on_a_core_of(placement) == 1) {
+      device.hardware = fmt::format("{}/cores:{}", placement.host, core_list(placement.cores));
+    }
+    seats.push_back({static_cast<int>(seats.size()), device});
+  }
+  return seats;
+}
+
+int fair_thread_count(const std::vector<Placement>& placements, int rank) {
+  const Placement& own = placements.at(rank);
+  return std::max(1, static_cast<int>(own.cores.size()) / CoreUse(placements).most_on_a_core_of(own));
+}
+
+}  // namespace lockstep

@@ -1,0 +1,61 @@
+// A device is what gets blamed. A rank is only its seat in one launch.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lockstep {
+
+struct Device {
+  /// HOST/cpuN or HOST/gpuN, where N is the local rank.
+  std::string name;
+  /// What identifies the hardware whatever its seat, such as "node7/cores:4-7". Empty if nothing does.
+  std::string hardware{};
+
+  bool operator==(const Device&) const = default;
+};
+
+template <class Archive>
+void fields(Archive& archive, Device& device) {
+  archive(device.name, device.hardware);
+}
+
+/// Whether two devices, perhaps of different launches, must be taken for the same hardware.
+bool same_device(const Device& a, const Device& b);
+/// Whether a user's word means `device`: its name, its name without the host, or its hardware.
+bool names_device(std::string_view word, const Device& device);
+/// Whether `word` has the form of one that `names_device` could accept.
+bool is_device_word(std::string_view word);
+
+/// A member of a group. `rank` is its rank in the launch, which no split or exclusion changes.
+struct Seat {
+  int rank = 0;
+  Device device;
+};
+
+template <class Archive>
+void fields(Archive& archive, Seat& seat) {
+  archive(seat.rank, seat.device);
+}
+
+/// Where one process runs.
+struct Placement {
+  std::string host;
+  /// The cores that it may use, ascending.
+  std::vector<int> cores;
+  int cores_online = 0;
+};
+
+template <class Archive>
+void fields(Archive& archive, Placement& placement) {
+  archive(placement.host, placement.cores, placement.cores_online);
+}
+
+Placement own_placement();
+/// The CPU device of each rank of a launch. Cores identify it only if it is bound to some and shares none of them.
+std::vector<Seat> cpu_seats(const std::vector<Placement>& placements);
+/// The threads that `rank` can run without crowding the ranks that share its cores.
+int fair_thread_count(const std::vector<Placement>& placements, int rank);
+
+}  // namespace lockstep

@@ -1,0 +1,165 @@
+#include "kernels/faults/injector.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+
+#include "kernels/math/philox.h"
+
+namespace lockstep {
+namespace {
+
+/// A host copy of an op's output, element by element.
+class Elements {
+ public:
+  Elements(Type type, Bytes& bytes) : type_(type), bytes_(bytes) {}
+
+  uint64_t bits(int64_t index) const {
+    uint64_t bits = 0;
+    std::memcpy(&bits, at(index), size_of(type_));
+    return bits;
+  }
+  void set_bits(int64_t index, uint64_t bits) const { std::memcpy(at(index), &bits, size_of(type_)); }
+
+  double magnitude(int64_t index) const {
+    if (is_storage_type(type_)) return std::abs(load_value(type_, at(index)));
+    if (type_ == Type::fp64) return std::abs(std::bit_cast<double>(bits(index)));
+    const auto value = static_cast<int64_t>(bits(index));
+    return std::abs(static_cast<double>(type_ == Type::int32 ? static_cast<int32_t>(value) : value));
+  }
+
+  uint64_t nan() const {
+    if (size_of(type_) == 2) return type_ == Type::bf16 ? 0x7fc0 : 0x7e00;
+    return size_of(type_) == 4 ? 0x7fc00000 : 0x7ff8000000000000;
+  }
+
+ private:
+  std::byte* at(int64_t index) const { return &bytes_[index * size_of(type_)]; }
+
+  Type type_;
+  Bytes& bytes_;
+};
+
+class LiveFault {
+ public:
+  explicit LiveFault(Fault fault)
+      : fault_(std::move(fault)), random_(fault_.seed ? *fault_.seed : std::random_device()()) {}
+
+  void announce(int64_t step, std::span<const Seat> group) {
+    const auto is_peer = [&](const Seat& seat) { return names_device(fault_.peer, seat.device); };
+    armed_ = fault_.steps.contains(step) && (fault_.peer.empty() || std::ranges::any_of(group, is_peer));
+  }
+
+  void after(const Op& op, Backend& backend) {
+    if (!armed_ || !matches_glob(fault_.op, op.address)) return;
+    const Tensor output = op.outputs().front();
+    std::optional<Strike>& strike = strikes_[op.address];
+    if (op.piece.first == 0) strike = draw(std::max(output.size(), op.piece.total), 8 * size_of(output.type));
+    if (!strike || strike->element >= op.piece.first + output.size()) return;
+    if (!strike->counted && struck_ >= fault_.count) return;
+    Bytes bytes = backend.read_values<std::byte>(output);
+    if (!corrupt(*strike, Elements(output.type, bytes), op.piece.first, output.size())) return;
+    backend.write(output, bytes);
+    if (!std::exchange(strike->counted, true)) ++struck_;
+  }
+
+ private:
+  /// What one execution of an op suffers. It outlasts the op when the tensor is made in pieces.
+  struct Strike {
+    int64_t element = 0;
+    uint64_t mask = 0;
+    bool counted = false;
+  };
+
+  std::optional<Strike> draw(int64_t elements, int64_t width) {
+    if (struck_ >= fault_.count || unit_interval(random_()) >= fault_.probability) return std::nullopt;
+    Strike strike{fault_.element.value_or(static_cast<int64_t>(random_() % elements))};
+    for (const int64_t bit : fault_.bits) strike.mask |= uint64_t{1} << bit;
+    if (fault_.bits.empty()) strike.mask = uint64_t{1} << random_() % width;
+    return strike;
+  }
+
+  bool in_range(const Elements& elements, int64_t index) const {
+    if (!fault_.range) return true;
+    const double magnitude = elements.magnitude(index);
+    return magnitude >= fault_.range->first && magnitude <= fault_.range->second;
+  }
+
+  uint64_t spoiled(uint64_t bits, uint64_t mask, const Elements& elements) {
+    switch (fault_.effect) {
+      case Effect::flip: return bits ^ mask;
+      case Effect::stuck0: return bits & ~mask;
+      case Effect::stuck1: return bits | mask;
+      case Effect::zero: return 0;
+      case Effect::random: return random_();
+      case Effect::nan: break;
+    }
+    return elements.nan();
+  }
+
+  /// Returns whether any bit changed. `elements` are `count` of the logical tensor's, from `first`.
+  bool corrupt(Strike& strike, const Elements& elements, int64_t first, int64_t count) {
+    if (!fault_.element && strike.element >= first) {
+      // A drawn element moves on to the next one that is in range, as a fault that waits for its operands would.
+      for (int64_t tried = 0; tried < count && !in_range(elements, strike.element - first); ++tried) {
+        strike.element = first + (strike.element - first + 1) % count;
+      }
+    }
+    bool changed = false;
+    for (int64_t index = std::max<int64_t>(strike.element - first, 0); index < count; ++index) {
+      const int64_t distance = first + index - strike.element;
+      if (fault_.stride == 0 && distance >= fault_.length) break;
+      if ((fault_.stride > 0 && distance % fault_.stride >= fault_.length) || !in_range(elements, index)) continue;
+      const uint64_t before = elements.bits(index);
+      elements.set_bits(index, spoiled(before, strike.mask, elements));
+      changed |= elements.bits(index) != before;
+    }
+    return changed;
+  }
+
+  Fault fault_;
+  std::mt19937_64 random_;
+  bool armed_ = false;
+  int64_t struck_ = 0;
+  std::map<std::string, std::optional<Strike>> strikes_;
+};
+
+class FaultyBackend : public Backend {
+ public:
+  FaultyBackend(std::unique_ptr<Backend> inner, std::vector<LiveFault> faults)
+      : inner_(std::move(inner)), faults_(std::move(faults)) {}
+
+  std::string name() const override { return inner_->name(); }
+  Memory allocate(int64_t bytes) override { return inner_->allocate(bytes); }
+  void write(const Tensor& tensor, std::span<const std::byte> bytes) override { inner_->write(tensor, bytes); }
+  void read(const Tensor& tensor, std::span<std::byte> bytes) override { inner_->read(tensor, bytes); }
+
+  void announce(int64_t step, std::span<const Seat> group) override {
+    inner_->announce(step, group);
+    for (LiveFault& fault : faults_) fault.announce(step, group);
+  }
+
+  void run(const Op& op) override {
+    inner_->run(op);
+    for (LiveFault& fault : faults_) fault.after(op, *inner_);
+  }
+
+ private:
+  std::unique_ptr<Backend> inner_;
+  std::vector<LiveFault> faults_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> with_faults(std::unique_ptr<Backend> backend, const std::vector<Fault>& faults,
+                                     const Device& device) {
+  std::vector<LiveFault> own;
+  for (const Fault& fault : faults) {
+    if (names_device(fault.device, device)) own.emplace_back(fault);
+  }
+  if (own.empty()) return backend;
+  return std::make_unique<FaultyBackend>(std::move(backend), std::move(own));
+}
+
+}  // namespace lockstep

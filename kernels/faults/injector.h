@@ -1,0 +1,13 @@
+// Plays faulty hardware: wraps a back end and changes bits in the outputs of its ops. Nothing above can tell.
+#pragma once
+
+#include "kernels/backend.h"
+#include "kernels/faults/fault.h"
+
+namespace lockstep {
+
+/// `backend` with those of `faults` that belong to `device`.
+std::unique_ptr<Backend> with_faults(std::unique_ptr<Backend> backend, const std::vector<Fault>& faults,
+                                     const Device& device);
+
+}  // namespace lockstep

@@ -1,0 +1,113 @@
+// Packing values into bytes, for the ledger and for messages between ranks. A type lists its fields once, in
+//   template <class Archive> void fields(Archive& archive, Type& value);
+// and that list serves both directions.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "kernels/support/error.h"
+
+namespace lockstep {
+
+static_assert(std::endian::native == std::endian::little, "stored formats are little-endian");
+
+using Bytes = std::vector<std::byte>;
+__extension__ using Int128 = __int128;
+
+template <class T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Int128>;
+
+class Packer {
+ public:
+  template <class... T>
+  void operator()(const T&... values) {
+    (put(values), ...);
+  }
+  Bytes take() { return std::move(bytes_); }
+
+ private:
+  template <class T>
+  void put(const T& value) {
+    if constexpr (Scalar<T>) {
+      bytes_.resize(bytes_.size() + sizeof value);
+      std::memcpy(bytes_.data() + bytes_.size() - sizeof value, &value, sizeof value);
+    } else if constexpr (requires { value.has_value(); }) {
+      put(value.has_value());
+      if (value) put(*value);
+    } else if constexpr (requires { value.begin(); }) {
+      put(narrow<uint32_t>(value.size()));
+      for (const auto& item : value) put(item);
+    } else {
+      fields(*this, const_cast<T&>(value));  // Packing only reads.
+    }
+  }
+
+  Bytes bytes_;
+};
+
+class Unpacker {
+ public:
+  explicit Unpacker(std::span<const std::byte> bytes) : rest_(bytes) {}
+  template <class... T>
+  void operator()(T&... values) {
+    (get(values), ...);
+  }
+
+ private:
+  template <class T>
+  T next() {
+    T value{};
+    get(value);
+    return value;
+  }
+
+  void expect(size_t bytes) const {
+    if (bytes > rest_.size()) fail(Exit::damaged, "a record ends before its last field");
+  }
+
+  template <class T>
+  void get(T& value) {
+    if constexpr (std::is_same_v<T, bool>) {
+      value = next<uint8_t>() != 0;
+    } else if constexpr (Scalar<T>) {
+      expect(sizeof value);
+      std::memcpy(&value, rest_.data(), sizeof value);
+      rest_ = rest_.subspan(sizeof value);
+    } else if constexpr (requires { value.has_value(); }) {
+      if (next<bool>()) get(value.emplace());
+    } else if constexpr (requires { value.begin(); }) {
+      const auto count = next<uint32_t>();
+      expect(count);
+      value.resize(count);
+      for (auto& item : value) get(item);
+    } else {
+      fields(*this, value);
+    }
+  }
+
+  std::span<const std::byte> rest_;
+};
+
+template <class... T>
+Bytes pack(const T&... values) {
+  Packer packer;
+  packer(values...);
+  return packer.take();
+}
+
+template <class T>
+T unpack(std::span<const std::byte> bytes) {
+  T value{};
+  Unpacker unpacker(bytes);
+  unpacker(value);
+  return value;
+}
+
+}  // namespace lockstep

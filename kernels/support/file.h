@@ -1,0 +1,71 @@
+// Files and mappings with owners, and errors that name the path.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "kernels/support/error.h"
+
+namespace lockstep {
+
+using Path = std::filesystem::path;
+
+class File {
+ public:
+  /// Opens a regular file to read. One that cannot be opened ends in `exit`.
+  static File open(const Path& path, Exit exit = Exit::bad_input);
+  /// Opens to read and write, creating the file if need be.
+  static File edit(const Path& path);
+  /// Like `edit`, but empties the file.
+  static File create(const Path& path);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  const Path& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  int64_t size() const;
+  /// Fills `bytes`, or fails.
+  void read(int64_t offset, std::span<std::byte> bytes) const;
+  void write(int64_t offset, std::span<const std::byte> bytes) const;
+  void truncate(int64_t size) const;
+  void sync() const;
+
+ private:
+  File(Path path, int flags, Exit exit);
+
+  Path path_;
+  int descriptor_;
+};
+
+/// A whole file mapped read-only.
+class Mapping {
+ public:
+  explicit Mapping(const File& file);
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping();
+
+  std::span<const std::byte> bytes() const { return bytes_; }
+  /// Tells the kernel not to read ahead.
+  void expect_random_access() const;
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+/// Reads a user's file, or pipe, of at most `limit_bytes`.
+std::string read_input(const Path& path, int64_t limit_bytes);
+
+void make_folder(const Path& folder);
+/// Renames, and syncs both folders, so that the move survives a power cut.
+void move_durably(const Path& from, const Path& to);
+/// The name under which `path` is written before `move_durably` gives it its own.
+Path temporary_for(const Path& path);
+/// Writes a whole file so that it appears complete or not at all.
+void write_atomically(const Path& path, std::string_view text);
+
+}  // namespace lockstep

@@ -1,0 +1,63 @@
+#include <nlohmann/json.hpp>
+
+#include "kernels/support/error.h"
+#include "kernels/support/value.h"
+
+namespace lockstep {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr int kDeepest = 64;
+
+Json exported(const Value& value) {
+  switch (value.kind()) {
+    case Value::Kind::null: return nullptr;
+    case Value::Kind::boolean: return value.boolean();
+    case Value::Kind::integer: return value.integer();
+    case Value::Kind::real: return value.real();
+    case Value::Kind::text: return value.text();
+    case Value::Kind::list: {
+      Json list = Json::array();
+      for (const Value& item : value.items()) list.push_back(exported(item));
+      return list;
+    }
+    case Value::Kind::map: break;
+  }
+  Json map = Json::object();
+  for (const auto& [key, member] : value.members()) map[key] = exported(member);
+  return map;
+}
+
+Value imported(const Json& json) {
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_unsigned() && !std::in_range<int64_t>(json.get<uint64_t>())) return json.get<double>();
+  if (json.is_number_integer()) return json.get<int64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (json.is_array()) return Value::list_of(json, imported);
+  if (!json.is_object()) return {};
+  std::vector<Value::Member> members;
+  for (const auto& member : json.items()) members.push_back({member.key(), imported(member.value())});
+  return Value::map(std::move(members));
+}
+
+}  // namespace
+
+std::string to_json(const Value& value, int indent) {
+  return exported(value).dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Value parse_json(std::string_view text, std::string_view source) {
+  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
+    if (depth > kDeepest) refuse("{}: nested more than {} deep", source, kDeepest);
+    return true;
+  };
+  try {
+    return imported(Json::parse(text, limit_depth));
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    refuse("{}: not valid JSON:{}", source, what.substr(what.find(']') + 1, 200));
+  }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,88 @@
+// A tree of JSON or YAML values. It is the seam behind which nlohmann-json and yaml-cpp stay.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace lockstep {
+
+class Value {
+ public:
+  enum class Kind { null, boolean, integer, real, text, list, map };
+  struct Member;
+
+  Value() = default;
+  Value(bool value) : kind_(Kind::boolean), integer_(value ? 1 : 0) {}
+  template <std::integral T>
+  Value(T value) : kind_(Kind::integer), integer_(static_cast<int64_t>(value)) {}
+  Value(double value) : kind_(Kind::real), real_(value) {}
+  Value(std::string value) : kind_(Kind::text), text_(std::move(value)) {}
+  Value(std::string_view value) : Value(std::string(value)) {}
+  Value(const char* value) : Value(std::string(value)) {}
+  template <class T>
+  Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
+
+  static Value list(std::vector<Value> items = {});
+  static Value map(std::vector<Member> members);
+  static Value map();
+  /// The list of `convert(item)` for each of `items`.
+  template <class Range, class Convert>
+  static Value list_of(const Range& items, Convert convert) {
+    Value result = list();
+    for (const auto& item : items) result.push(convert(item));
+    return result;
+  }
+  template <class Range>
+  static Value list_of(const Range& items) {
+    return list_of(items, [](const auto& item) { return Value(item); });
+  }
+
+  Kind kind() const { return kind_; }
+  bool is_null() const { return kind_ == Kind::null; }
+
+  // Each of these refuses a value of another kind.
+  bool boolean() const;
+  int64_t integer() const;
+  double real() const;
+  const std::string& text() const;
+  const std::vector<Value>& items() const;
+  const std::vector<Member>& members() const;
+
+  /// The member named `key`, or null.
+  const Value& operator[](std::string_view key) const;
+  void set(const std::string& key, Value value);
+  void push(Value value);
+
+  /// Where a YAML value stood, from 1.
+  int line = 0;
+
+ private:
+  void expect(Kind kind) const;
+
+  Kind kind_ = Kind::null;
+  int64_t integer_ = 0;
+  double real_ = 0;
+  std::string text_;
+  std::vector<Value> items_;
+  std::vector<Member> members_;
+};
+
+struct Value::Member {
+  std::string key;
+  Value value;
+};
+
+/// One line of JSON. Numbers that are not finite become null.
+std::string to_json(const Value& value, int indent = -1);
+/// `source` names the text in errors.
+Value parse_json(std::string_view text, std::string_view source);
+/// Every scalar comes back as text, for the caller to read by the type it expects. Repeated keys are refused.
+Value parse_yaml(const std::string& text, std::string_view source);
+Value read_yaml_file(const std::string& path);
+
+}  // namespace lockstep
