@@ -1,0 +1,43 @@
+// Every family's forward and backward passes, as op lists over the shared ops.
+#pragma once
+
+#include <functional>
+
+#include "kernels/op_list.h"
+#include "model/architecture.h"
+
+namespace lockstep {
+
+/// What an op list reads and does not own.
+struct ModelInputs {
+  /// The working weights, flat. Their type is that of the activations and gradients too.
+  Tensor weights{};
+  /// int32, with a row for each position of each sequence.
+  Tensor tokens{};
+  Tensor targets{};
+  /// MicrobatchScalars. Only training reads them.
+  Tensor scalars{};
+  /// From `rope_angles`, for a family that rotates.
+  Tensor angles{};
+  int64_t sequences = 1;
+  /// The head makes logits for this many tokens at a time, or if 0 for as many as fit a fixed size. No bit depends on
+  /// it.
+  int64_t head_chunk = 0;
+};
+
+/// Called when a parameter's gradient is complete, to append the ops that consume it.
+using GradientSink = std::function<void(OpList& list, const Parameter& parameter, const Tensor& gradient)>;
+
+/// Forward and backward. `loss_sum` (one FP32) gets the sum of the tokens' losses.
+OpList training_ops(const Architecture& model, const ModelInputs& inputs, const Tensor& loss_sum,
+                    const GradientSink& sink);
+
+/// Forward, without dropout. `losses` (FP32) gets a row for each token.
+OpList scoring_ops(const Architecture& model, const ModelInputs& inputs, const Tensor& losses);
+
+/// Forward over the tokens of one sequence from `first_position` on. `cache` has a row for each layer and position,
+/// with its keys and then its values. `logits` gets those of the last token.
+OpList decoding_ops(const Architecture& model, const ModelInputs& inputs, const Tensor& cache, int64_t first_position,
+                    const Tensor& logits);
+
+}  // namespace lockstep
