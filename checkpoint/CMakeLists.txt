@@ -1,0 +1,12 @@
+add_library(lockstep_checkpoint STATIC
+  background_writer.cpp
+  checkpoint.cpp
+  frames.cpp
+  hdf5.cpp
+  ledger.cpp
+  records.cpp
+  run_folder.cpp
+  safetensors.cpp
+  schedule.cpp
+  seal.cpp)
+target_link_libraries(lockstep_checkpoint PUBLIC lockstep_kernels Threads::Threads PRIVATE HDF5::HDF5)

@@ -1,0 +1,51 @@
+// One state in one HDF5 file, with all that is needed to go on from it. docs/formats.md has the layout.
+#pragma once
+
+#include <string>
+
+#include "checkpoint/state.h"
+#include "kernels/support/file.h"
+
+namespace lockstep {
+
+constexpr int kCheckpointFormatVersion = 1;
+
+struct StoredTensor {
+  std::string name;
+  std::vector<int64_t> shape;
+  /// In the flat parameter space.
+  int64_t offset = 0;
+
+  int64_t size() const;
+};
+
+struct CheckpointHeader {
+  int64_t numerics_version = 0;
+  int64_t step = 0;
+  Digest state = 0;
+  Digest chain = 0;
+  std::string replay_class;
+  /// The device whose copy of the state this is.
+  std::string replica;
+  bool drill = false;
+  /// JSON, as in the ledger's launch and origin records.
+  std::string setup;
+  std::string recipe;
+  std::string lineage;
+  /// In the order of their offsets.
+  std::vector<StoredTensor> tensors;
+};
+
+struct Checkpoint {
+  CheckpointHeader header;
+  HostState state;
+};
+
+/// The file appears whole or not at all. Fails as `hardware` if the state does not have the header's digest.
+void write_checkpoint(const Path& path, const Checkpoint& checkpoint);
+
+/// Both check the seal and every digest, and fail as `damaged`, naming the file.
+Checkpoint read_checkpoint(const Path& path);
+CheckpointHeader verify_checkpoint(const Path& path);
+
+}  // namespace lockstep

@@ -1,0 +1,39 @@
+#include "checkpoint/records.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "kernels/support/hash.h"
+
+namespace lockstep {
+namespace {
+
+template <class Items, class Rank>
+const auto& with_rank(const Items& items, int rank, Rank projection) {
+  const auto found = std::ranges::lower_bound(items, rank, {}, projection);
+  if (found == items.end() || std::invoke(projection, *found) != rank) {
+    fail(Exit::damaged, "a record names rank {}, which took no part in its step", rank);
+  }
+  return *found;
+}
+
+}  // namespace
+
+Digest fingerprint(const Result& r) {
+  return hash_bytes(pack(r.tokens, r.out_of_range, r.loss, r.norm, r.checksum, r.digest));
+}
+
+const RankRecord& StepRecord::of_rank(int rank) const { return with_rank(ranks, rank, &RankRecord::rank); }
+
+const Seat& LaunchRecord::seat(int rank) const { return with_rank(seats, rank, &Seat::rank); }
+
+Digest first_chain(int64_t step, Digest state) { return hash_bytes(pack(step, state)); }
+
+Digest next_chain(Digest previous, const StepRecord& record) {
+  Packer packer;
+  packer(previous, record.step, record.state);
+  for (const Execution& execution : record.microbatches) packer(fingerprint(execution.result));
+  return hash_bytes(packer.take());
+}
+
+}  // namespace lockstep

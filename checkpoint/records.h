@@ -1,0 +1,152 @@
+// What the ledger holds. The `fields` lists are the stored format: see docs/formats.md before changing one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/device.h"
+#include "kernels/math/digest.h"
+
+namespace lockstep {
+
+/// What a microbatch came to. Any healthy device gets the same.
+struct Result {
+  Digest tokens = 0;
+  /// If set, everything below is zero: machines need not agree on what follows a NaN.
+  bool out_of_range = false;
+  float loss = 0;
+  double norm = 0;
+  Int128 checksum = 0;
+  Digest digest = 0;
+  /// Of each gradient tensor; they add up to `digest`. Left out of the ledger if ledger.tensors is off.
+  std::vector<Digest> tensors;
+};
+
+/// One number that stands for all of a result.
+Digest fingerprint(const Result& result);
+
+/// One computation of a microbatch.
+struct Execution {
+  int32_t microbatch = 0;
+  int32_t rank = 0;
+  Result result;
+};
+
+/// The digests of one rank's copy of the state, and of the working weights that it computes with.
+struct Replica {
+  Digest state = 0;
+  Digest weights = 0;
+
+  bool operator==(const Replica&) const = default;
+};
+
+struct RankRecord {
+  int32_t rank = 0;
+  /// As the last update left it, as it was found after computing, and after this step's update.
+  Replica left, found, updated;
+  /// Checksums: the total of its microbatches', of its accumulator as it left, and of the sum as it arrived.
+  Int128 owed = 0, sent = 0, received = 0;
+  /// The digest of the sum.
+  Digest sum = 0;
+  float compute_seconds = 0;
+  float reduce_seconds = 0;
+};
+
+struct StepRecord {
+  int64_t step = 0;
+  /// The state that most sound replicas reached.
+  Digest state = 0;
+  /// A hash of everything that the recipe decides, up to and including this step.
+  Digest chain = 0;
+  /// False for an attempt that was stopped before its update.
+  bool committed = false;
+  /// A microbatch was out of range, so nothing was applied.
+  bool skipped = false;
+  double loss = 0;
+  double grad_norm = 0;
+  double learning_rate = 0;
+  float loss_scale = 1;
+  /// Those that were summed, in order.
+  std::vector<Execution> microbatches;
+  /// Those that were computed only to be compared.
+  std::vector<Execution> rechecks;
+  /// In ascending rank.
+  std::vector<RankRecord> ranks;
+
+  const RankRecord& of_rank(int rank) const;
+};
+
+Digest first_chain(int64_t step, Digest state);
+Digest next_chain(Digest previous, const StepRecord& record);
+
+/// Where a run begins.
+struct Origin {
+  int32_t numerics_version = 0;
+  /// 0, unless the run was started from another's checkpoint.
+  int64_t step = 0;
+  Digest state = 0;
+  /// The names of the gradient tensors, in the order of `Result::tensors`.
+  std::vector<std::string> tensors;
+  /// JSON: the checkpoints that this run descends from, oldest first.
+  std::string lineage = "[]";
+};
+
+struct LaunchRecord {
+  int64_t unix_time = 0;
+  std::string version;
+  std::string replay_class;
+  std::string backend;
+  /// Faults were being injected.
+  bool drill = false;
+  /// Those that took part.
+  std::vector<Seat> seats;
+  /// JSON: every key of the config, and the content of its files.
+  std::string setup;
+  /// The config file and its overrides as they were typed, for suggesting commands.
+  std::vector<std::string> arguments;
+
+  const Seat& seat(int rank) const;
+};
+
+/// Something that happened at a step: an incident, or a validation.
+struct Note {
+  int64_t step = 0;
+  std::string kind;
+  std::string json;
+};
+
+template <class Archive>
+void fields(Archive& archive, Result& r) {
+  archive(r.tokens, r.out_of_range, r.loss, r.norm, r.checksum, r.digest, r.tensors);
+}
+template <class Archive>
+void fields(Archive& archive, Execution& e) {
+  archive(e.microbatch, e.rank, e.result);
+}
+template <class Archive>
+void fields(Archive& archive, Replica& r) {
+  archive(r.state, r.weights);
+}
+template <class Archive>
+void fields(Archive& archive, RankRecord& r) {
+  archive(r.rank, r.left, r.found, r.updated, r.owed, r.sent, r.received, r.sum, r.compute_seconds, r.reduce_seconds);
+}
+template <class Archive>
+void fields(Archive& archive, StepRecord& s) {
+  archive(s.step, s.state, s.chain, s.committed, s.skipped, s.loss, s.grad_norm, s.learning_rate, s.loss_scale,
+          s.microbatches, s.rechecks, s.ranks);
+}
+template <class Archive>
+void fields(Archive& archive, Origin& o) {
+  archive(o.numerics_version, o.step, o.state, o.tensors, o.lineage);
+}
+template <class Archive>
+void fields(Archive& archive, LaunchRecord& l) {
+  archive(l.unix_time, l.version, l.replay_class, l.backend, l.drill, l.seats, l.setup, l.arguments);
+}
+template <class Archive>
+void fields(Archive& archive, Note& n) {
+  archive(n.step, n.kind, n.json);
+}
+
+}  // namespace lockstep

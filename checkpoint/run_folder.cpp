@@ -1,0 +1,119 @@
+#include "checkpoint/run_folder.h"
+
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace lockstep {
+
+namespace fs = std::filesystem;
+
+RunFolder RunFolder::existing(const Path& root) {
+  RunFolder folder(root);
+  if (!fs::exists(root)) refuse("{}: no such run", root.string());
+  if (!folder.holds_run()) refuse("{}: is not a run: it has no ledger", root.string());
+  return folder;
+}
+
+std::optional<RunFolder> RunFolder::around(const Path& checkpoint) {
+  const Path parent = fs::weakly_canonical(fs::absolute(checkpoint)).parent_path();
+  if (parent.filename() != "checkpoints" || !fs::exists(parent.parent_path() / "ledger")) return std::nullopt;
+  return RunFolder(parent.parent_path());
+}
+
+Path RunFolder::checkpoint(int64_t step) const { return checkpoints() / fmt::format("step-{:08}.h5", step); }
+
+bool RunFolder::holds_run() const {
+  if (fs::exists(ledger())) return true;
+  if (!checkpoint_steps().empty()) {
+    fail(Exit::damaged, "{}: is missing; train --from one of the checkpoints starts a new run", ledger().string());
+  }
+  return false;
+}
+
+std::vector<int64_t> RunFolder::checkpoint_steps() const {
+  std::vector<int64_t> steps;
+  if (!fs::is_directory(checkpoints())) return steps;
+  for (const auto& entry : fs::directory_iterator(checkpoints())) {
+    const std::string name = entry.path().filename();
+    const int64_t step = name.starts_with("step-") ? std::strtoll(name.c_str() + 5, nullptr, 10) : -1;
+    if (step >= 0 && checkpoint(step).filename() == name) steps.push_back(step);
+  }
+  std::ranges::sort(steps);
+  return steps;
+}
+
+Path RunFolder::superseded(const Path& name) const {
+  const Path folder = root_ / "superseded";
+  make_folder(folder);
+  Path path = folder / name;
+  for (int copy = 2; fs::exists(path); ++copy) {
+    path = folder / fmt::format("{}.{}{}", name.stem().string(), copy, name.extension().string());
+  }
+  return path;
+}
+
+Path RunFolder::supersede(int64_t step) const {
+  Path to = superseded(checkpoint(step).filename());
+  move_durably(checkpoint(step), to);
+  return to;
+}
+
+void RunFolder::remove_temporaries() const {
+  for (const auto& entry : fs::directory_iterator(checkpoints())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("step-") && name.ends_with(temporary_for(".h5").string())) fs::remove(entry.path());
+  }
+}
+
+RunLock::RunLock(const RunFolder& folder) : file_(File::edit(folder.root() / "lock")) {
+  // Any other error means a file system without locks, where the run has to go unguarded.
+  if (flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    fail(Exit::failed, "{}: another job is writing this run; wait for it, or choose another folder",
+         folder.root().string());
+  }
+}
+
+bool is_on_live_branch(const RunFolder& folder, const Ledger& ledger, int64_t step, const CheckpointHeader& header) {
+  const std::string path = folder.checkpoint(step);
+  if (header.step != step) fail(Exit::damaged, "{}: holds step {}", path, header.step);
+  if (ledger.is_live(step, header.chain) && ledger.state_at(step) == header.state) return true;
+  if (ledger.was_abandoned(header.chain)) return false;
+  if (step > ledger.last_step()) {
+    fail(Exit::damaged, "{}: is ahead of the ledger, which ends at step {} and must have been cut short", path,
+         ledger.last_step());
+  }
+  fail(Exit::damaged, "{}: is not the state that the ledger records for step {}; it comes from another run", path,
+       step);
+}
+
+std::vector<int64_t> roll_back(const RunFolder& folder, LedgerWriter& ledger, int64_t step) {
+  ledger.branch_after(step);
+  std::vector<int64_t> later = folder.checkpoint_steps();
+  std::erase_if(later, [&](int64_t checkpoint) { return checkpoint <= step; });
+  for (const int64_t checkpoint : later) folder.supersede(checkpoint);
+  return later;
+}
+
+Rewound rewind_run(const RunFolder& folder, int64_t step) {
+  const RunLock lock(folder);
+  const Ledger ledger(folder.ledger());
+  if (step > ledger.last_step()) ledger.require_whole();
+  if (step < ledger.origin().step || step > ledger.last_step()) {
+    refuse("{}: cannot rewind to step {}; the run has steps {} to {}", folder.root().string(), step,
+           ledger.origin().step, ledger.last_step());
+  }
+  Rewound rewound;
+  rewound.abandoned_steps = ledger.last_step() - step;
+  if (ledger.damage()) {
+    rewound.damaged_ledger = folder.superseded("ledger.damaged");
+    fs::copy_file(folder.ledger(), *rewound.damaged_ledger);
+    File::edit(*rewound.damaged_ledger).sync();
+  }
+  LedgerWriter writer(folder.ledger(), ledger);
+  rewound.superseded_checkpoints = roll_back(folder, writer, step);
+  return rewound;
+}
+
+}  // namespace lockstep

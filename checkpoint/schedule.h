@@ -1,0 +1,36 @@
+// Hyper-checkpointing: when to write a checkpoint, and which ones to keep.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace lockstep {
+
+class CheckpointSchedule {
+ public:
+  /// `focus` is a step at which an earlier attempt went wrong, or 0.
+  CheckpointSchedule(int64_t calm_interval, int64_t focus) : calm_interval_(calm_interval), focus_(focus) {}
+
+  /// Halves the interval, down to every step.
+  void notice_trouble();
+  /// Whether to keep the state after `step`. Call once a step: two quiet checkpoints in a row double the interval.
+  bool is_due(int64_t step);
+  int64_t interval() const;
+  /// Whether `step` is the focus, the step before it, or 1, 2, 4, ... steps before that, within one calm interval.
+  bool approaches_focus(int64_t step) const;
+
+ private:
+  int64_t calm_interval_;
+  int64_t focus_;
+  int halvings_ = 0;
+  int quiet_checkpoints_ = 0;
+};
+
+/// Of `steps` (ascending), those that may go. What stays is the first, the `newest` few (all, if not given), older ones
+/// at distances that double, and the `pinned`.
+std::vector<int64_t> expendable_checkpoints(const std::vector<int64_t>& steps, std::optional<int64_t> newest,
+                                            const std::set<int64_t>& pinned);
+
+}  // namespace lockstep
