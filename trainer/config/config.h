@@ -1,0 +1,113 @@
+// A run's settings. docs/config.md describes each key.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/support/value.h"
+#include "model/architecture.h"
+
+namespace lockstep {
+
+enum class DataFormat { automatic, text, llmc, megatron, uint16, uint32 };
+enum class Math { portable, tensor_core };
+enum class GuardAction { heal, stop, record };
+
+struct DataConfig {
+  /// Absolute paths or globs, or builtin:NAME.
+  std::vector<std::string> train;
+  std::vector<std::string> validation;
+  double holdout = 0.01;
+  DataFormat format = DataFormat::automatic;
+  /// Step s reads the batch of step s + skip.
+  int64_t skip = 0;
+};
+
+struct TrainConfig {
+  int64_t steps = 0;
+  int64_t microbatches = 1;
+  int64_t microbatch_size = 1;
+  Type precision = Type::fp32;
+  Math math = Math::portable;
+  int64_t loss_scale = 65536;
+  int64_t loss_scale_growth = 2000;
+  bool recompute = false;
+  int64_t head_chunk = 0;
+  int64_t bucket_kib = 512;
+  int64_t validate_every = 0;
+};
+
+struct OptimizerConfig {
+  double lr = 3e-4;
+  double min_lr = 0;
+  int64_t warmup_steps = 0;
+  int64_t decay_steps = 0;
+  double beta1 = 0.9;
+  double beta2 = 0.95;
+  double epsilon = 1e-8;
+  double weight_decay = 0.1;
+  double clip = 1;
+};
+
+struct CheckpointConfig {
+  int64_t every = 1000;
+  /// Nothing means all.
+  std::optional<int64_t> keep = 4;
+  int64_t focus = 0;
+};
+
+struct GuardConfig {
+  GuardAction action = GuardAction::heal;
+  double shadow = 0;
+  int64_t max_skips = 10;
+};
+
+struct Config {
+  int64_t seed = 0;
+  Architecture model;
+  std::string model_from;
+  DataConfig data;
+  TrainConfig train;
+  OptimizerConfig optimizer;
+  CheckpointConfig checkpoint;
+  GuardConfig guard;
+  bool ledger_tensors = true;
+
+  /// For each key that names files, a fingerprint of what they hold. It stands for the key in the recipe.
+  std::map<std::string, std::string> contents;
+  /// The config.json and tensor types of model.from, which export needs after that folder is gone.
+  Value imported;
+  /// For each key that was given, where: FILE:LINE, or the argument.
+  std::map<std::string, std::string> places;
+  std::string source;
+
+  bool has(const std::string& key) const { return places.contains(key); }
+  /// Where `key` was given, or else the config's name.
+  const std::string& place(const std::string& key) const { return has(key) ? places.at(key) : source; }
+  /// The machines and builds that must give the same bits.
+  std::string replay_class() const;
+};
+
+/// Reads a YAML file and KEY=VALUE overrides. It checks each key alone; `complete` does the rest.
+Config read_config(const std::string& path, const std::vector<std::string>& overrides);
+/// Sets one key from text, as an override would. `place` is for errors.
+void set_key(Config& config, const std::string& key, const Value& value, const std::string& place);
+/// Gives the keys under `prefix` that `config` lacks the values that they have in `from`.
+void inherit(Config& config, const Config& from, std::string_view prefix);
+/// Fills in the defaults that depend on other keys, and refuses keys that are missing or do not fit together.
+void complete(Config& config);
+/// The same for the model's keys alone.
+void complete_model(Config& config);
+
+/// Every key and fingerprint of a complete config, as JSON, and back.
+std::string to_setup(const Config& config);
+Config from_setup(const std::string& json, const std::string& source);
+
+/// The keys that decide the bits, with fingerprints in place of paths.
+Value recipe_of(const Config& config);
+/// A line for each key under `prefix` in which two recipes differ, such as "optimizer.lr (0.001, now 0.002)".
+std::vector<std::string> recipe_differences(const Config& before, const Config& now, std::string_view prefix = "");
+
+}  // namespace lockstep

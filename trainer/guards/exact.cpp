@@ -1,0 +1,175 @@
+#include "trainer/guards/exact.h"
+
+#include <algorithm>
+#include <map>
+
+#include "kernels/support/hash.h"
+#include "kernels/support/text.h"
+#include "trainer/guards/vote.h"
+
+namespace lockstep {
+namespace {
+
+std::string low_hex(Int128 checksum) { return hex(static_cast<uint64_t>(checksum)); }
+
+/// Sums whose terms a fault may have made anything.
+Int128 total(const StepRecord& record, Int128 RankRecord::*checksum) {
+  Int128 sum = 0;
+  for (const RankRecord& rank : record.ranks) __builtin_add_overflow(sum, rank.*checksum, &sum);
+  return sum;
+}
+
+/// Alarms for the ranks among `ballots` that were outvoted, or one for nobody if they differ and none is.
+void blame_dissenters(const std::vector<Ballot>& ballots, Site site, std::string_view what,
+                      std::vector<Alarm>& alarms) {
+  if (std::ranges::all_of(ballots, [&](const Ballot& ballot) { return ballot.value == ballots[0].value; })) return;
+  const std::optional<Digest> truth = majority(ballots);
+  if (!truth) {
+    alarms.push_back(
+        {site, {}, {}, fmt::format("{} replicas differ on {}, and no value has a majority", ballots.size(), what)});
+    return;
+  }
+  std::vector<int> holders;
+  for (const Ballot& ballot : ballots) {
+    if (ballot.value == *truth) holders.push_back(ballot.voter);
+  }
+  for (const Ballot& ballot : ballots) {
+    if (ballot.value == *truth) continue;
+    alarms.push_back(
+        {site,
+         ballot.voter,
+         {},
+         fmt::format("{} is {} here, and {} on {} others", what, hex(ballot.value), hex(*truth), holders.size()),
+         holders});
+  }
+}
+
+void check_memory(const StepRecord& record, std::vector<Alarm>& alarms) {
+  for (const RankRecord& rank : record.ranks) {
+    if (rank.found == rank.left) continue;
+    const bool weights = rank.found.weights != rank.left.weights;
+    alarms.push_back({Site::memory,
+                      rank.rank,
+                      {},
+                      fmt::format("its {} changed in memory, from {} to {}", weights ? "weights" : "optimizer state",
+                                  hex(weights ? rank.left.weights : rank.left.state),
+                                  hex(weights ? rank.found.weights : rank.found.state))});
+  }
+}
+
+bool check_senders(const StepRecord& record, std::vector<Alarm>& alarms) {
+  bool sound = true;
+  for (const RankRecord& rank : record.ranks) {
+    if (rank.sent == rank.owed) continue;
+    alarms.push_back({Site::transport,
+                      rank.rank,
+                      {},
+                      fmt::format("its accumulator left with checksum {}, but its microbatches add up to {}",
+                                  low_hex(rank.sent), low_hex(rank.owed))});
+    sound = false;
+  }
+  return sound;
+}
+
+void check_receivers(const StepRecord& record, bool senders_sound, std::vector<Alarm>& alarms) {
+  const Int128 expected = total(record, &RankRecord::owed);
+  std::vector<Ballot> digests;
+  std::vector<int> passed;
+  std::vector<const RankRecord*> failed;
+  for (const RankRecord& rank : record.ranks) {
+    // After a wrong accumulator no checksum is known to be right, and all that is left is to compare.
+    if (senders_sound && rank.received != expected) {
+      failed.push_back(&rank);
+    } else {
+      digests.push_back({rank.rank, rank.sum});
+      passed.push_back(rank.rank);
+    }
+  }
+  blame_dissenters(digests, Site::transport, "the digest of the sum", alarms);
+  if (failed.empty()) return;
+  // Damage on the way spreads to all ranks downstream. Only damage that one rank has alone is that rank's.
+  if (failed.size() > 1 || (passed.empty() && record.ranks.size() > 1)) {
+    alarms.push_back(
+        {Site::transport,
+         {},
+         {},
+         fmt::format("every accumulator left right, but {} of {} ranks received a sum that fails its checksum",
+                     failed.size(), record.ranks.size())});
+    return;
+  }
+  alarms.push_back(
+      {Site::transport,
+       failed[0]->rank,
+       {},
+       fmt::format("the sum has checksum {} here alone, not {}: the fault is in this device or its own link",
+                   low_hex(failed[0]->received), low_hex(expected)),
+       passed});
+}
+
+Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
+
+}  // namespace
+
+std::vector<Alarm> check_attempt(const StepRecord& record) {
+  std::vector<Alarm> alarms;
+  check_memory(record, alarms);
+  check_receivers(record, check_senders(record, alarms), alarms);
+  for (const Execution& execution : record.microbatches) {
+    if (!execution.result.out_of_range) continue;
+    alarms.push_back(
+        {Site::compute, execution.rank, execution.microbatch, "its gradient is not finite, or 1,024 or more in size"});
+  }
+  return alarms;
+}
+
+std::vector<Alarm> check_update(const StepRecord& record) {
+  std::vector<Alarm> alarms;
+  if (!record.committed) return alarms;
+  std::map<std::pair<Digest, Digest>, std::vector<const RankRecord*>> alike;
+  for (const RankRecord& rank : record.ranks) {
+    if (rank.found == rank.left) alike[{digest_of(rank.found), rank.sum}].push_back(&rank);
+  }
+  for (const auto& [inputs, ranks] : alike) {
+    std::vector<Ballot> states;
+    std::vector<Ballot> weights;
+    for (const RankRecord* rank : ranks) {
+      states.push_back({rank->rank, rank->updated.state});
+      weights.push_back({rank->rank, rank->updated.weights});
+    }
+    const size_t before = alarms.size();
+    blame_dissenters(states, Site::update, "the new state", alarms);
+    if (alarms.size() == before)
+      blame_dissenters(weights, Site::update, "the digest of the new working weights", alarms);
+  }
+  return alarms;
+}
+
+bool began_from(const RankRecord& rank, Digest state) {
+  return rank.found.state == state && rank.found.weights == rank.left.weights;
+}
+
+Digest agreed_state(const StepRecord& record, Digest previous) {
+  const Int128 expected = total(record, &RankRecord::owed);
+  // The ranks with the fewest marks against them decide.
+  std::map<int, std::vector<Ballot>> by_marks;
+  for (const RankRecord& rank : record.ranks) {
+    const int marks = (rank.found.state != previous ? 2 : 0) + (rank.received != expected ? 1 : 0);
+    by_marks[marks].push_back({rank.rank, rank.updated.state});
+  }
+  const std::vector<Ballot>& soundest = by_marks.begin()->second;
+  return majority(soundest).value_or(soundest.front().value);
+}
+
+Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& seats) {
+  const auto seat_of = [&](int rank) {
+    const auto seat = std::ranges::lower_bound(seats, rank, {}, &Seat::rank);
+    require(seat != seats.end() && seat->rank == rank, "an alarm names a rank of its launch");
+    return *seat;
+  };
+  Finding finding{.step = step, .microbatch = alarm.microbatch, .site = alarm.site, .evidence = alarm.evidence};
+  if (alarm.rank) finding.seat = seat_of(*alarm.rank);
+  for (const int rank : alarm.witnesses) finding.add_witness(seat_of(rank).device.name);
+  return finding;
+}
+
+}  // namespace lockstep

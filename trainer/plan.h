@@ -1,0 +1,44 @@
+// All that a launch settles before it writes anything: the complete config, its data, and whether it fits the run.
+#pragma once
+
+#include "checkpoint/run_folder.h"
+#include "kernels/collectives/group.h"
+#include "trainer/data/dataset.h"
+
+namespace lockstep {
+
+/// The member that reads and writes the run's folder. The others need not see it.
+constexpr int kWriter = 0;
+
+struct TrainRequest {
+  std::string config_path;
+  std::vector<std::string> overrides;
+  Path out;
+  std::optional<int64_t> until;
+  /// A checkpoint of another run to start from.
+  std::optional<Path> from;
+  bool drill = false;
+
+  /// What must be typed again to go on with the run, --out apart.
+  std::vector<std::string> arguments() const;
+};
+
+struct RunPlan {
+  /// Every member calls it. What any of them refuses, all do.
+  RunPlan(TrainRequest request, Group& group);
+
+  /// The step that this launch ends on.
+  int64_t last_step() const { return std::min(config.train.steps, request.until.value_or(config.train.steps)); }
+  /// The state that the run began or begins with, made afresh, and its lineage. Only the writer calls it.
+  Checkpoint first_state() const;
+
+  TrainRequest request;
+  RunFolder folder;
+  Config config;
+  std::optional<Dataset> data;
+  /// On the writer, if the run exists.
+  std::optional<RunLock> lock;
+  std::optional<Ledger> ledger;
+};
+
+}  // namespace lockstep

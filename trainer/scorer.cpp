@@ -1,0 +1,51 @@
+#include "trainer/scorer.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lockstep {
+
+Scorer::Scorer(const Architecture& model, Backend& backend, const Tensor& weights, int64_t sequences, int64_t length)
+    : backend_(backend),
+      inputs_{.weights = weights,
+              .tokens = buffers_.add(Type::int32, sequences * length, 1),
+              .targets = buffers_.add(Type::int32, sequences * length, 1),
+              .angles = model.rotates() ? buffers_.add(Type::fp32, length, model.head_size) : Tensor(),
+              .sequences = sequences},
+      losses_(buffers_.add(Type::fp32, sequences * length, 1)),
+      program_(backend, scoring_ops(model, inputs_, losses_)) {
+  buffers_.allocate(backend);
+  if (inputs_.angles) backend.write_values(inputs_.angles, rope_angles(model, length));
+}
+
+std::vector<float> Scorer::losses(const Batch& batch) const {
+  backend_.write_values(inputs_.tokens, batch.tokens);
+  backend_.write_values(inputs_.targets, batch.targets);
+  program_.run();
+  return backend_.read_values<float>(losses_);
+}
+
+double split_loss(const Config& config, Backend& backend, const Tensor& weights, const Split& split, Group& group,
+                  const std::vector<int>& workers) {
+  const int64_t length = std::min(config.model.context, split.predictions());
+  const int64_t sequences = std::min(config.train.microbatch_size, divide_up(split.predictions(), length));
+  const int64_t batches = divide_up(split.predictions(), sequences * length);
+  const int64_t turn = std::ranges::find(workers, group.index()) - workers.begin();
+  const int64_t turns = std::ssize(workers);
+  std::vector<double> own;
+  group.together([&] {
+    const Scorer scorer(config.model, backend, weights, sequences, length);
+    for (int64_t index = turn; turn < turns && index < batches; index += turns) {
+      Batch batch;
+      for (int64_t i = 0; i < sequences; ++i) split.append_window(index * sequences + i, length, batch);
+      const std::vector<float> each = scorer.losses(batch);
+      own.push_back(std::accumulate(each.begin(), each.end(), 0.0));
+    }
+  });
+  const auto sums = group.gather(own);
+  double total = 0;
+  for (int64_t index = 0; index < batches; ++index) total += sums[workers[index % turns]][index / turns];
+  return total / static_cast<double>(split.predictions());
+}
+
+}  // namespace lockstep

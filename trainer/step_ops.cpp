@@ -1,0 +1,116 @@
+#include "trainer/step_ops.h"
+
+#include "kernels/math/fixed_point.h"
+#include "kernels/recompute.h"
+
+namespace lockstep {
+namespace {
+
+/// Beyond this many, buckets grow instead.
+constexpr int64_t kMostBuckets = 4096;
+
+void add_tensors(StepOps& ops, const Config& config) {
+  Buffers& buffers = ops.buffers;
+  const Architecture& model = config.model;
+  const int64_t size = ops.layout.size();
+  const int64_t tokens = config.train.microbatch_size * model.context;
+  const bool has_copy = config.train.precision != Type::fp32;
+  ops.state = buffers.add(Type::fp32, 3, size);
+  ops.inputs = {.weights = has_copy ? buffers.add(config.train.precision, 1, size) : ops.state.row_range(0, 1),
+                .tokens = buffers.add(Type::int32, tokens, 1),
+                .targets = buffers.add(Type::int32, tokens, 1),
+                .scalars = buffers.add_structs<MicrobatchScalars>(),
+                .angles = model.rotates() ? buffers.add(Type::fp32, model.context, model.head_size) : Tensor(),
+                .sequences = config.train.microbatch_size,
+                .head_chunk = config.train.head_chunk};
+  ops.accumulator = buffers.add(Type::int64, 1, size);
+  ops.loss_sum = buffers.add(Type::fp32, 1, 1);
+  ops.gradient_tallies = buffers.add_structs<Tally>(std::ssize(ops.layout.parameters()));
+  ops.sum_squares = buffers.add(Type::fp64, 1, 1);
+  ops.adam_scalars = buffers.add_structs<AdamScalars>();
+  ops.digests = buffers.add(Type::int64, has_copy ? 3 : 2, 1);
+}
+
+void add_microbatch(StepOps& ops, const Config& config) {
+  const auto accumulate = [&](OpList& list, const Parameter& parameter, const Tensor& gradient) {
+    list.add("round/" + parameter.place + "/" + parameter.role,
+             Accumulate{.tally = ops.gradient_tallies.row_range(parameter.index, 1),
+                        .accumulator = ops.accumulator.column_range(parameter.offset, parameter.size()),
+                        .gradient = gradient,
+                        .scalars = ops.inputs.scalars,
+                        .first_index = parameter.offset,
+                        .fraction_bits = ops.fraction_bits});
+  };
+  ops.microbatch = training_ops(config.model, ops.inputs, ops.loss_sum, accumulate);
+  if (config.train.recompute) ops.microbatch = with_recomputation(std::move(ops.microbatch));
+  ops.microbatch.add("check/all/digest", Hold{ops.gradient_tallies.column_range(0, 1)});
+  ops.clear = {{"reduce/all/clear", Clear{ops.accumulator}}};
+}
+
+void add_reduction(StepOps& ops, const Config& config) {
+  const int64_t size = ops.layout.size();
+  const int64_t wanted = config.train.bucket_kib * 1024 / size_of(Type::int64);
+  const int64_t bucket_size = round_up(std::max(wanted, divide_up(size, kMostBuckets)), kBlock);
+  ops.sent_tallies = ops.buffers.add_structs<Tally>(divide_up(size, bucket_size));
+  ops.received_tallies = ops.buffers.add_structs<Tally>(ops.sent_tallies.rows);
+  const Tensor squares = ops.buffers.add(Type::fp64, 1, block_count(size));
+  for (int64_t first = 0; first < size; first += bucket_size) {
+    const int64_t index = first / bucket_size;
+    const Tensor values = ops.accumulator.column_range(first, std::min(bucket_size, size - first));
+    const Piece in_sum{first, size};
+    const Piece in_tallies{index * kWordsIn<Tally>, ops.sent_tallies.size()};
+    const CheckSum sent{.tally = ops.sent_tallies.row_range(index, 1), .values = values, .first_index = first};
+    const CheckSum received{.tally = ops.received_tallies.row_range(index, 1),
+                            .squares = squares.column_range(first / kBlock, block_count(values.size())),
+                            .values = values,
+                            .first_index = first};
+    ops.buckets.push_back(
+        {values,
+         {{"reduce/all/send", Hold{values}, in_sum}, {"check/all/send", sent, in_tallies}},
+         {{"reduce/all/receive", Hold{values}, in_sum}, {"check/all/receive", received, in_tallies}}});
+  }
+  ops.norm = {{"update/all/norm", Total{ops.sum_squares, squares}}};
+}
+
+void add_state_ops(StepOps& ops) {
+  const Tensor master = ops.state.row_range(0, 1);
+  const Tensor moments = ops.state.row_range(1, 2);
+  const Tensor& working = ops.inputs.weights;
+  ops.memory = {{"memory/all/weights", Hold{working}}, {"memory/all/moments", Hold{moments}}};
+  ops.update = {{"update/all/adamw", AdamW{.weights = master,
+                                           .m = ops.state.row_range(1, 1),
+                                           .v = ops.state.row_range(2, 1),
+                                           .sum = ops.accumulator,
+                                           .scalars = ops.adam_scalars,
+                                           .decayed = ops.layout.decayed()}}};
+  ops.digest = {{"check/all/digest", TakeDigest{ops.digests.row_range(0, 1), master, 0}},
+                {"check/all/digest", TakeDigest{ops.digests.row_range(1, 1), moments, master.size()}}};
+  if (working.type == Type::fp32) return;
+  ops.memory.push_back({"memory/all/master", Hold{master}});
+  ops.update.push_back({"update/all/cast", Map{.out = working, .a = master}});
+  ops.digest.push_back({"check/all/digest", TakeDigest{ops.digests.row_range(2, 1), working, 0}});
+}
+
+}  // namespace
+
+StepOps::StepOps(const Config& config)
+    : layout(config.model), fraction_bits(lockstep::fraction_bits(config.train.microbatches)) {
+  add_tensors(*this, config);
+  add_microbatch(*this, config);
+  add_reduction(*this, config);
+  add_state_ops(*this);
+}
+
+std::vector<Op> StepOps::all() const {
+  std::vector<Op> ops;
+  const auto append = [&](const std::vector<Op>& more) { ops.insert(ops.end(), more.begin(), more.end()); };
+  for (const auto* part : {&memory, &microbatch.ops, &clear}) append(*part);
+  for (const Bucket& bucket : buckets) {
+    append(bucket.send);
+    append(bucket.receive);
+  }
+  for (const auto* part : {&norm, &update, &digest}) append(*part);
+  return ops;
+}
+
+}  // namespace lockstep

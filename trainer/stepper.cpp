@@ -1,0 +1,221 @@
+#include "trainer/stepper.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/math/fixed_point.h"
+#include "kernels/math/philox.h"
+#include "kernels/math/portable.h"
+#include "kernels/support/console.h"
+#include "trainer/guards/vote.h"
+#include "trainer/optimizer.h"
+
+namespace lockstep {
+namespace {
+
+Tally add_up(const std::vector<Tally>& tallies) {
+  Tally total;
+  Int128 checksum = 0;
+  for (const Tally& tally : tallies) {
+    total.digest += tally.digest;
+    __builtin_add_overflow(checksum, tally.checksum(), &checksum);  // A faulty checker may give anything.
+    total.squares += tally.squares;
+    total.out_of_range |= tally.out_of_range;
+  }
+  total.set_checksum(checksum);
+  return total;
+}
+
+void summarize(StepRecord& record) {
+  std::ranges::sort(record.microbatches, {}, &Execution::microbatch);
+  for (const Execution& execution : record.microbatches) {
+    record.loss += execution.result.loss;
+    record.skipped |= execution.result.out_of_range;
+  }
+  record.loss /= static_cast<double>(std::max<size_t>(record.microbatches.size(), 1));
+  if (record.skipped) record.loss = record.grad_norm = std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace
+
+/// What one rank tells the others about an attempt.
+struct Stepper::Share {
+  RankRecord rank;
+  std::vector<Execution> summed;
+  std::vector<Execution> rechecks;
+  double grad_norm = 0;
+  /// Bad data is found by one rank and must stop all of them.
+  std::string refusal;
+
+  template <class Archive>
+  friend void fields(Archive& archive, Share& share) {
+    archive(share.rank, share.summed, share.rechecks, share.grad_norm, share.refusal);
+  }
+};
+
+Assignment deal(int64_t microbatches, const std::vector<Seat>& seats, int64_t shift) {
+  Assignment assignment;
+  for (int m = 0; m < microbatches; ++m) assignment.push_back({m, seats[(m + shift) % std::ssize(seats)].rank});
+  return assignment;
+}
+
+HostState initial_state(const Config& config) {
+  portable::set_floating_point_environment();
+  const Layout layout(config.model);
+  HostState state{{.loss_scale = first_loss_scale(config.train)},
+                  std::vector<float>(HostState::kParts * layout.size())};
+  initialize_weights(layout, config.seed, state.weights());
+  return state;
+}
+
+Stepper::Stepper(const Config& config, Backend& backend, const Dataset& data)
+    : config_(config), backend_(backend), data_(data), ops_(config), microbatch_(backend, std::move(ops_.microbatch)) {
+  portable::set_floating_point_environment();
+  ops_.buffers.allocate(backend);
+  if (ops_.inputs.angles) backend.write_values(ops_.inputs.angles, rope_angles(config.model, config.model.context));
+}
+
+void Stepper::run(const std::vector<Op>& ops) const {
+  for (const Op& op : ops) backend_.run(op);
+}
+
+double Stepper::to_mean() const {
+  return 1 / (fixed_point_unit(ops_.fraction_bits) * static_cast<double>(config_.train.microbatches));
+}
+
+StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assignment) {
+  backend_.announce(step, group.seats());
+  const bool sums = std::ranges::any_of(assignment, &Task::summed);
+  if (sums) run(ops_.memory);
+  Share own = work(step, assignment, group.self().rank);
+  own.rank.left = replica_;
+  own.rank.found = measure();
+  if (sums) reduce(group, own.rank);
+  own.grad_norm = grad_norm_;
+
+  StepRecord record;
+  record.step = step;
+  record.learning_rate = learning_rate(config_.optimizer, step);
+  record.loss_scale = scalars_.loss_scale;
+  std::vector<Ballot> norms;
+  for (const Share& share : group.gather(own)) {
+    if (!share.refusal.empty()) throw SharedError(Exit::bad_input, share.refusal);
+    record.ranks.push_back(share.rank);
+    record.microbatches.insert(record.microbatches.end(), share.summed.begin(), share.summed.end());
+    record.rechecks.insert(record.rechecks.end(), share.rechecks.begin(), share.rechecks.end());
+    norms.push_back({share.rank.rank, std::bit_cast<Digest>(share.grad_norm)});
+  }
+  record.grad_norm = std::bit_cast<double>(majority(norms).value_or(norms.front().value));
+  summarize(record);
+  return record;
+}
+
+Stepper::Share Stepper::work(int64_t step, const Assignment& assignment, int rank) {
+  const Stopwatch watch;
+  Share share;
+  share.rank.rank = rank;
+  try {
+    for (const Task& task : assignment) {
+      if (task.rank != rank) continue;
+      const auto contribution = !task.summed           ? Contribution::none
+                                : share.summed.empty() ? Contribution::first
+                                                       : Contribution::further;
+      const Result result = compute(step, task.microbatch, contribution, share.rank.owed);
+      (task.summed ? share.summed : share.rechecks).push_back({task.microbatch, rank, result});
+    }
+  } catch (const Error& error) {
+    if (error.exit() != Exit::bad_input) throw;
+    share.refusal = error.what();
+  }
+  if (share.summed.empty() && std::ranges::any_of(assignment, &Task::summed)) run(ops_.clear);
+  share.rank.compute_seconds = static_cast<float>(watch.seconds());
+  return share;
+}
+
+Result Stepper::compute(int64_t step, int microbatch, Contribution contribution, Int128& owed) {
+  const Batch batch = data_.microbatch(step, microbatch);
+  const auto tokens = static_cast<float>(batch.tokens.size());
+  backend_.write_values(ops_.inputs.tokens, batch.tokens);
+  backend_.write_values(ops_.inputs.targets, batch.targets);
+  backend_.write_value(ops_.inputs.scalars, MicrobatchScalars{.dropout_key = random_bits(config_.seed, Purpose::dropout,
+                                                                                         step, microbatch)[0],
+                                                              .loss_gradient = scalars_.loss_scale / tokens,
+                                                              .unscale = 1 / scalars_.loss_scale,
+                                                              .contribution = contribution});
+  microbatch_.run();
+
+  const auto tallies = backend_.read_values<Tally>(ops_.gradient_tallies);
+  const float loss = backend_.read_values<float>(ops_.loss_sum)[0] / tokens;
+  const Tally total = add_up(tallies);
+  if (contribution != Contribution::none) __builtin_add_overflow(owed, total.checksum(), &owed);
+  if (total.out_of_range != 0 || !std::isfinite(loss))
+    return {.tokens = batch.digest(), .out_of_range = true, .tensors = {}};
+  Result result{batch.digest(), false, loss, std::sqrt(total.squares), total.checksum(), total.digest, {}};
+  if (config_.ledger_tensors) {
+    for (const Tally& tally : tallies) result.tensors.push_back(tally.digest);
+  }
+  return result;
+}
+
+void Stepper::reduce(Group& group, RankRecord& record) {
+  const Stopwatch watch;
+  for (const Bucket& bucket : ops_.buckets) {
+    run(bucket.send);
+    group.sum(bucket.values);
+    run(bucket.receive);
+  }
+  run(ops_.norm);
+  const Tally received = add_up(backend_.read_values<Tally>(ops_.received_tallies));
+  record.sent = add_up(backend_.read_values<Tally>(ops_.sent_tallies)).checksum();
+  record.received = received.checksum();
+  record.sum = received.digest;
+  record.reduce_seconds = static_cast<float>(watch.seconds());
+  grad_norm_ = std::sqrt(backend_.read_values<double>(ops_.sum_squares)[0]) * to_mean();
+}
+
+Replica Stepper::measure() {
+  run(ops_.digest);
+  const auto digests = backend_.read_values<Digest>(ops_.digests);
+  return {state_digest(digests[0] + digests[1], scalars_), digests.size() > 2 ? digests[2] : digests[0]};
+}
+
+void Stepper::commit(Group& group, StepRecord& record) {
+  scalars_ = record.skipped ? after_skip(scalars_) : after_update(config_.train, scalars_);
+  if (!record.skipped) {
+    backend_.write_value(ops_.adam_scalars,
+                         adam_scalars(config_.optimizer, record.step, scalars_.updates, to_mean(), grad_norm_));
+    run(ops_.update);
+  }
+  replica_ = measure();
+  const std::vector<Replica> replicas = group.gather(replica_);
+  for (int i = 0; i < group.size(); ++i) record.ranks[i].updated = replicas[i];
+  record.committed = true;
+}
+
+/// The digests come from the host, so that a device that stores or digests wrongly fails its first check.
+void Stepper::restore(const HostState& state) {
+  require(state.parameters() == layout().size(), "a state fits its model");
+  scalars_ = state.scalars;
+  backend_.write_values(ops_.state, state.values);
+  replica_ = {state.digest(), 0};
+  const Type type = weights().type;
+  if (type == Type::fp32) {
+    replica_.weights = digest_of(state.weights(), 0);
+    return;
+  }
+  std::vector<uint16_t> working(state.parameters());
+  for (int64_t i = 0; i < state.parameters(); ++i) {
+    working[i] = type == Type::bf16 ? to_bf16(state.values[i]) : to_fp16(state.values[i]);
+    replica_.weights +=
+        digest_term(i, canonical_bits(type == Type::bf16 ? from_bf16(working[i]) : from_fp16(working[i])));
+  }
+  backend_.write_values(weights(), working);
+}
+
+void Stepper::copy_state(HostState& state) const {
+  state.scalars = scalars_;
+  state.values.resize(ops_.state.size());
+  backend_.read(ops_.state, std::as_writable_bytes(std::span(state.values)));
+}
+
+}  // namespace lockstep

@@ -1,0 +1,68 @@
+// One rank's replica of the state, and the step that advances it. Training and every kind of triage use this same step,
+// and differ only in the assignment.
+#pragma once
+
+#include "checkpoint/records.h"
+#include "checkpoint/state.h"
+#include "kernels/collectives/group.h"
+#include "trainer/data/dataset.h"
+#include "trainer/step_ops.h"
+
+namespace lockstep {
+
+struct Task {
+  int microbatch = 0;
+  int rank = 0;
+  /// Otherwise it is computed only to be compared.
+  bool summed = true;
+};
+
+/// Sums every microbatch once, or none.
+using Assignment = std::vector<Task>;
+
+/// Deals the microbatches round the seats, beginning at seat `shift`.
+Assignment deal(int64_t microbatches, const std::vector<Seat>& seats, int64_t shift = 0);
+
+/// State 0 of a model that starts from random weights.
+HostState initial_state(const Config& config);
+
+class Stepper {
+ public:
+  Stepper(const Config& config, Backend& backend, const Dataset& data);
+
+  /// Computes and, if the assignment says so, sums. Leaves the state alone. Every member gets the same record.
+  StepRecord attempt(Group& group, int64_t step, const Assignment& assignment);
+  /// Applies the last sum, or skips the step if it is out of range, and adds the new replicas to `record`.
+  void commit(Group& group, StepRecord& record);
+  void restore(const HostState& state);
+  void copy_state(HostState& state) const;
+
+  /// The digests that this rank's state should have.
+  const Replica& replica() const { return replica_; }
+  const Config& config() const { return config_; }
+  Backend& backend() const { return backend_; }
+  const Layout& layout() const { return ops_.layout; }
+  const Tensor& weights() const { return ops_.inputs.weights; }
+
+ private:
+  struct Share;
+
+  Share work(int64_t step, const Assignment& assignment, int rank);
+  Result compute(int64_t step, int microbatch, Contribution contribution, Int128& owed);
+  void reduce(Group& group, RankRecord& record);
+  Replica measure();
+  void run(const std::vector<Op>& ops) const;
+  double to_mean() const;
+
+  const Config& config_;
+  Backend& backend_;
+  const Dataset& data_;
+  StepOps ops_;
+  Program microbatch_;
+  StateScalars scalars_;
+  Replica replica_;
+  /// Of the last sum, as this rank received it.
+  double grad_norm_ = 0;
+};
+
+}  // namespace lockstep
