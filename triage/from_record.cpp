@@ -1,0 +1,209 @@
+#include "triage/from_record.h"
+
+#include <algorithm>
+
+#include "trainer/guards/exact.h"
+#include "triage/replay.h"
+
+namespace lockstep {
+namespace {
+
+/// Two to disagree and one to break the tie.
+constexpr int kTeamSize = 3;
+
+bool covers(const std::vector<StepRange>& ranges, int64_t step) {
+  const auto range = std::ranges::lower_bound(ranges, step, {}, &StepRange::last);
+  return range != ranges.end() && range->contains(step);
+}
+
+/// The parts of `ranges` outside `holes`. Both are merged.
+std::vector<StepRange> without(const std::vector<StepRange>& ranges, const std::vector<StepRange>& holes) {
+  std::vector<StepRange> rest;
+  for (StepRange range : ranges) {
+    for (const StepRange& hole : holes) {
+      if (hole.last < range.first || hole.first > range.last) continue;
+      rest.push_back({range.first, hole.first - 1});
+      range.first = hole.last + 1;
+    }
+    rest.push_back(range);
+  }
+  return merged(rest);
+}
+
+/// The steps before `first` at which the replicas that differ at `first` went their own way. That is where the fault
+/// is; later, the same ranks are only wrong in consequence, or right and outvoted.
+std::vector<StepRange> earlier_partings(const Ledger& ledger, int64_t first) {
+  const auto has_parted = [&](const StepRecord& record, int rank) {
+    return record.of_rank(rank).left.state != ledger.state_at(record.step - 1);
+  };
+  const StepRecord start = ledger.step(first);
+  std::vector<int> parted;
+  for (const RankRecord& rank : start.ranks) {
+    if (has_parted(start, rank.rank)) parted.push_back(rank.rank);
+  }
+  std::vector<StepRange> partings;
+  for (int64_t step = first - 1; !parted.empty() && step > ledger.origin().step; --step) {
+    if (&ledger.launch_of(step) != &ledger.launch_of(first)) break;
+    const StepRecord record = ledger.step(step);
+    if (std::erase_if(parted, [&](int rank) { return !has_parted(record, rank); }) > 0)
+      partings.push_back({step, step});
+  }
+  return partings;
+}
+
+std::vector<Stretch> cut_into_stretches(const std::vector<StepRange>& ranges, const std::vector<int64_t>& checkpoints) {
+  std::vector<Stretch> stretches;
+  for (size_t i = 0; i < checkpoints.size(); ++i) {
+    Stretch stretch{checkpoints[i], checkpoints[i]};
+    const int64_t next = i + 1 < checkpoints.size() ? checkpoints[i + 1] : StepRange::kOpen;
+    for (const StepRange& range : ranges) {
+      if (range.first <= next) stretch.last = std::max(stretch.last, std::min(range.last, next));
+    }
+    if (stretch.last > stretch.checkpoint) stretches.push_back(stretch);
+  }
+  return stretches;
+}
+
+template <class T>
+void append(std::vector<T>& to, const std::vector<T>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+Evidence combined(const std::vector<Evidence>& parts) {
+  Evidence all;
+  for (const Evidence& part : parts) {
+    append(all.findings, part.findings);
+    append(all.replayed, part.replayed);
+    append(all.updates, part.updates);
+    append(all.anomalies, part.anomalies);
+    append(all.doubts, part.doubts);
+    all.compared += part.compared;
+    for (const SelfChecked& own : part.self_checked) {
+      auto known = std::ranges::find(all.self_checked, own.device, &SelfChecked::device);
+      if (known == all.self_checked.end()) known = all.self_checked.insert(known, {own.device, {}});
+      append(known->steps, own.steps);
+      known->steps = merged(known->steps);
+      known->microbatches += own.microbatches;
+    }
+  }
+  all.replayed = merged(all.replayed);
+  all.updates = merged(all.updates);
+  return all;
+}
+
+/// Stretches are independent, so teams take them in turn.
+Evidence replay_in_teams(const Subject& subject, Stepper& stepper, Group& group, const std::vector<Stretch>& stretches,
+                         const Console& console) {
+  const int teams =
+      static_cast<int>(std::clamp<int64_t>(std::ssize(stretches), 1, std::max(1, group.size() / kTeamSize)));
+  const int team = static_cast<int>(int64_t{group.index()} * teams / group.size());
+  std::vector<Stretch> own;
+  for (size_t i = team; i < stretches.size(); i += teams) own.push_back(stretches[i]);
+  Evidence evidence;
+  group.apart([&] { evidence = replay(subject, stepper, group.split(team), own, console); });
+  return combined(group.gather(evidence));
+}
+
+/// Adds what the exact checks found in the ledger, where the replay has not judged the same thing with more witnesses.
+void add_recorded_alarms(const Subject& subject, const std::vector<StepRange>& ranges, Evidence& evidence) {
+  for (const StepRange& range : ranges) {
+    for (const Finding& finding : findings_in_ledger(*subject.ledger, range)) {
+      const bool named = std::ranges::any_of(evidence.findings, [&](const Finding& f) {
+        return f.step == finding.step && f.site == finding.site && f.seat && !f.in_replay;
+      });
+      if (finding.site == Site::update && covers(evidence.updates, finding.step) && named) continue;
+      if (finding.seat && subject.request.rank && finding.seat->rank != subject.request.rank &&
+          finding.step == range.last)
+        continue;
+      evidence.findings.push_back(finding);
+    }
+  }
+}
+
+void check_rank(const Subject& subject) {
+  if (!subject.request.rank) return;
+  for (int64_t step = subject.range.first; step <= subject.range.last; ++step) {
+    if (std::ranges::count(subject.ledger->launch_of(step).seats, *subject.request.rank, &Seat::rank) > 0) return;
+  }
+  throw SharedError(Exit::bad_input, fmt::format("--rank {}: no such rank took part in {}", *subject.request.rank,
+                                                 describe({subject.range})));
+}
+
+/// The first step that is not known to be right.
+int64_t first_open_step(const Report& report, StepRange range) {
+  int64_t step = report.unchecked.empty() ? range.last + 1 : report.unchecked.front().first;
+  for (const Finding& finding : report.findings) {
+    if (!finding.in_replay) step = std::min(step, finding.step);
+  }
+  return step;
+}
+
+void decide(Report& report, const Subject& subject, const Evidence& evidence) {
+  if (!evidence.anomalies.empty()) {
+    Anomaly& first = report.anomaly.emplace(*std::ranges::min_element(evidence.anomalies, {}, &Anomaly::step));
+    const auto reaches_before = [&](const SelfChecked& own) { return own.steps.front().first < first.step; };
+    first.from_verified_state =
+        without(merged({{subject.ledger->origin().step + 1, first.step - 1}}), report.steps).empty() &&
+        std::ranges::none_of(report.self_checked, reaches_before) && !report.rank;
+  }
+  if (!report.reasons.empty())
+    report.reasons.emplace_back("a triage under mpirun on three or more other devices would settle it");
+  if (evidence.compared == 0 && report.findings.empty() && report.reasons.empty()) {
+    report.reasons.emplace_back("no recorded microbatch could be compared; widen --steps, or leave out --rank");
+  }
+  if (!report.findings.empty()) {
+    report.verdict = Verdict::hardware;
+  } else if (!report.reasons.empty() || !report.unchecked.empty()) {
+    report.verdict = Verdict::inconclusive;
+    if (report.reasons.empty())
+      report.reasons.emplace_back("some steps have no checkpoint before them that leads to them");
+  } else {
+    report.verdict = report.anomaly ? Verdict::reproducible : Verdict::clean;
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> findings_in_ledger(const Ledger& ledger, StepRange range) {
+  std::vector<Finding> findings;
+  for (int64_t step = range.first; step <= range.last; ++step) {
+    const StepRecord record = ledger.step(step);
+    for (const auto& alarms : {check_attempt(record), check_update(record)}) {
+      for (const Alarm& alarm : alarms) {
+        if (alarm.site != Site::compute) findings.push_back(to_finding(alarm, step, ledger.launch_of(step).seats));
+      }
+    }
+  }
+  return findings;
+}
+
+Report triage_from_record(const Subject& subject, Stepper& stepper, Group& group, const Console& console) {
+  Report report = subject.blank_report();
+  if (subject.range.last < subject.range.first) {
+    report.reasons.emplace_back("the ledger has no step to replay");
+    return report;
+  }
+  check_rank(subject);
+  std::vector<StepRange> wanted = earlier_partings(*subject.ledger, subject.range.first);
+  wanted.push_back(subject.range);
+  wanted = merged(wanted);
+  const std::vector<int64_t> checkpoints = subject.verified_checkpoints(wanted, group);
+  const std::vector<Stretch> stretches = cut_into_stretches(wanted, checkpoints);
+  Evidence evidence = replay_in_teams(subject, stepper, group, stretches, console);
+
+  std::vector<StepRange> examined = wanted;
+  for (const Stretch& stretch : stretches) examined.push_back({stretch.checkpoint + 1, stretch.last});
+  add_recorded_alarms(subject, merged(examined), evidence);
+
+  report.findings = by_culprit(evidence.findings);
+  report.steps = evidence.replayed;
+  report.unchecked = without({subject.range}, evidence.replayed);
+  report.self_checked = evidence.self_checked;
+  report.reasons = evidence.doubts;
+  const auto open = std::ranges::lower_bound(checkpoints, first_open_step(report, subject.range));
+  if (open != checkpoints.begin()) report.last_good_checkpoint = *(open - 1);
+  decide(report, subject, evidence);
+  return report;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,209 @@
+#include "triage/replay.h"
+
+#include <algorithm>
+
+#include "kernels/support/hash.h"
+#include "trainer/guards/exact.h"
+#include "trainer/optimizer.h"
+
+namespace lockstep {
+namespace {
+
+/// How often a sum that fails with no culprit is tried again.
+constexpr int kMostAttempts = 3;
+
+void extend(std::vector<StepRange>& ranges, int64_t step) {
+  if (ranges.empty() || ranges.back().last < step - 1) ranges.push_back({step, step});
+  ranges.back().last = step;
+}
+
+Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
+
+class Replayer {
+ public:
+  Replayer(const Subject& subject, Stepper& stepper, std::unique_ptr<Group> team)
+      : subject_(subject), ledger_(*subject.ledger), stepper_(stepper), team_(std::move(team)) {}
+
+  bool is_benched() const { return benched_; }
+
+  void replay(const Stretch& stretch) {
+    stretch_ = stretch;
+    restore();
+    for (int64_t step = stretch.checkpoint + 1; step <= stretch.last && replay_step(ledger_.step(step));) ++step;
+  }
+
+  Evidence finish() {
+    if (benched_ || team_->index() != 0) return {};
+    // What rested on a witness alone falls with it.
+    if (discredited_) std::erase_if(evidence_.findings, [](const Finding& finding) { return finding.lone_witness; });
+    return evidence_;
+  }
+
+ private:
+  void restore() {
+    team_->together([&] { stepper_.restore(subject_.load(stretch_.checkpoint).state); });
+  }
+
+  bool doubt(int64_t step, const std::string& reason) {
+    evidence_.doubts.push_back(fmt::format("step {}: {}", step, reason));
+    return false;
+  }
+
+  /// Returns whether the stretch can go on, which it can while the replay's state is the recorded one.
+  bool replay_step(const StepRecord& recorded) {
+    const int64_t step = recorded.step;
+    const bool share_only = subject_.request.rank && step == stretch_.last;
+    std::vector<Claim> wanted;
+    std::vector<Claim> claims;
+    for (const Execution& execution : recorded.microbatches) {
+      const Claim claim{ledger_.launch_of(step).seat(execution.rank), execution};
+      // A microbatch is evidence only if its rank computed it from the weights that the replay has.
+      const bool comparable = recorded.of_rank(execution.rank).found.weights == stepper_.replica().weights;
+      if (comparable) claims.push_back(claim);
+      if (!share_only || (comparable && execution.rank == subject_.request.rank)) wanted.push_back(claim);
+    }
+    std::optional<StepRecord> replayed = attempt(recorded, wanted, claims, !share_only);
+    if (!replayed) return false;
+    note_checked(step, claims, share_only ? replayed->rechecks : replayed->microbatches);
+    if (share_only || !recorded.committed) return false;
+
+    stepper_.commit(*team_, *replayed);
+    if (!judge_update(recorded, *replayed)) return false;
+    if (step > ledger_.last_step() || stepper_.replica().state == recorded.state) return true;
+    const auto at_this_step = [&](const Finding& finding) { return finding.step == step && !finding.in_replay; };
+    const bool explained = std::ranges::any_of(evidence_.findings, at_this_step) ||
+                           claims.size() < recorded.microbatches.size() || !check_attempt(recorded).empty();
+    return !explained && doubt(step, "the replay reaches another state, and no one device's record explains it");
+  }
+
+  /// Attempts the step until no member of the team is found wrong, and judges the microbatches.
+  std::optional<StepRecord> attempt(const StepRecord& recorded, const std::vector<Claim>& wanted,
+                                    const std::vector<Claim>& claims, bool summed) {
+    const int64_t step = recorded.step;
+    for (int failed_sums = 0;;) {
+      StepRecord replayed = stepper_.attempt(*team_, step, assign_elsewhere(wanted, team_->seats(), summed));
+      const std::vector<Execution>& results = summed ? replayed.microbatches : replayed.rechecks;
+      subject_.check_tokens(recorded, results);
+
+      Judgement judgement;
+      for (const Alarm& alarm : check_attempt(replayed)) {
+        if (alarm.site == Site::compute) continue;
+        judgement.findings.push_back(to_finding(alarm, step, team_->seats()));
+        judgement.findings.back().in_replay = true;
+      }
+      if (!judgement.findings.empty() &&
+          std::erase_if(judgement.findings, [](const Finding& f) { return !f.seat; }) > 0) {
+        if (++failed_sums < kMostAttempts) continue;
+        judgement.doubt = "the replay's own sums keep failing their checksums; try triage --live on these devices";
+      } else if (judgement.findings.empty()) {
+        GroupPanel panel(stepper_, *team_, step, team_->seats());
+        judgement = hear_microbatches(panel, step, claims, results);
+      }
+      const int members = team_->size();
+      if (!accept(step, judgement)) return std::nullopt;
+      if (team_->size() == members) return replayed;
+    }
+  }
+
+  /// Keeps a judgement's findings and benches the members that they name. Returns whether this member goes on.
+  bool accept(int64_t step, const Judgement& judgement) {
+    discredited_ |= judgement.discredited;
+    std::vector<int> faulty;
+    for (const Finding& finding : judgement.findings) {
+      if (finding.in_replay && std::ranges::count(faulty, finding.seat->rank) == 0)
+        faulty.push_back(finding.seat->rank);
+    }
+    if (std::ssize(faulty) == team_->size()) {
+      discredited_ = true;
+      const Finding& first = *std::ranges::find(judgement.findings, true, &Finding::in_replay);
+      return doubt(step, fmt::format("the replaying device {} is itself unreliable: {}", first.seat->device.name,
+                                     first.evidence));
+    }
+    evidence_.findings.insert(evidence_.findings.end(), judgement.findings.begin(), judgement.findings.end());
+    if (!faulty.empty()) {
+      benched_ = std::ranges::count(faulty, team_->self().rank) > 0;
+      team_ = team_->split(benched_ ? 1 : 0);
+    }
+    return judgement.doubt.empty() ? !benched_ : doubt(step, judgement.doubt);
+  }
+
+  void note_checked(int64_t step, const std::vector<Claim>& claims, const std::vector<Execution>& results) {
+    extend(evidence_.replayed, step);
+    bool anomalous = false;
+    for (const Execution& result : results) {
+      const auto claim = std::ranges::lower_bound(claims, result.microbatch, {},
+                                                  [](const Claim& c) { return c.execution.microbatch; });
+      if (claim == claims.end() || claim->execution.microbatch != result.microbatch) continue;
+      ++evidence_.compared;
+      if (result.result.out_of_range && claim->execution.result.out_of_range && !std::exchange(anomalous, true) &&
+          !is_routine_overflow(ledger_.step(step).loss_scale)) {
+        evidence_.anomalies.push_back({step, result.microbatch});
+      }
+      if (same_device(claim->seat.device, team_->seats()[team_->index_of(result.rank)].device))
+        note_self_checked(step, claim->seat.device);
+    }
+  }
+
+  void note_self_checked(int64_t step, const Device& device) {
+    auto& all = evidence_.self_checked;
+    auto own = std::ranges::find(all, device.name, &SelfChecked::device);
+    if (own == all.end()) own = all.insert(own, {device.name, {}});
+    extend(own->steps, step);
+    ++own->microbatches;
+  }
+
+  bool judge_update(const StepRecord& recorded, const StepRecord& replayed) {
+    const RankRecord& own = replayed.ranks.front();
+    std::vector<Testimony> testimonies;
+    const auto testify = [&](const Seat& seat, const RankRecord& rank, bool from_record) {
+      testimonies.push_back({seat, digest_of(rank.updated), "state " + hex(rank.updated.state), from_record});
+    };
+    for (const RankRecord& rank : recorded.ranks) {
+      // A skipped step's sum is not applied, and need not be the same on every machine.
+      const bool same_inputs =
+          rank.found == own.found && recorded.skipped == replayed.skipped && (recorded.skipped || rank.sum == own.sum);
+      if (same_inputs) testify(ledger_.launch_of(recorded.step).seat(rank.rank), rank, true);
+    }
+    if (!testimonies.empty()) extend(evidence_.updates, recorded.step);
+    for (int member = 0; member < team_->size(); ++member)
+      testify(team_->seats()[member], replayed.ranks[member], false);
+    GroupPanel panel(stepper_, *team_, recorded.step, team_->seats());
+    return accept(recorded.step,
+                  hear_update(panel, recorded.step, testimonies, [&] { return repeat_through(recorded.step); }));
+  }
+
+  /// An update overwrites its inputs, so doing one again means going back to the checkpoint.
+  std::vector<Digest> repeat_through(int64_t last) {
+    restore();
+    for (int64_t step = stretch_.checkpoint + 1; step <= last; ++step) {
+      StepRecord record = stepper_.attempt(*team_, step, deal(subject_.config.train.microbatches, team_->seats()));
+      stepper_.commit(*team_, record);
+    }
+    return team_->gather(digest_of(stepper_.replica()));
+  }
+
+  const Subject& subject_;
+  const Ledger& ledger_;
+  Stepper& stepper_;
+  std::unique_ptr<Group> team_;
+  Stretch stretch_;
+  Evidence evidence_;
+  bool benched_ = false;
+  bool discredited_ = false;
+};
+
+}  // namespace
+
+Evidence replay(const Subject& subject, Stepper& stepper, std::unique_ptr<Group> team,
+                const std::vector<Stretch>& stretches, const Console& console) {
+  Replayer replayer(subject, stepper, std::move(team));
+  for (const Stretch& stretch : stretches) {
+    if (replayer.is_benched()) break;
+    console.say("replaying {} from checkpoint {}", describe({{stretch.checkpoint + 1, stretch.last}}),
+                stretch.checkpoint);
+    replayer.replay(stretch);
+  }
+  return replayer.finish();
+}
+
+}  // namespace lockstep

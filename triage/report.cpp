@@ -1,0 +1,121 @@
+#include "triage/report.h"
+
+#include <algorithm>
+#include <array>
+
+namespace lockstep {
+namespace {
+
+std::string headline(const Report& report) {
+  switch (report.verdict) {
+    case Verdict::clean:
+      return fmt::format("CLEAN  {}{} replayed to the same bits\n",
+                         report.rank ? fmt::format("rank {}'s share of ", *report.rank) : "", describe(report.steps));
+    case Verdict::reproducible:
+      return fmt::format("REPRODUCIBLE  step {}, microbatch {} is out of range wherever it is computed\n",
+                         report.anomaly->step, report.anomaly->microbatch) +
+             report_line("began from", report.anomaly->from_verified_state
+                                           ? "a verified state, so the cause is the model, the data or the software"
+                                           : "a state that is not verified: an earlier fault may have led to it");
+    case Verdict::inconclusive: return "INCONCLUSIVE  the evidence neither convicts nor clears\n";
+    case Verdict::incomparable: return "INCOMPARABLE  the run cannot be replayed here as it was computed\n";
+    case Verdict::damaged: return "DAMAGED  a stored file fails its checks, so nothing was blamed\n";
+    case Verdict::hardware: break;
+  }
+  std::string text;
+  for (const Finding& finding : report.findings) text += describe(finding);
+  return text;
+}
+
+std::vector<std::string> next_commands(const Report& report) {
+  std::vector<std::string> commands;
+  const std::string run = shell_word(report.run);
+  if (report.verdict == Verdict::damaged) return {"lockstep inspect " + run};
+  if (report.train_arguments.empty()) return commands;
+  if (report.anomaly && report.verdict == Verdict::reproducible && !report.anomaly->from_verified_state) {
+    commands.push_back(fmt::format("lockstep triage {} --steps :{}    (on other devices)", run, report.anomaly->step));
+  }
+  if (report.verdict != Verdict::hardware) return commands;
+  const auto first = std::ranges::find(report.findings, false, &Finding::in_replay);
+  if (first != report.findings.end()) commands.push_back(fmt::format("lockstep rewind {} {}", run, first->step - 1));
+  commands.push_back(train_command(report.train_arguments, report.run, report.findings));
+  return commands;
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+  static constexpr std::array kNames = {"clean", "hardware", "reproducible", "inconclusive", "incomparable", "damaged"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+Exit exit_for(Verdict verdict) {
+  static constexpr std::array kExits = {Exit::done,         Exit::hardware,     Exit::reproducible,
+                                        Exit::inconclusive, Exit::inconclusive, Exit::damaged};
+  return kExits.at(static_cast<size_t>(verdict));
+}
+
+Value to_value(const std::vector<StepRange>& ranges) {
+  return Value::list_of(ranges, [](const StepRange& range) { return Value::list({range.first, range.last}); });
+}
+
+Value to_value(const Report& report) {
+  const auto self_checked = [](const SelfChecked& s) {
+    return Value::map({{"device", s.device}, {"steps", to_value(s.steps)}, {"microbatches", s.microbatches}});
+  };
+  Value anomaly;
+  if (const auto& a = report.anomaly) {
+    anomaly =
+        Value::map({{"step", a->step}, {"microbatch", a->microbatch}, {"from_verified_state", a->from_verified_state}});
+  }
+  return Value::map({{"verdict", name_of(report.verdict)},
+                     {"findings", Value::list_of(report.findings, [](const Finding& f) { return to_value(f); })},
+                     {"steps", to_value(report.steps)},
+                     {"unchecked", to_value(report.unchecked)},
+                     {"self_checked", Value::list_of(report.self_checked, self_checked)},
+                     {"last_good_checkpoint", report.last_good_checkpoint},
+                     {"rounds", report.rounds},
+                     {"rank", report.rank},
+                     {"anomaly", anomaly},
+                     {"reasons", Value::list_of(report.reasons)},
+                     {"drill", report.drill}});
+}
+
+std::string describe(const Report& report) {
+  std::string text = headline(report);
+  for (const std::string& reason : report.reasons)
+    text += report_line(report.verdict == Verdict::hardware ? "also" : "why", reason);
+  if (!report.steps.empty()) {
+    text += report_line(
+        "checked", describe(report.steps) + (report.rounds ? ", live, in " + counted(*report.rounds, "round") : ""));
+  }
+  if (!report.unchecked.empty()) text += report_line("not checked", describe(report.unchecked));
+  for (const SelfChecked& own : report.self_checked) {
+    text +=
+        report_line("self-checked", fmt::format("{} of {}, which a steady fault there would pass",
+                                                counted(own.microbatches, "microbatch", "microbatches"), own.device));
+  }
+  if (report.last_good_checkpoint)
+    text += report_line("last good", fmt::format("checkpoint {}", *report.last_good_checkpoint));
+  if (report.drill) text += drill_line();
+  std::string_view label = "next";
+  for (const std::string& command : next_commands(report)) text += report_line(std::exchange(label, ""), command);
+  return text;
+}
+
+std::string train_command(const std::vector<std::string>& arguments, const std::string& run,
+                          const std::vector<Finding>& findings) {
+  std::string command = "lockstep train";
+  for (const std::string& argument : arguments) command += " " + shell_word(argument);
+  command += " --out " + shell_word(run);
+  for (const Finding& finding : findings) {
+    if (finding.seat) command += " --exclude " + shell_word(finding.seat->device.name);
+  }
+  return command;
+}
+
+std::string drill_line() {
+  return report_line("drill", "faults were injected on purpose; drain no hardware on this word");
+}
+
+}  // namespace lockstep

@@ -1,0 +1,79 @@
+// What a triage found, and how it is told: the answer, then the evidence, then the next command.
+#pragma once
+
+#include "kernels/support/error.h"
+#include "kernels/support/text.h"
+#include "trainer/finding.h"
+
+namespace lockstep {
+
+enum class Verdict { clean, hardware, reproducible, inconclusive, incomparable, damaged };
+std::string_view name_of(Verdict verdict);
+Exit exit_for(Verdict verdict);
+
+/// Work that only the device which recorded it has rechecked.
+struct SelfChecked {
+  std::string device;
+  std::vector<StepRange> steps;
+  int64_t microbatches = 0;
+};
+
+/// A step that is out of range wherever it is computed.
+struct Anomaly {
+  int64_t step = 0;
+  int64_t microbatch = 0;
+  /// Whether two devices agree on every step before it.
+  bool from_verified_state = false;
+};
+
+struct Report {
+  Verdict verdict = Verdict::inconclusive;
+  std::vector<Finding> findings;
+  /// Replayed; and asked for, but not replayed.
+  std::vector<StepRange> steps;
+  std::vector<StepRange> unchecked;
+  std::vector<SelfChecked> self_checked;
+  std::optional<int64_t> last_good_checkpoint;
+  /// Of a live search.
+  std::optional<int64_t> rounds;
+  std::optional<Anomaly> anomaly;
+  /// What stayed open or stood in the way, and what would settle it.
+  std::vector<std::string> reasons;
+  /// Only this rank's share of some steps was replayed.
+  std::optional<int64_t> rank;
+  bool drill = false;
+
+  // For the next commands.
+  std::string run;
+  std::vector<std::string> train_arguments;
+};
+
+template <class Archive>
+void fields(Archive& archive, StepRange& range) {
+  archive(range.first, range.last);
+}
+template <class Archive>
+void fields(Archive& archive, SelfChecked& s) {
+  archive(s.device, s.steps, s.microbatches);
+}
+template <class Archive>
+void fields(Archive& archive, Anomaly& a) {
+  archive(a.step, a.microbatch, a.from_verified_state);
+}
+template <class Archive>
+void fields(Archive& archive, Report& r) {
+  archive(r.verdict, r.findings, r.steps, r.unchecked, r.self_checked, r.last_good_checkpoint, r.rounds, r.anomaly,
+          r.reasons, r.rank, r.drill, r.run, r.train_arguments);
+}
+
+Value to_value(const std::vector<StepRange>& ranges);
+Value to_value(const Report& report);
+std::string describe(const Report& report);
+
+/// The command that goes on with `run`, without the devices of `findings`.
+std::string train_command(const std::vector<std::string>& arguments, const std::string& run,
+                          const std::vector<Finding>& findings);
+/// Says that faults were injected.
+std::string drill_line();
+
+}  // namespace lockstep

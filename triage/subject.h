@@ -1,0 +1,45 @@
+// The run under triage, opened read-only, with all that must match before anything is blamed.
+#pragma once
+
+#include "checkpoint/run_folder.h"
+#include "kernels/collectives/group.h"
+#include "trainer/data/dataset.h"
+#include "triage/report.h"
+
+namespace lockstep {
+
+struct TriageRequest {
+  /// A run, or a checkpoint.
+  Path target;
+  std::optional<StepRange> steps;
+  std::optional<int> rank;
+  bool live = false;
+  /// Where the training data is now.
+  std::vector<std::string> data;
+  bool drill = false;
+};
+
+struct Subject {
+  /// Every member calls it. Fails as `damaged`, or as `inconclusive` if the run is incomparable.
+  Subject(const TriageRequest& request, Group& group);
+
+  /// The live-branch checkpoints that `ranges` start from and pass, ascending, each verified by one member.
+  std::vector<int64_t> verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const;
+  Checkpoint load(int64_t step) const;
+  /// Fails as incomparable, on all who call it, if a replay read other tokens than the run did.
+  void check_tokens(const StepRecord& recorded, const std::vector<Execution>& replayed) const;
+  /// A report that knows the run and has no verdict yet.
+  Report blank_report() const;
+
+  const TriageRequest& request;
+  /// Both are left out for a checkpoint that lies in no run.
+  std::optional<RunFolder> folder;
+  std::optional<Ledger> ledger;
+  std::optional<CheckpointHeader> lone_checkpoint;
+  Config config;
+  std::optional<Dataset> data;
+  /// Empty (last before first) if the run has no steps.
+  StepRange range;
+};
+
+}  // namespace lockstep
