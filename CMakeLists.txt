@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.22)
+project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LOCKSTEP_TESTS "Build the tests" ON)
+option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# The same bits on every machine: the compiler may neither fuse nor reorder floating-point operations.
+add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno)
+add_compile_options(-Wall -Wextra $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 warns of overlap inside std::string's own operator+ (GCC bug 105329).
+  add_compile_options(-Wno-restrict)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
+
+# One target for each row of the table in docs/architecture.md.
+add_subdirectory(kernels)
+add_subdirectory(model)
+add_subdirectory(checkpoint)
+add_subdirectory(trainer)
+add_subdirectory(triage)
+add_subdirectory(tools)
+if(LOCKSTEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

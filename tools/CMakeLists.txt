@@ -1,0 +1,19 @@
+add_library(lockstep_tools OBJECT
+  lockstep/command_line.cpp
+  lockstep/diff.cpp
+  lockstep/eval.cpp
+  lockstep/export.cpp
+  lockstep/inspect.cpp
+  lockstep/job.cpp
+  lockstep/log.cpp
+  lockstep/main.cpp
+  lockstep/rewind.cpp
+  lockstep/sample.cpp
+  lockstep/train.cpp
+  lockstep/triage.cpp)
+target_link_libraries(lockstep_tools PUBLIC lockstep_triage lockstep_faults PRIVATE CLI11::CLI11)
+target_compile_definitions(lockstep_tools PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
+
+add_executable(lockstep)
+target_link_libraries(lockstep PRIVATE lockstep_tools)
+set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

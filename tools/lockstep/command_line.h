@@ -1,0 +1,84 @@
+// How a subcommand declares its arguments. CLI11 stays behind this file.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/support/error.h"
+
+namespace CLI {
+class App;
+}
+
+namespace lockstep {
+
+class Job;
+
+/// Each variable must outlive the parsing. A name is `--flag`, or a word in capitals for a positional argument.
+class Arguments {
+ public:
+  explicit Arguments(CLI::App& app) : app_(app) {}
+
+  void required(const std::string& name, std::string& value, const std::string& help);
+  void optional(const std::string& name, std::optional<std::string>& value, const std::string& placeholder,
+                const std::string& help);
+  void repeated(const std::string& name, std::vector<std::string>& values, const std::string& placeholder,
+                const std::string& help);
+  void integer(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
+               const std::string& help);
+  void real(const std::string& name, double& value, const std::string& help);
+  void flag(const std::string& name, bool& value, const std::string& help);
+
+ private:
+  CLI::App& app_;
+};
+
+class Command {
+ public:
+  struct Help {
+    std::string name;
+    std::string summary;
+    std::string example;
+    /// Whether it takes --device, --threads and --kernels.
+    bool computes = false;
+  };
+
+  virtual ~Command() = default;
+  virtual Help help() const = 0;
+  virtual void declare(Arguments& arguments) = 0;
+  virtual Exit run(Job& job) = 0;
+};
+
+/// What every subcommand takes.
+struct CommonOptions {
+  bool json = false;
+  std::optional<std::string> device;
+  std::optional<int64_t> threads;
+  std::optional<std::string> kernels;
+};
+
+struct Invocation {
+  /// Null if the command line only asked for `text`: help, or the version.
+  Command* command = nullptr;
+  std::string text;
+};
+
+Invocation parse_command_line(int argc, const char* const* argv, const std::vector<std::unique_ptr<Command>>& commands,
+                              CommonOptions& common);
+
+std::string version();
+
+std::unique_ptr<Command> train_subcommand();
+std::unique_ptr<Command> triage_subcommand();
+std::unique_ptr<Command> rewind_subcommand();
+std::unique_ptr<Command> diff_subcommand();
+std::unique_ptr<Command> inspect_subcommand();
+std::unique_ptr<Command> log_subcommand();
+std::unique_ptr<Command> eval_subcommand();
+std::unique_ptr<Command> sample_subcommand();
+std::unique_ptr<Command> export_subcommand();
+
+}  // namespace lockstep

@@ -1,0 +1,47 @@
+// What a subcommand runs in: the ranks of the launch, this rank's back end, and the job's one voice.
+#pragma once
+
+#include "kernels/collectives/launch.h"
+#include "kernels/faults/fault.h"
+#include "kernels/op_list.h"
+#include "kernels/support/console.h"
+#include "tools/lockstep/command_line.h"
+#include "trainer/config/config.h"
+
+namespace lockstep {
+
+class Job {
+ public:
+  Job(const Launch& launch, Group& world, const CommonOptions& options);
+
+  Group& world() const { return world_; }
+  const Console& console() const { return console_; }
+  bool wants_json() const { return options_.json; }
+
+  /// Every rank calls it. Injected faults are inside the back end that it returns.
+  Backend& start_backend();
+  bool is_drill() const { return drill_; }
+  /// Refuses injected faults that could never strike a step of `config`.
+  void check_faults(const Config& config) const;
+
+  /// Runs `work` on one rank, and gives all its exit code.
+  Exit once(const std::function<Exit()>& work) const;
+  /// Prints the result in the form that was asked for. One rank calls it.
+  void print(const Value& json, const std::string& text) const;
+
+ private:
+  void read_faults();
+
+  const Launch& launch_;
+  Group& world_;
+  const CommonOptions& options_;
+  Console console_;
+  std::unique_ptr<Backend> backend_;
+  bool drill_ = false;
+  std::vector<Fault> faults_;
+};
+
+/// Fails if stdout cannot take it, so that a full disk does not pass for a result.
+void write_out(std::string_view bytes);
+
+}  // namespace lockstep

@@ -1,0 +1,82 @@
+// The `lockstep` command: joins the launch, runs one subcommand, and turns an error into one message and an exit code.
+#include <algorithm>
+#include <csignal>
+
+#include "kernels/math/portable.h"
+#include "tools/lockstep/job.h"
+
+namespace lockstep {
+namespace {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : {train_subcommand, triage_subcommand, rewind_subcommand, diff_subcommand, inspect_subcommand,
+                          log_subcommand, eval_subcommand, sample_subcommand, export_subcommand}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
+
+void report(const Error& error, bool json) {
+  Console(true).say("error: {}", error.what());
+  if (!json) return;
+  Value object = Value::map({{"error", error.what()}, {"exit", static_cast<int>(error.exit())}});
+  if (error.exit() == Exit::damaged) object.set("verdict", "damaged");
+  std::puts(to_json(object).c_str());
+  std::fflush(stdout);
+}
+
+Exit run_command(const Launch& launch, Group& world, int argc, const char* const* argv) {
+  const auto commands = all_commands();
+  CommonOptions options;
+  Invocation invocation;
+  world.together([&] { invocation = parse_command_line(argc, argv, commands, options); });
+  Job job(launch, world, options);
+  if (invocation.command != nullptr) return invocation.command->run(job);
+  return job.once([&] {
+    write_out(invocation.text);
+    return Exit::done;
+  });
+}
+
+Exit run(int argc, const char* const* argv) {
+  const bool json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
+  const Launch launch;
+  const auto world = launch.world(cpu_seats(launch.placements()));
+  Exit exit = Exit::failed;
+  // An error that only this rank has met must end the job: the others may be waiting for it.
+  const auto give_up = [&](const Error& error) {
+    report(error, json);
+    launch.abort(error.exit());
+  };
+  try {
+    exit = run_command(launch, *world, argc, argv);
+  } catch (const SharedError& error) {
+    if (world->index() == 0) report(error, json);
+    exit = error.exit();
+  } catch (const Error& error) {
+    give_up(error);
+  } catch (const std::bad_alloc&) {
+    give_up({Exit::failed, "out of memory on " + world->self().device.name});
+  } catch (const std::exception& error) {
+    give_up({Exit::failed, error.what()});
+  }
+  // mpirun kills the job when the first rank exits with a code, so none may before all is printed.
+  world->rest();
+  return exit;
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  // A file size limit then gives an error with a file's name, and not a core dump.
+  std::signal(SIGXFSZ, SIG_IGN);
+  lockstep::portable::set_floating_point_environment();
+  try {
+    return static_cast<int>(lockstep::run(argc, argv));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return static_cast<int>(lockstep::Exit::failed);
+  }
+}

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Set-up, then the tests. Arguments go to pytest. docs/testing.md says what is skipped, and when.
+set -euo pipefail
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+"$ROOT/tools/setup.sh"
+install_packages python3 python3-pytest python3-numpy python3-h5py hdf5-tools
+build release all
+build debug lockstep
+use_local_mpi
+unset LOCKSTEP_FAULTS
+cd "$ROOT"
+
+build/release/tests/unit_tests --gtest_brief=1
+# The packages above belong to the system's Python, which need not be the first on PATH.
+python=/usr/bin/python3
+[ -x "$python" ] || python=python3
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+"$python" -m pytest -q -rs --basetemp="$scratch/tests" "$@"

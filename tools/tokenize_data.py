@@ -1,0 +1,198 @@
+#!/usr/bin/env python3
+"""Turns text or JSON Lines into token files, with any Hugging Face tokenizer. Needs: pip install transformers
+
+  tokenize_data.py --tokenizer openai-community/gpt2 --out data/train a.txt b.jsonl
+  tokenize_data.py --tokenizer models/gpt2 --choices --out items.jsonl hellaswag_val.jsonl
+  tokenize_data.py --tokenizer models/gpt2 --encode 'Once upon a time'
+  tokenize_data.py --tokenizer models/gpt2 --decode '7454 2402'
+
+A text file is one document, and so is each line of a .jsonl file; either may be gzipped. Each document is followed by
+the tokenizer's end-of-text token. The shards, OUT-00000.bin and so on, are in llm.c's format.
+"""
+
+import argparse
+import glob
+import gzip
+import itertools
+import json
+import struct
+import sys
+from array import array
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+HEADER_BYTES = 1024
+# A large text is tokenized in pieces of about this many characters.
+PIECE_CHARACTERS = 1 << 20
+
+
+class BadInputError(Exception):
+    pass
+
+
+def lines_of(path: Path) -> Iterator[tuple[str, str]]:
+    """Each line with its place."""
+    with gzip.open(path, "rb") if path.suffix == ".gz" else path.open("rb") as file:
+        for number, raw in enumerate(file, 1):
+            try:
+                line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
+            except UnicodeDecodeError as error:
+                raise BadInputError(f"{path}:{number}: byte {error.start + 1} is not UTF-8") from None
+            if "\0" in line:
+                raise BadInputError(f"{path}:{number}: holds a zero byte, so it is not UTF-8 text")
+            yield f"{path}:{number}", line
+
+
+def records_of(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    for place, line in lines_of(path):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except json.JSONDecodeError as error:
+            raise BadInputError(f"{place}: not valid JSON: {error.msg}") from None
+        if not isinstance(record, dict):
+            raise BadInputError(f"{place}: expected a JSON object on each line")
+        yield place, record
+
+
+def pieces_of(path: Path, field: str) -> Iterator[tuple[str, bool]]:
+    """Pieces of text, each with whether it ends a document."""
+    if Path(path.name.lower().removesuffix(".gz")).suffix in (".jsonl", ".ndjson", ".json"):
+        for place, record in records_of(path):
+            if not isinstance(record.get(field), str):
+                raise BadInputError(f"{place}: has no text under '{field}'; choose one of {list(record)} with --field")
+            yield record[field], True
+        return
+    lines: list[str] = []
+    size = 0
+    for _, line in lines_of(path):
+        # No byte-level tokenizer joins a lone line break to the word after it.
+        safe = line[:1].isalnum() and lines and lines[-1][-2:-1].strip()
+        if (size > PIECE_CHARACTERS and safe) or size > 16 * PIECE_CHARACTERS:
+            yield "".join(lines), False
+            lines, size = [], 0
+        lines.append(line)
+        size += len(line)
+    yield "".join(lines), True
+
+
+def batches(pieces: Iterable[tuple[str, bool]]) -> Iterator[list[tuple[str, bool]]]:
+    batch, size = [], 0
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece[0])
+        if size > 4 * PIECE_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def tokens_of(tokenizer: Any, paths: list[Path], field: str, separator: list[int]) -> Iterator[int]:
+    for batch in batches(piece for path in paths for piece in pieces_of(path, field)):
+        encoded = tokenizer([text for text, _ in batch], add_special_tokens=False, verbose=False)["input_ids"]
+        for ids, (_, ends) in zip(encoded, batch, strict=True):
+            yield from ids
+            if ends and ids:
+                yield from separator
+
+
+def write_shards(tokens: Iterator[int], out: Path, vocab: int, shard_tokens: int) -> None:
+    """The shards take their names only once all are whole, so that a glob never finds half a corpus."""
+    if existing := sorted(glob.glob(f"{glob.escape(str(out))}-[0-9][0-9][0-9][0-9][0-9].bin")):
+        raise BadInputError(f"{existing[0]}: already exists; remove the old shards or choose another --out")
+    magic, version, code = (20240520, 1, "H") if vocab <= 1 << 16 else (20240801, 7, "I")
+    temporaries: list[Path] = []
+    total = 0
+    try:
+        while shard := array(code, itertools.islice(tokens, shard_tokens)):
+            temporaries.append(Path(f"{out}-{len(temporaries):05}.tmp"))
+            with temporaries[-1].open("wb") as file:
+                file.write(struct.pack("<3i", magic, version, len(shard)).ljust(HEADER_BYTES, b"\0"))
+                shard.tofile(file)
+            total += len(shard)
+        if not total:
+            raise BadInputError("the input holds no text")
+        for temporary in temporaries:
+            temporary.rename(temporary.with_suffix(".bin"))
+    finally:
+        for temporary in temporaries:
+            temporary.unlink(missing_ok=True)
+    print(f"wrote {total} tokens to {len(temporaries)} shard(s), {out}-*.bin; model.vocab must be at least {vocab}")
+
+
+def write_choices(tokenizer: Any, paths: list[Path], out: Path) -> None:
+    lines = []
+    for place, record in (entry for path in paths for entry in records_of(path)):
+        context, endings, label = record.get("ctx", record.get("context")), record.get("endings"), record.get("label")
+        if not (isinstance(context, str) and isinstance(endings, list) and all(isinstance(e, str) for e in endings)):
+            raise BadInputError(f"{place}: an item needs a text 'ctx' and a list of text 'endings'")
+        if not str(label).isdecimal() or int(str(label)) >= len(endings):
+            raise BadInputError(f"{place}: 'label' must be the number of an ending, from 0")
+        ids = tokenizer([context, *(" " + ending for ending in endings)], add_special_tokens=False)["input_ids"]
+        lines.append(json.dumps({"context": ids[0], "endings": ids[1:], "label": int(str(label))}) + "\n")
+    if out.exists():
+        raise BadInputError(f"{out}: already exists; remove it or choose another --out")
+    out.write_text("".join(lines))
+    print(f"wrote {len(lines)} items to {out}")
+
+
+def load_tokenizer(name: str) -> Any:
+    try:
+        from transformers import AutoTokenizer
+
+        return AutoTokenizer.from_pretrained(name)
+    except ImportError as error:
+        raise BadInputError(f"{error}; try: pip install transformers") from None
+    except (OSError, ValueError) as error:
+        raise BadInputError(f"--tokenizer {name}: {str(error).splitlines()[0]}") from None
+
+
+def run(arguments: argparse.Namespace) -> None:
+    tokenizer = load_tokenizer(arguments.tokenizer)
+    if arguments.encode is not None:
+        print(*tokenizer.encode(arguments.encode, add_special_tokens=False), sep=",")
+    elif arguments.decode is not None:
+        words = arguments.decode.replace(",", " ").split()
+        if bad := [word for word in words if not word.isdecimal() or int(word) >= len(tokenizer)]:
+            raise BadInputError(f"--decode: '{bad[0]}' is not one of this tokenizer's {len(tokenizer)} ids")
+        print(tokenizer.decode([int(word) for word in words]))
+    else:
+        arguments.out.parent.mkdir(parents=True, exist_ok=True)
+        if arguments.choices:
+            write_choices(tokenizer, arguments.inputs, arguments.out)
+            return
+        separator = [] if arguments.no_separator or tokenizer.eos_token_id is None else [tokenizer.eos_token_id]
+        tokens = tokens_of(tokenizer, arguments.inputs, arguments.field, separator)
+        write_shards(tokens, arguments.out, len(tokenizer), arguments.shard_tokens)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("inputs", nargs="*", type=Path, metavar="FILE")
+    parser.add_argument("--tokenizer", required=True, help="a Hugging Face name or folder")
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("--out", type=Path, help="the shards' prefix, or with --choices a file")
+    action.add_argument("--encode", metavar="TEXT", help="print the ids of a prompt")
+    action.add_argument("--decode", metavar="IDS", help="print the text of a sample")
+    parser.add_argument("--field", default="text", help="the JSON field that holds a document (default: text)")
+    parser.add_argument("--shard-tokens", type=int, default=100_000_000, metavar="N")
+    parser.add_argument("--no-separator", action="store_true", help="put nothing between documents")
+    parser.add_argument("--choices", action="store_true", help="read HellaSwag-style items, for lockstep eval")
+    arguments = parser.parse_args()
+    if arguments.out and not arguments.inputs:
+        parser.error("--out needs one or more input files")
+    if not 0 < arguments.shard_tokens < 1 << 31:
+        parser.error("--shard-tokens must be from 1 to 2147483647")
+    try:
+        run(arguments)
+    except (BadInputError, OSError, EOFError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
