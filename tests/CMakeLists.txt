@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+
+add_library(op_cases STATIC kernels/op_cases.cpp)
+target_link_libraries(op_cases PUBLIC lockstep_kernels)
+
+add_executable(unit_tests
+  checkpoint/storage_test.cpp
+  kernels/backends_test.cpp
+  kernels/faults_test.cpp
+  kernels/math_test.cpp
+  model/transformer_test.cpp
+  trainer/config_test.cpp
+  trainer/step_test.cpp
+  triage/evidence_test.cpp)
+target_link_libraries(unit_tests PRIVATE op_cases lockstep_triage lockstep_faults GTest::gtest_main)
+target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_test(NAME unit_tests COMMAND unit_tests)

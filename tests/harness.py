@@ -1,0 +1,72 @@
+"""Runs the real command, alone or under mpirun. tools/test.sh sets up the environment that mpirun needs."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+LOCKSTEP = Path(os.environ.get("LOCKSTEP_BINARY", ROOT / "build/release/lockstep"))
+SHARED = Path(os.environ.get("LOCKSTEP_SHARED", ROOT.parent / "shared"))
+DRILL = ROOT / "configs/drill.yaml"
+
+needs_shared = pytest.mark.skipif(not (SHARED / "configs").is_dir(), reason=f"needs the text and configs in {SHARED}")
+
+
+@dataclass
+class Done:
+    code: int
+    out: str
+    err: str
+
+    def __getitem__(self, key):
+        return json.loads(self.out)[key]
+
+    def culprits(self, key="findings"):
+        """(device without its host, step, site) of each finding."""
+        return [(f["device"] and f["device"].split("/")[-1], f["step"], f["site"]) for f in self[key]]
+
+
+def command(*arguments, ranks=1, binary=LOCKSTEP):
+    words = [str(word) for word in arguments]
+    if words[:1] and words[0] in ("train", "triage", "eval", "sample") and "--device" not in words:
+        words += ["--device", "cpu"]
+    return [*(["mpirun", "-np", str(ranks)] if ranks > 1 else []), str(binary), *words]
+
+
+def lockstep(*arguments, ranks=1, faults=None, code=0, as_json=True, binary=LOCKSTEP, env=None, **options):
+    """`code` is the exit that the command must end with, or None for any."""
+    environment = os.environ | (env or {})
+    if faults:
+        Path("faults.yaml").write_text(json.dumps(faults))
+        environment["LOCKSTEP_FAULTS"] = "faults.yaml"
+    words = command(*arguments, *(["--json"] if as_json else []), ranks=ranks, binary=binary)
+    done = subprocess.run(
+        words, env=environment, capture_output=True, text=True, errors="replace", timeout=600, **options
+    )
+    assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return Done(done.returncode, done.stdout, done.stderr)
+
+
+def train(out, *arguments, config=DRILL, **options):
+    return lockstep("train", config, *arguments, "--out", out, **options)
+
+
+def log(run):
+    return [json.loads(line) for line in lockstep("log", run).out.splitlines()]
+
+
+def checkpoint(run, step):
+    return Path(run) / f"checkpoints/step-{step:08}.h5"
+
+
+def fault(device, op="forward/1/mlp.up", **keys):
+    """A steady flip of a middle bit, unless `keys` say otherwise."""
+    return {"device": device, "op": op, "bit": 20, "element": 0, **keys}
+
+
+def once(device, step, op="forward/1/mlp.up", **keys):
+    return fault(device, op, steps=step, count=1, **keys)

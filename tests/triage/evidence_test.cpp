@@ -1,0 +1,153 @@
+// The rules of evidence, on simulated devices.
+#include <random>
+
+#include "tests/support.h"
+#include "triage/hearing.h"
+#include "triage/search.h"
+
+namespace lockstep {
+namespace {
+
+/// A pool's trace is 0 if it is healthy, and otherwise depends on its faulty members, or with `alike` does not.
+Probe steady_faults(const std::vector<int>& faulty, bool alike = false) {
+  return [=](const std::vector<Pool>& pools) {
+    std::vector<Outcome> outcomes;
+    for (const Pool& pool : pools) {
+      Outcome& outcome = outcomes.emplace_back();
+      for (const int device : faulty) {
+        if (pool.contains({device, device + 1}))
+          outcome.trace = alike ? 1 : mix(outcome.trace + index_key(device * 10'000 + pool.size()));
+      }
+    }
+    return outcomes;
+  };
+}
+
+TEST(Search, FindsOneSteadyCulpritInLogarithmicRounds) {
+  for (const auto& [devices, rounds] : {std::pair{3, 2}, {5, 3}, {8, 3}, {4096, 12}}) {
+    for (int culprit = 0; culprit < devices; culprit += 1 + devices / 20) {
+      for (const Digest recorded : {0, 99}) {
+        const SearchResult result = search_devices(devices, steady_faults({culprit}), recorded);
+        EXPECT_EQ(result.culprits, std::vector{culprit});
+        EXPECT_LE(result.rounds, rounds);
+      }
+    }
+  }
+}
+
+TEST(Search, FindsSeveralCulpritsAndNoInnocentEvenIfTheyErrAlike) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 3000; ++trial) {
+    const int devices = 9 + static_cast<int>(random() % 200);
+    std::set<int> faulty;
+    for (int i = 0; i <= trial % 4; ++i) faulty.insert(static_cast<int>(random() % devices));
+    const std::vector<int> expected(faulty.begin(), faulty.end());
+    ASSERT_EQ(search_devices(devices, steady_faults(expected, trial % 3 == 0), 0).culprits, expected) << trial;
+  }
+}
+
+TEST(Search, NeverTakesTheLedgersWordAlone) {
+  const SearchResult result = search_devices(2, steady_faults({1}), 0);
+  EXPECT_FALSE(result.truth);
+  EXPECT_TRUE(result.culprits.empty() && result.cleared.empty());
+  EXPECT_EQ(search_devices(8, steady_faults({}), 99).cleared.size(), 8);
+}
+
+TEST(Search, BlamesALinkOnlyIfItsSumsFailRepeatedly) {
+  for (const int failures : {1, 100}) {
+    int left = failures;
+    const Probe probe = [&](const std::vector<Pool>& pools) {
+      std::vector<Outcome> outcomes;
+      outcomes.reserve(pools.size());
+      for (const Pool& pool : pools)
+        outcomes.push_back({0, pool.contains({2, 6}) && left-- > 0 ? Failure::sum : Failure::none});
+      return outcomes;
+    };
+    const SearchResult result = search_devices(8, probe, 0);
+    EXPECT_TRUE(result.culprits.empty());
+    EXPECT_EQ(result.bad_links.size(), failures == 1 ? 0 : 1);
+    EXPECT_EQ(result.unresolved.size(), failures == 1 ? 1 : 0);
+  }
+}
+
+Result with_digest(Digest digest) { return {.digest = digest, .tensors = {}}; }
+
+class SimulatedPanel : public Panel {
+ public:
+  /// Its members are the recording devices themselves if `host` is "run".
+  SimulatedPanel(const std::string& host, int members) {
+    for (int rank = 0; rank < members; ++rank) seats_.push_back({rank, {fmt::format("{}/cpu{}", host, rank)}});
+  }
+
+  const std::vector<Seat>& seats() const override { return seats_; }
+  std::vector<Execution> compute(const Assignment& tasks) override {
+    std::vector<Execution> results;
+    for (const Task& task : tasks) results.push_back({task.microbatch, task.rank, with_digest(answer(task))});
+    return results;
+  }
+  std::optional<std::string> self_test(int rank) override {
+    return rank == failing_self_test ? std::optional("an op") : std::nullopt;
+  }
+
+  /// Hears a step in which run/cpuN recorded `recorded[N]` for microbatch N. The right answer is always 0.
+  std::vector<std::string> convicted(const std::vector<Digest>& recorded) {
+    std::vector<Claim> claims;
+    for (int m = 0; m < std::ssize(recorded); ++m)
+      claims.push_back({{m, {fmt::format("run/cpu{}", m)}}, {m, m, with_digest(recorded[m])}});
+    const Judgement judgement = hear_microbatches(*this, 1, claims, compute(assign_elsewhere(claims, seats_, false)));
+    std::vector<std::string> names;
+    for (const Finding& finding : by_culprit(judgement.findings)) names.push_back(finding.seat->device.name);
+    if (!judgement.doubt.empty()) names.emplace_back("doubt");
+    return names;
+  }
+
+  std::function<Digest(const Task&)> answer = [](const Task&) { return 0; };
+  int failing_self_test = -1;
+
+ private:
+  std::vector<Seat> seats_;
+};
+
+using Names = std::vector<std::string>;
+
+TEST(Hearing, ConvictsTheRecordWithOneWitnessOrMore) {
+  for (const int members : {1, 2, 3}) {
+    EXPECT_EQ(SimulatedPanel("lab", members).convicted({0, 0, 0, 0}), Names());
+    EXPECT_EQ(SimulatedPanel("lab", members).convicted({0, 0, 7, 0}), Names{"run/cpu2"});
+  }
+}
+
+TEST(Hearing, ALoneWitnessMustRepeatItselfPassItsSelfTestAndContradictOnlyOneDevice) {
+  SimulatedPanel flaky("lab", 1);
+  flaky.answer = [calls = Digest{0}](const Task& task) mutable { return task.microbatch == 1 ? ++calls : 0; };
+  EXPECT_EQ(flaky.convicted({0, 0, 0}), Names{"doubt"});
+
+  SimulatedPanel broken("lab", 1);
+  broken.answer = [](const Task& task) { return task.microbatch == 1 ? 5 : 0; };
+  broken.failing_self_test = 0;
+  EXPECT_EQ(broken.convicted({0, 0, 0}), Names{"doubt"});
+
+  EXPECT_EQ(SimulatedPanel("lab", 1).convicted({0, 3, 4, 0, 0}), Names{"doubt"});
+  EXPECT_EQ(SimulatedPanel("lab", 2).convicted({0, 3, 4, 0, 0}), (Names{"run/cpu1", "run/cpu2"}));
+}
+
+TEST(Hearing, BlamesAFaultyReplayerAndNotTheRun) {
+  SimulatedPanel panel("lab", 3);
+  panel.answer = [](const Task& task) { return task.rank == 1 ? 5 : 0; };
+  EXPECT_EQ(panel.convicted({0, 0, 0, 0}), Names{"lab/cpu1"});
+}
+
+TEST(Hearing, ADeviceThatRepeatsItsOwnRecordIsNoSecondVote) {
+  SimulatedPanel panel("run", 2);
+  panel.answer = [](const Task& task) { return task.rank == 0 && task.microbatch == 0 ? 5 : 0; };
+  EXPECT_EQ(panel.convicted({5, 0}), Names{"doubt"});
+  panel.failing_self_test = 0;
+  EXPECT_EQ(panel.convicted({5, 0}), Names{"run/cpu0"});
+}
+
+TEST(Hearing, DoesNotConvictAWholeFleet) {
+  EXPECT_EQ(SimulatedPanel("lab", 3).convicted({1, 2, 3, 4}), Names{"doubt"});
+}
+
+}  // namespace
+}  // namespace lockstep
