@@ -1,7 +1,8 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.25)
 project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_TESTS "Build the tests" ON)
+option(LOCKSTEP_CUDA "Build the CUDA back end, if there is a toolkit with NCCL" ON)
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,11 +21,31 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # The same bits on every machine: the compiler may neither fuse nor reorder floating-point operations.
-add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno)
-add_compile_options(-Wall -Wextra $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
+set(flags -ffp-contract=off -fno-fast-math -fno-math-errno -Wall -Wextra $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 warns of overlap inside std::string's own operator+ (GCC bug 105329).
-  add_compile_options(-Wno-restrict)
+  list(APPEND flags -Wno-restrict)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+
+if(LOCKSTEP_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} $ENV{NCCL_HOME}/include)
+  if(CUDAToolkit_FOUND AND NCCL_INCLUDE_DIR)
+    set(LOCKSTEP_HAS_CUDA ON)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
+    # The last one also carries PTX, from which a newer GPU's driver compiles its own.
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 89-real 90 CACHE STRING "")
+    set(CMAKE_CUDA_STANDARD 20)
+    set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+    set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+    enable_language(CUDA)
+    # Debian 12's CMake is one patch release short of knowing this.
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  elseif(CUDAToolkit_FOUND)
+    message(WARNING "CUDA is here and nccl.h is not, so this build is for CPUs only. Install NCCL, or set NCCL_HOME.")
+  endif()
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)

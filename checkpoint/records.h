@@ -89,6 +89,8 @@ struct Origin {
   std::vector<std::string> tensors;
   /// JSON: the checkpoints that this run descends from, oldest first.
   std::string lineage = "[]";
+
+  bool has_parent() const { return lineage != "[]"; }
 };
 
 struct LaunchRecord {

@@ -6,6 +6,7 @@ add_library(lockstep_kernels STATIC
   cpu/cpu.cpp
   cpu/targets.cpp
   cpu/workers.cpp
+  cuda/choice.cpp
   device.cpp
   math/portable.cpp
   op_list.cpp
@@ -30,3 +31,5 @@ set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFI
 
 add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp)
 target_link_libraries(lockstep_faults PUBLIC lockstep_kernels)
+
+add_subdirectory(cuda)

@@ -1,6 +1,7 @@
 // A back end allocates memory, enqueues ops and copies. Only reading waits for the work before it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,6 +13,8 @@
 namespace lockstep {
 
 using Memory = std::shared_ptr<std::byte>;
+/// For each shape of product, the algorithm that the tensor cores' library uses.
+using Algorithms = std::map<std::string, std::string>;
 
 class Backend {
  public:
@@ -26,6 +29,14 @@ class Backend {
   virtual void read(const Tensor& tensor, std::span<std::byte> bytes) = 0;
   /// Says which step the coming ops belong to and who takes part in it, for back ends that wrap another.
   virtual void announce(int64_t /*step*/, std::span<const Seat> /*group*/) {}
+
+  /// The stream that ops run on, or null if they run on the host.
+  virtual void* gpu_stream() const { return nullptr; }
+  /// What decides the bits of a tensor-core product, algorithms apart. Empty if this back end has no tensor cores.
+  virtual std::string tensor_core_class() const { return {}; }
+  /// Uses the `known` algorithms from now on, chooses those that `ops` need beyond them, and returns all that `ops`
+  /// use.
+  virtual Algorithms pin_algorithms(const std::vector<Op>& /*ops*/, const Algorithms& /*known*/) { return {}; }
 
   template <class T>
   void write_values(const Tensor& tensor, const std::vector<T>& values) {

@@ -53,6 +53,12 @@ bool names_device(std::string_view word, const Device& device) {
   return word == device.name || word == without_host(device.name) || (!word.empty() && word == device.hardware);
 }
 
+std::string describe(const Device& device) {
+  if (device.hardware.empty()) return device.name;
+  return fmt::format("{} ({}{})", device.name, device.hardware,
+                     device.pci_address.empty() ? "" : ", " + device.pci_address);
+}
+
 bool is_device_word(std::string_view word) {
   const std::string_view local = without_host(word);
   if (local.starts_with("cores:") || local.starts_with("GPU-")) return true;

@@ -10,15 +10,16 @@ namespace lockstep {
 struct Device {
   /// HOST/cpuN or HOST/gpuN, where N is the local rank.
   std::string name;
-  /// What identifies the hardware whatever its seat, such as "node7/cores:4-7". Empty if nothing does.
+  /// What identifies the hardware whatever its seat: a GPU's UUID, or such as "node7/cores:4-7". Empty if nothing does.
   std::string hardware{};
+  std::string pci_address{};
 
   bool operator==(const Device&) const = default;
 };
 
 template <class Archive>
 void fields(Archive& archive, Device& device) {
-  archive(device.name, device.hardware);
+  archive(device.name, device.hardware, device.pci_address);
 }
 
 /// Whether two devices, perhaps of different launches, must be taken for the same hardware.
@@ -38,6 +39,9 @@ template <class Archive>
 void fields(Archive& archive, Seat& seat) {
   archive(seat.rank, seat.device);
 }
+
+/// The name, with what identifies the hardware.
+std::string describe(const Device& device);
 
 /// Where one process runs.
 struct Placement {

@@ -36,7 +36,7 @@ struct Tally {
   int64_t out_of_range = 0;
 
   Int128 checksum() const { return Int128{checksum_high} << 64 | checksum_low; }
-  void set_checksum(Int128 checksum) {
+  constexpr void set_checksum(Int128 checksum) {
     checksum_low = static_cast<uint64_t>(checksum);
     checksum_high = static_cast<int64_t>(checksum >> 64);
   }
@@ -90,6 +90,8 @@ struct EmbedBackward {
 /// or +0. `a` and `b` may be transposed views.
 struct Product {
   Tensor out{}, a{}, b{}, start{}, bias{}, residual{};
+  /// Lets a GPU take the chains in an order of its own. The bits then hold only within a replay class.
+  bool tensor_cores = false;
   static constexpr std::array outputs{&Product::out};
   static constexpr std::array inputs{&Product::a, &Product::b, &Product::start, &Product::bias, &Product::residual};
 };
@@ -163,6 +165,8 @@ struct AttentionShape {
   int64_t first_position = 0;
   float scale = 1;
   DropoutSite dropout{};
+  /// As in a product.
+  bool tensor_cores = false;
 };
 
 /// Causal attention. `saved` gets two columns a head: the row's maximum score, and one over its sum of exponentials.

@@ -15,3 +15,8 @@ add_executable(unit_tests
 target_link_libraries(unit_tests PRIVATE op_cases lockstep_triage lockstep_faults GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit_tests COMMAND unit_tests)
+
+if(LOCKSTEP_HAS_CUDA)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_subdirectory(cuda)
+endif()

@@ -20,6 +20,9 @@ SEAMS = {
     "yaml-cpp/": "kernels/support/yaml.cpp",
     "nlohmann/": "kernels/support/json.cpp",
     "xxhash.h": "kernels/support/hash.cpp",
+    "cublasLt.h": "kernels/cuda/tensor_cores.cpp",
+    "nccl.h": "kernels/cuda/nccl_group.cpp",
+    "cuda_runtime": "kernels/cuda/runtime.h",
     "CLI/": "tools/lockstep/command_line.cpp",
 }
 SOURCES = {

@@ -15,5 +15,5 @@ target_link_libraries(lockstep_tools PUBLIC lockstep_triage lockstep_faults PRIV
 target_compile_definitions(lockstep_tools PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 add_executable(lockstep)
-target_link_libraries(lockstep PRIVATE lockstep_tools)
+target_link_libraries(lockstep PRIVATE lockstep_tools lockstep_cuda)
 set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -14,6 +14,7 @@ add_library(lockstep_trainer STATIC
   optimizer.cpp
   plan.cpp
   pretrained.cpp
+  replay_class.cpp
   sampler.cpp
   saved_model.cpp
   scorer.cpp

@@ -46,18 +46,20 @@ std::vector<Finding> by_culprit(std::vector<Finding> findings) {
 
 Value to_value(const Finding& finding) {
   const std::optional<Seat>& seat = finding.seat;
-  return Value::map({{"device", seat ? Value(seat->device.name) : Value()},
-                     {"hardware", seat && !seat->device.hardware.empty() ? Value(seat->device.hardware) : Value()},
-                     {"rank", seat ? Value(seat->rank) : Value()},
-                     {"step", finding.step},
-                     {"microbatch", finding.microbatch},
-                     {"site", name_of(finding.site)},
-                     {"op", Value()},
-                     {"witnesses", Value::list_of(finding.witnesses)},
-                     {"lone_witness", finding.lone_witness},
-                     {"in_replay", finding.in_replay},
-                     {"occurrences", finding.occurrences},
-                     {"evidence", finding.evidence}});
+  return Value::map(
+      {{"device", seat ? Value(seat->device.name) : Value()},
+       {"hardware", seat && !seat->device.hardware.empty() ? Value(seat->device.hardware) : Value()},
+       {"pci_address", seat && !seat->device.pci_address.empty() ? Value(seat->device.pci_address) : Value()},
+       {"rank", seat ? Value(seat->rank) : Value()},
+       {"step", finding.step},
+       {"microbatch", finding.microbatch},
+       {"site", name_of(finding.site)},
+       {"op", Value()},
+       {"witnesses", Value::list_of(finding.witnesses)},
+       {"lone_witness", finding.lone_witness},
+       {"in_replay", finding.in_replay},
+       {"occurrences", finding.occurrences},
+       {"evidence", finding.evidence}});
 }
 
 std::string report_line(std::string_view label, std::string_view text) {
@@ -65,11 +67,9 @@ std::string report_line(std::string_view label, std::string_view text) {
 }
 
 std::string describe(const Finding& finding) {
-  std::string culprit = "no single device can be blamed";
-  if (const auto& seat = finding.seat) {
-    const std::string hardware = seat->device.hardware.empty() ? "" : " (" + seat->device.hardware + ")";
-    culprit = fmt::format("{}{}, rank {}", seat->device.name, hardware, seat->rank);
-  }
+  const std::string culprit = finding.seat
+                                  ? fmt::format("{}, rank {}", describe(finding.seat->device), finding.seat->rank)
+                                  : "no single device can be blamed";
   std::string where = fmt::format("step {}", finding.step);
   if (finding.microbatch) where += fmt::format(", microbatch {}", *finding.microbatch);
   where += fmt::format(", {}", name_of(finding.site));

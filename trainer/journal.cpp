@@ -25,8 +25,10 @@ Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& conso
   writer_.emplace(plan.folder, *ledger_);
 }
 
-void Journal::begin_run(const LaunchRecord& launch, HostState& state) {
+void Journal::begin_run(LaunchRecord launch, HostState& state) {
   Checkpoint first = plan_.first_state();
+  // What a drill has done to a state goes with it.
+  header_.drill = launch.drill = launch.drill || first.header.drill;
   state = std::move(first.state);
   start_.step = first.header.step;
   start_.state = state.digest();
@@ -45,10 +47,6 @@ void Journal::begin_run(const LaunchRecord& launch, HostState& state) {
 
 void Journal::resume_run(const LaunchRecord& launch, HostState& state) {
   const Ledger& ledger = *plan_.ledger;
-  if (const std::string& recorded = ledger.launches().back().replay_class; recorded != launch.replay_class) {
-    fail(Exit::inconclusive, "{}: was computed in replay class {}, and this launch is in {}",
-         plan_.folder.root().string(), recorded, launch.replay_class);
-  }
   make_folder(plan_.folder.checkpoints());
   plan_.folder.remove_temporaries();
   Checkpoint checkpoint = newest_usable_state();
@@ -71,6 +69,12 @@ void Journal::resume_run(const LaunchRecord& launch, HostState& state) {
   console_.say("resuming {} from step {}; its ledger ends at step {}", plan_.folder.root().string(), start_.step,
                ledger.last_step());
   ledger_.emplace(plan_.folder.ledger(), ledger);
+  if (plan_.changes_class) {
+    console_.say("note: from step {} on, the run is in replay class '{}'", start_.step + 1, launch.replay_class);
+    // Steps of the old class cannot be redone to the same bits.
+    if (!start_.ahead.empty()) roll_back(plan_.folder, *ledger_, start_.step);
+    start_.ahead.clear();
+  }
   ledger_->append(launch);
 }
 

@@ -45,7 +45,7 @@ class Journal {
   void finish();
 
  private:
-  void begin_run(const LaunchRecord& launch, HostState& state);
+  void begin_run(LaunchRecord launch, HostState& state);
   void resume_run(const LaunchRecord& launch, HostState& state);
   std::optional<Checkpoint> usable_checkpoint(int64_t step) const;
   Checkpoint newest_usable_state() const;

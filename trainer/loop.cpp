@@ -8,6 +8,7 @@
 #include "trainer/journal.h"
 #include "trainer/optimizer.h"
 #include "trainer/scorer.h"
+#include "trainer/self_test.h"
 
 namespace lockstep {
 namespace {
@@ -92,6 +93,8 @@ class Loop {
     result_.train_loss = start.loss;
     result_.earlier_incidents = start.incidents;
     chain_ = start.chain;
+    // No replay can cross from one class to another, so the state between them must stay.
+    if (plan_.changes_class) pinned_.insert(start.step);
     ahead_.assign(start.ahead.begin(), start.ahead.end());
     for (const Note& incident : start.incidents) pinned_.insert(incident.step - 1);
     for (int member = 0; member < group_.size(); ++member) holders_.push_back(member);
@@ -126,10 +129,9 @@ class Loop {
     if (!record.skipped) skips_in_a_row_ = 0;
     if (skips_in_a_row_ >= config_.guard.max_skips && config_.guard.action != GuardAction::record) {
       stop(Exit::reproducible, record.step,
-           fmt::format(
-               "{} in a row left the gradient's range wherever they were computed, so the cause is the model, the "
-               "data or the learning rate",
-               counted(skips_in_a_row_, "step")));
+           fmt::format("{} in a row left the gradient's range, and did again when recomputed. Unless triage finds that "
+                       "an earlier fault led there, the cause is the model, the data or the learning rate",
+                       counted(skips_in_a_row_, "step")));
     }
     return record;
   }
@@ -309,9 +311,12 @@ class Loop {
 
 TrainResult train(RunPlan& plan, Group& group, Backend& backend, Referee& referee, const Console& console,
                   const std::string& version) {
+  if (const auto failing = failing_gpus(backend, plan.config, group); !failing.empty()) {
+    throw SharedError(Exit::hardware, join(failing, "; ") + "; nothing was trained, and --exclude leaves a device out");
+  }
   const LaunchRecord launch{.unix_time = std::time(nullptr),
                             .version = version,
-                            .replay_class = plan.config.replay_class(),
+                            .replay_class = plan.replay_class,
                             .backend = backend.name(),
                             .drill = plan.request.drill,
                             .seats = group.seats(),

@@ -3,6 +3,7 @@
 #include "kernels/support/text.h"
 #include "trainer/optimizer.h"
 #include "trainer/pretrained.h"
+#include "trainer/replay_class.h"
 #include "trainer/stepper.h"
 
 namespace lockstep {
@@ -15,16 +16,17 @@ struct Stored {
   std::optional<std::string> parent_setup;
   int64_t first_step = 0;
   bool has_parent = false;
+  std::string replay_class{};
 };
 
 template <class Archive>
 void fields(Archive& archive, Stored& stored) {
-  archive(stored.run_setup, stored.parent_setup, stored.first_step, stored.has_parent);
+  archive(stored.run_setup, stored.parent_setup, stored.first_step, stored.has_parent, stored.replay_class);
 }
 
 /// A relaunch may repeat --from, even after that file has gone, but must not name another.
 void check_same_parent(const RunPlan& plan, const Path& from) {
-  const bool has_parent = plan.ledger->origin().lineage != "[]";
+  const bool has_parent = plan.ledger->origin().has_parent();
   if (has_parent && !std::filesystem::exists(from)) return;
   if (has_parent) {
     const Value lineage = parse_json(plan.ledger->origin().lineage, plan.folder.ledger().string());
@@ -53,7 +55,8 @@ Stored read_stored(RunPlan& plan) {
   return {.run_setup = plan.ledger->launches().back().setup,
           .parent_setup = {},
           .first_step = origin.step,
-          .has_parent = origin.lineage != "[]"};
+          .has_parent = origin.has_parent(),
+          .replay_class = plan.ledger->launches().back().replay_class};
 }
 
 /// Takes the model from a run or checkpoint whose weights we have, whether or not their source is still there.
@@ -103,7 +106,9 @@ void settle(RunPlan& plan, const Stored& stored) {
   }
   plan.data.emplace(config).sign(config);
 
-  if (stored.run_setup) check_resumable(config, *earlier);
+  if (!stored.run_setup) return;
+  check_resumable(config, *earlier);
+  config.algorithms = earlier->algorithms;
 }
 
 }  // namespace
@@ -112,10 +117,11 @@ std::vector<std::string> TrainRequest::arguments() const {
   std::vector<std::string> words = {config_path};
   words.insert(words.end(), overrides.begin(), overrides.end());
   if (from) words.insert(words.end(), {"--from", from->string()});
+  for (const std::string& device : excluded) words.insert(words.end(), {"--exclude", device});
   return words;
 }
 
-RunPlan::RunPlan(TrainRequest asked, Group& group) : request(std::move(asked)), folder(request.out) {
+RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(std::move(asked)), folder(request.out) {
   group.together([&] { config = read_config(request.config_path, request.overrides); });
   Stored stored;
   group.together([&] {
@@ -137,7 +143,16 @@ RunPlan::RunPlan(TrainRequest asked, Group& group) : request(std::move(asked)), 
     config.train.validate_every = writers.train.validate_every;
     config.checkpoint = writers.checkpoint;
     config.guard = writers.guard;
+    config.train.head_chunk = writers.train.head_chunk;
   });
+
+  replay_class = settle_replay_class(config, stored.replay_class, backend, group);
+  changes_class = stored.run_setup && stored.replay_class != replay_class;
+  if (changes_class && !request.new_replay_class) {
+    throw SharedError(Exit::inconclusive, fmt::format("{}: was computed in replay class '{}', and this launch is in "
+                                                      "'{}'; --new-replay-class goes on all the same, to other bits",
+                                                      folder.root().string(), stored.replay_class, replay_class));
+  }
 }
 
 Checkpoint RunPlan::first_state() const {

@@ -15,8 +15,12 @@ struct TrainRequest {
   std::vector<std::string> overrides;
   Path out;
   std::optional<int64_t> until;
+  /// The devices that were left out of the group.
+  std::vector<std::string> excluded;
   /// A checkpoint of another run to start from.
   std::optional<Path> from;
+  /// Go on although the bits cannot be those that the run would have had.
+  bool new_replay_class = false;
   bool drill = false;
 
   /// What must be typed again to go on with the run, --out apart.
@@ -25,7 +29,7 @@ struct TrainRequest {
 
 struct RunPlan {
   /// Every member calls it. What any of them refuses, all do.
-  RunPlan(TrainRequest request, Group& group);
+  RunPlan(TrainRequest request, Group& group, Backend& backend);
 
   /// The step that this launch ends on.
   int64_t last_step() const { return std::min(config.train.steps, request.until.value_or(config.train.steps)); }
@@ -36,6 +40,9 @@ struct RunPlan {
   RunFolder folder;
   Config config;
   std::optional<Dataset> data;
+  std::string replay_class;
+  /// The run was last trained in another replay class.
+  bool changes_class = false;
   /// On the writer, if the run exists.
   std::optional<RunLock> lock;
   std::optional<Ledger> ledger;

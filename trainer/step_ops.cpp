@@ -1,5 +1,7 @@
 #include "trainer/step_ops.h"
 
+#include <algorithm>
+
 #include "kernels/math/fixed_point.h"
 #include "kernels/recompute.h"
 
@@ -8,6 +10,29 @@ namespace {
 
 /// Beyond this many, buckets grow instead.
 constexpr int64_t kMostBuckets = 4096;
+/// A CPU's bucket stays in its cache. A GPU's is large enough to hide the launches.
+constexpr int64_t kCpuBucketKib = 512;
+constexpr int64_t kGpuBucketKib = 64 << 10;
+
+void use_tensor_cores(std::vector<Op>& ops) {
+  for (Op& op : ops) {
+    if (auto* product = std::get_if<Product>(&op.kind)) product->tensor_cores = true;
+    if (auto* forward = std::get_if<Attention>(&op.kind)) forward->shape.tensor_cores = true;
+    if (auto* backward = std::get_if<AttentionBackward>(&op.kind)) backward->shape.tensor_cores = true;
+  }
+}
+
+void order_by_readiness(StepOps& ops, int64_t bucket_size) {
+  for (size_t done = 0; done < ops.microbatch.ops.size(); ++done) {
+    const auto* op = std::get_if<Accumulate>(&ops.microbatch.ops[done].kind);
+    if (op == nullptr) continue;
+    for (int64_t bucket = op->first_index / bucket_size; bucket * bucket_size < op->first_index + op->gradient.size();
+         ++bucket) {
+      ops.buckets[bucket].ready_after = done + 1;
+    }
+  }
+  std::ranges::stable_sort(ops.buckets, {}, &Bucket::ready_after);
+}
 
 void add_tensors(StepOps& ops, const Config& config) {
   Buffers& buffers = ops.buffers;
@@ -43,13 +68,14 @@ void add_microbatch(StepOps& ops, const Config& config) {
   };
   ops.microbatch = training_ops(config.model, ops.inputs, ops.loss_sum, accumulate);
   if (config.train.recompute) ops.microbatch = with_recomputation(std::move(ops.microbatch));
+  if (config.train.math == Math::tensor_core) use_tensor_cores(ops.microbatch.ops);
   ops.microbatch.add("check/all/digest", Hold{ops.gradient_tallies.column_range(0, 1)});
   ops.clear = {{"reduce/all/clear", Clear{ops.accumulator}}};
 }
 
-void add_reduction(StepOps& ops, const Config& config) {
+void add_reduction(StepOps& ops, int64_t bucket_kib) {
   const int64_t size = ops.layout.size();
-  const int64_t wanted = config.train.bucket_kib * 1024 / size_of(Type::int64);
+  const int64_t wanted = bucket_kib * 1024 / size_of(Type::int64);
   const int64_t bucket_size = round_up(std::max(wanted, divide_up(size, kMostBuckets)), kBlock);
   ops.sent_tallies = ops.buffers.add_structs<Tally>(divide_up(size, bucket_size));
   ops.received_tallies = ops.buffers.add_structs<Tally>(ops.sent_tallies.rows);
@@ -69,6 +95,7 @@ void add_reduction(StepOps& ops, const Config& config) {
          {{"reduce/all/send", Hold{values}, in_sum}, {"check/all/send", sent, in_tallies}},
          {{"reduce/all/receive", Hold{values}, in_sum}, {"check/all/receive", received, in_tallies}}});
   }
+  order_by_readiness(ops, bucket_size);
   ops.norm = {{"update/all/norm", Total{ops.sum_squares, squares}}};
 }
 
@@ -93,11 +120,11 @@ void add_state_ops(StepOps& ops) {
 
 }  // namespace
 
-StepOps::StepOps(const Config& config)
+StepOps::StepOps(const Config& config, bool on_gpu)
     : layout(config.model), fraction_bits(lockstep::fraction_bits(config.train.microbatches)) {
   add_tensors(*this, config);
   add_microbatch(*this, config);
-  add_reduction(*this, config);
+  add_reduction(*this, config.train.bucket_kib > 0 ? config.train.bucket_kib : on_gpu ? kGpuBucketKib : kCpuBucketKib);
   add_state_ops(*this);
 }
 

@@ -11,10 +11,13 @@ struct Bucket {
   Tensor values;
   std::vector<Op> send;
   std::vector<Op> receive;
+  /// How many of a microbatch's ops it takes to complete this range.
+  size_t ready_after = 0;
 };
 
 struct StepOps {
-  explicit StepOps(const Config& config);
+  /// A GPU gets larger buckets by default.
+  explicit StepOps(const Config& config, bool on_gpu = false);
   /// Every op, in the order of a step.
   std::vector<Op> all() const;
 
@@ -39,6 +42,7 @@ struct StepOps {
   OpList microbatch;
   /// For a rank that has no microbatch to contribute.
   std::vector<Op> clear;
+  /// In the order in which they become ready.
   std::vector<Bucket> buckets;
   std::vector<Op> norm;
   std::vector<Op> update;

@@ -69,9 +69,14 @@ HostState initial_state(const Config& config) {
 }
 
 Stepper::Stepper(const Config& config, Backend& backend, const Dataset& data)
-    : config_(config), backend_(backend), data_(data), ops_(config), microbatch_(backend, std::move(ops_.microbatch)) {
+    : config_(config),
+      backend_(backend),
+      data_(data),
+      ops_(config, backend.gpu_stream() != nullptr),
+      microbatch_(backend, std::move(ops_.microbatch)) {
   portable::set_floating_point_environment();
   ops_.buffers.allocate(backend);
+  if (config.train.math == Math::tensor_core) backend.pin_algorithms({}, config.algorithms);
   if (ops_.inputs.angles) backend.write_values(ops_.inputs.angles, rope_angles(config.model, config.model.context));
 }
 
@@ -87,7 +92,7 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   backend_.announce(step, group.seats());
   const bool sums = std::ranges::any_of(assignment, &Task::summed);
   if (sums) run(ops_.memory);
-  Share own = work(step, assignment, group.self().rank);
+  Share own = work(group, step, assignment);
   own.rank.left = replica_;
   own.rank.found = measure();
   if (sums) reduce(group, own.rank);
@@ -110,8 +115,12 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   return record;
 }
 
-Stepper::Share Stepper::work(int64_t step, const Assignment& assignment, int rank) {
+Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment) {
   const Stopwatch watch;
+  const int rank = group.self().rank;
+  const auto own_sums =
+      std::ranges::count_if(assignment, [&](const Task& task) { return task.summed && task.rank == rank; });
+  buckets_sent_ = 0;
   Share share;
   share.rank.rank = rank;
   try {
@@ -120,7 +129,8 @@ Stepper::Share Stepper::work(int64_t step, const Assignment& assignment, int ran
       const auto contribution = !task.summed           ? Contribution::none
                                 : share.summed.empty() ? Contribution::first
                                                        : Contribution::further;
-      const Result result = compute(step, task.microbatch, contribution, share.rank.owed);
+      const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums && group.sums_in_background();
+      const Result result = compute(step, task.microbatch, contribution, share.rank.owed, overlaps ? &group : nullptr);
       (task.summed ? share.summed : share.rechecks).push_back({task.microbatch, rank, result});
     }
   } catch (const Error& error) {
@@ -132,7 +142,7 @@ Stepper::Share Stepper::work(int64_t step, const Assignment& assignment, int ran
   return share;
 }
 
-Result Stepper::compute(int64_t step, int microbatch, Contribution contribution, Int128& owed) {
+Result Stepper::compute(int64_t step, int microbatch, Contribution contribution, Int128& owed, Group* overlap) {
   const Batch batch = data_.microbatch(step, microbatch);
   const auto tokens = static_cast<float>(batch.tokens.size());
   backend_.write_values(ops_.inputs.tokens, batch.tokens);
@@ -142,7 +152,11 @@ Result Stepper::compute(int64_t step, int microbatch, Contribution contribution,
                                                               .loss_gradient = scalars_.loss_scale / tokens,
                                                               .unscale = 1 / scalars_.loss_scale,
                                                               .contribution = contribution});
-  microbatch_.run();
+  for (size_t done = 0; done < microbatch_.ops().size();) {
+    backend_.run(microbatch_.ops()[done++]);
+    while (overlap != nullptr && buckets_sent_ < ops_.buckets.size() && ops_.buckets[buckets_sent_].ready_after <= done)
+      send_next_bucket(*overlap);
+  }
 
   const auto tallies = backend_.read_values<Tally>(ops_.gradient_tallies);
   const float loss = backend_.read_values<float>(ops_.loss_sum)[0] / tokens;
@@ -157,12 +171,19 @@ Result Stepper::compute(int64_t step, int microbatch, Contribution contribution,
   return result;
 }
 
+void Stepper::send_next_bucket(Group& group) {
+  const Bucket& bucket = ops_.buckets[buckets_sent_++];
+  run(bucket.send);
+  group.start_sum(backend_, bucket.values);
+  if (!group.sums_in_background()) run(bucket.receive);
+}
+
 void Stepper::reduce(Group& group, RankRecord& record) {
   const Stopwatch watch;
-  for (const Bucket& bucket : ops_.buckets) {
-    run(bucket.send);
-    group.sum(bucket.values);
-    run(bucket.receive);
+  while (buckets_sent_ < ops_.buckets.size()) send_next_bucket(group);
+  if (group.sums_in_background()) {
+    group.finish_sums();
+    for (const Bucket& bucket : ops_.buckets) run(bucket.receive);
   }
   run(ops_.norm);
   const Tally received = add_up(backend_.read_values<Tally>(ops_.received_tallies));

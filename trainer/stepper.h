@@ -40,6 +40,7 @@ class Stepper {
   /// The digests that this rank's state should have.
   const Replica& replica() const { return replica_; }
   const Config& config() const { return config_; }
+  const Dataset& data() const { return data_; }
   Backend& backend() const { return backend_; }
   const Layout& layout() const { return ops_.layout; }
   const Tensor& weights() const { return ops_.inputs.weights; }
@@ -47,8 +48,10 @@ class Stepper {
  private:
   struct Share;
 
-  Share work(int64_t step, const Assignment& assignment, int rank);
-  Result compute(int64_t step, int microbatch, Contribution contribution, Int128& owed);
+  Share work(Group& group, int64_t step, const Assignment& assignment);
+  /// With `overlap`, each bucket is sent to that group as soon as it is complete.
+  Result compute(int64_t step, int microbatch, Contribution contribution, Int128& owed, Group* overlap);
+  void send_next_bucket(Group& group);
   void reduce(Group& group, RankRecord& record);
   Replica measure();
   void run(const std::vector<Op>& ops) const;
@@ -61,6 +64,7 @@ class Stepper {
   Program microbatch_;
   StateScalars scalars_;
   Replica replica_;
+  size_t buckets_sent_ = 0;
   /// Of the last sum, as this rank received it.
   double grad_norm_ = 0;
 };

@@ -34,7 +34,12 @@ std::vector<StepRange> without(const std::vector<StepRange>& ranges, const std::
 /// is; later, the same ranks are only wrong in consequence, or right and outvoted.
 std::vector<StepRange> earlier_partings(const Ledger& ledger, int64_t first) {
   const auto has_parted = [&](const StepRecord& record, int rank) {
-    return record.of_rank(rank).left.state != ledger.state_at(record.step - 1);
+    const Replica& own = record.of_rank(rank).left;
+    // Working weights are cast from the state, and can part while the state does not.
+    const auto cast_otherwise = [&](const RankRecord& other) {
+      return other.left.state == own.state && other.left != own;
+    };
+    return own.state != ledger.state_at(record.step - 1) || std::ranges::any_of(record.ranks, cast_otherwise);
   };
   const StepRecord start = ledger.step(first);
   std::vector<int> parted;
@@ -74,6 +79,8 @@ Evidence combined(const std::vector<Evidence>& parts) {
   for (const Evidence& part : parts) {
     append(all.findings, part.findings);
     append(all.replayed, part.replayed);
+    append(all.whole, part.whole);
+    append(all.departures, part.departures);
     append(all.updates, part.updates);
     append(all.anomalies, part.anomalies);
     append(all.doubts, part.doubts);
@@ -87,6 +94,7 @@ Evidence combined(const std::vector<Evidence>& parts) {
     }
   }
   all.replayed = merged(all.replayed);
+  all.whole = merged(all.whole);
   all.updates = merged(all.updates);
   return all;
 }
@@ -130,8 +138,10 @@ void check_rank(const Subject& subject) {
 }
 
 /// The first step that is not known to be right.
-int64_t first_open_step(const Report& report, StepRange range) {
-  int64_t step = report.unchecked.empty() ? range.last + 1 : report.unchecked.front().first;
+int64_t first_open_step(const Report& report, const Evidence& evidence, StepRange range) {
+  const std::vector<StepRange> open = without({range}, evidence.whole);
+  int64_t step = open.empty() ? range.last + 1 : open.front().first;
+  for (const int64_t departure : evidence.departures) step = std::min(step, departure);
   for (const Finding& finding : report.findings) {
     if (!finding.in_replay) step = std::min(step, finding.step);
   }
@@ -139,12 +149,23 @@ int64_t first_open_step(const Report& report, StepRange range) {
 }
 
 void decide(Report& report, const Subject& subject, const Evidence& evidence) {
+  const Origin& origin = subject.ledger->origin();
+  const auto unseen_before = [&](int64_t step) {
+    return without(merged({{origin.step + 1, step - 1}}), evidence.whole);
+  };
+  const auto in_the_run = std::ranges::find(report.findings, false, &Finding::in_replay);
+  if (in_the_run != report.findings.end()) report.unseen_before = unseen_before(in_the_run->step);
+  if (!evidence.departures.empty() && in_the_run == report.findings.end()) {
+    report.reasons.push_back(
+        fmt::format("step {}: the record is not what the replay leads to, and no one device explains it",
+                    std::ranges::min(evidence.departures)));
+  }
   if (!evidence.anomalies.empty()) {
     Anomaly& first = report.anomaly.emplace(*std::ranges::min_element(evidence.anomalies, {}, &Anomaly::step));
     const auto reaches_before = [&](const SelfChecked& own) { return own.steps.front().first < first.step; };
-    first.from_verified_state =
-        without(merged({{subject.ledger->origin().step + 1, first.step - 1}}), report.steps).empty() &&
-        std::ranges::none_of(report.self_checked, reaches_before) && !report.rank;
+    // A state that came from another run is not verified by this one.
+    first.from_verified_state = !origin.has_parent() && unseen_before(first.step).empty() &&
+                                std::ranges::none_of(report.self_checked, reaches_before);
   }
   if (!report.reasons.empty())
     report.reasons.emplace_back("a triage under mpirun on three or more other devices would settle it");
@@ -200,7 +221,7 @@ Report triage_from_record(const Subject& subject, Stepper& stepper, Group& group
   report.unchecked = without({subject.range}, evidence.replayed);
   report.self_checked = evidence.self_checked;
   report.reasons = evidence.doubts;
-  const auto open = std::ranges::lower_bound(checkpoints, first_open_step(report, subject.range));
+  const auto open = std::ranges::lower_bound(checkpoints, first_open_step(report, evidence, subject.range));
   if (open != checkpoints.begin()) report.last_good_checkpoint = *(open - 1);
   decide(report, subject, evidence);
   return report;

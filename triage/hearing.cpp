@@ -82,14 +82,16 @@ class Hearing {
   const Seat& member(int rank) const { return *std::ranges::find(panel_.seats(), rank, &Seat::rank); }
 
   /// With no two devices in agreement: the only one of `candidates` that repeats itself and passes its self-test.
-  std::optional<int> lone_witness(const std::set<int>& candidates, const std::function<bool(int)>& repeats) {
+  std::optional<int> lone_witness(const std::set<int>& candidates, const std::function<bool(int)>& repeats,
+                                  const std::vector<Execution>& disputed = {}) {
     std::vector<int> standing;
     std::vector<std::string> objections;
     for (const int rank : candidates) {
       const std::string& name = member(rank).device.name;
+      const auto own = std::ranges::find(disputed, rank, &Execution::rank);
       if (!repeats(rank)) {
         objections.push_back(name + " does not get the same result twice");
-      } else if (const auto failure = panel_.self_test(rank)) {
+      } else if (const auto failure = panel_.self_test(rank, own != disputed.end() ? &*own : nullptr)) {
         objections.push_back(fmt::format("{} fails its self-test at {}", name, *failure));
       } else {
         standing.push_back(rank);
@@ -183,8 +185,8 @@ void hear_lone_witness(Panel& panel, Hearing& hearing, const std::vector<Claim>&
     });
   };
   const std::vector<Execution> repeated = panel.compute(again);
-  const std::optional<int> witness =
-      hearing.lone_witness(candidates, [&](int rank) { return repeats_in(repeated, rank); });
+  const std::optional<int> witness = hearing.lone_witness(
+      candidates, [&](int rank) { return repeats_in(repeated, rank); }, repeated);
   if (!witness) return;
 
   // The other devices' microbatches are the witness's controls.
@@ -217,11 +219,17 @@ std::vector<Execution> GroupPanel::compute(const Assignment& tasks) {
   return results;
 }
 
-std::optional<std::string> GroupPanel::self_test(int rank) {
+std::optional<std::string> GroupPanel::self_test(int rank, const Execution* disputed) {
   std::optional<std::string> failure;
-  if (group_.self().rank == rank) {
+  group_.together([&] {
+    if (group_.self().rank != rank) return;
     if (const auto mismatch = lockstep::self_test(stepper_.backend(), stepper_.config())) failure = describe(*mismatch);
-  }
+    const auto other =
+        disputed != nullptr && !failure ? second_opinion(stepper_, step_, disputed->microbatch) : std::nullopt;
+    if (other && fingerprint(other->rechecks.front().result) != fingerprint(disputed->result)) {
+      failure = fmt::format("microbatch {} itself, for which other kernels get other bits", disputed->microbatch);
+    }
+  });
   return group_.share(failure, group_.index_of(rank));
 }
 

@@ -12,8 +12,9 @@ class Panel {
   virtual ~Panel() = default;
   virtual const std::vector<Seat>& seats() const = 0;
   virtual std::vector<Execution> compute(const Assignment& tasks) = 0;
-  /// Why that member fails its self-test, if it does.
-  virtual std::optional<std::string> self_test(int rank) = 0;
+  /// Where that member fails its self-test, if it does. With `disputed`, other kernels must also get that result of
+  /// its.
+  virtual std::optional<std::string> self_test(int rank, const Execution* disputed) = 0;
 };
 
 /// Some members of a group, all of which must make the same calls.
@@ -24,7 +25,7 @@ class GroupPanel : public Panel {
 
   const std::vector<Seat>& seats() const override { return seats_; }
   std::vector<Execution> compute(const Assignment& tasks) override;
-  std::optional<std::string> self_test(int rank) override;
+  std::optional<std::string> self_test(int rank, const Execution* disputed) override;
   /// All that it has computed.
   const std::vector<Execution>& executions() const { return executions_; }
 

@@ -126,7 +126,7 @@ class LiveTriage {
       StepRecord record =
           stepper_.attempt(pool, step, everyone_computes(subject_.config.train.microbatches, pool, number * step));
       if (fails(trace, record, check_attempt(record), pool)) break;
-      check_tokens(record);
+      if (subject_.ledger) subject_.check_comparable(subject_.ledger->step(step), record.microbatches);
       const auto differs = [&](const Execution& e) {
         return fingerprint(e.result) != fingerprint(record.microbatches[e.microbatch].result);
       };
@@ -143,15 +143,11 @@ class LiveTriage {
         kept.results.push_back(fingerprint(execution.result));
         if (execution.result.out_of_range && !trace.anomaly && !is_routine_overflow(record.loss_scale)) {
           trace.anomaly = {step, execution.microbatch,
-                           subject_.ledger && steps_.first == subject_.ledger->origin().step + 1};
+                           subject_.ledger && steps_.first == 1 && !subject_.ledger->origin().has_parent()};
         }
       }
     }
     return trace;
-  }
-
-  void check_tokens(const StepRecord& record) const {
-    if (subject_.ledger) subject_.check_tokens(subject_.ledger->step(record.step), record.microbatches);
   }
 
   Report judge_record(const std::vector<int>& cleared) {

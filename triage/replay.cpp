@@ -5,6 +5,7 @@
 #include "kernels/support/hash.h"
 #include "trainer/guards/exact.h"
 #include "trainer/optimizer.h"
+#include "trainer/self_test.h"
 
 namespace lockstep {
 namespace {
@@ -52,7 +53,8 @@ class Replayer {
   /// Returns whether the stretch can go on, which it can while the replay's state is the recorded one.
   bool replay_step(const StepRecord& recorded) {
     const int64_t step = recorded.step;
-    const bool share_only = subject_.request.rank && step == stretch_.last;
+    // Replicas check each other's updates. A rank that had none beside it needs the whole step.
+    const bool share_only = subject_.request.rank && step == stretch_.last && recorded.ranks.size() > 1;
     std::vector<Claim> wanted;
     std::vector<Claim> claims;
     for (const Execution& execution : recorded.microbatches) {
@@ -60,20 +62,20 @@ class Replayer {
       // A microbatch is evidence only if its rank computed it from the weights that the replay has.
       const bool comparable = recorded.of_rank(execution.rank).found.weights == stepper_.replica().weights;
       if (comparable) claims.push_back(claim);
+      if (!comparable && execution.rank == subject_.request.rank) evidence_.departures.push_back(step);
       if (!share_only || (comparable && execution.rank == subject_.request.rank)) wanted.push_back(claim);
     }
     std::optional<StepRecord> replayed = attempt(recorded, wanted, claims, !share_only);
     if (!replayed) return false;
-    note_checked(step, claims, share_only ? replayed->rechecks : replayed->microbatches);
+    if (!note_checked(step, claims, share_only ? replayed->rechecks : replayed->microbatches)) return false;
+    if (!share_only) extend(evidence_.whole, step);
     if (share_only || !recorded.committed) return false;
 
     stepper_.commit(*team_, *replayed);
     if (!judge_update(recorded, *replayed)) return false;
     if (step > ledger_.last_step() || stepper_.replica().state == recorded.state) return true;
-    const auto at_this_step = [&](const Finding& finding) { return finding.step == step && !finding.in_replay; };
-    const bool explained = std::ranges::any_of(evidence_.findings, at_this_step) ||
-                           claims.size() < recorded.microbatches.size() || !check_attempt(recorded).empty();
-    return !explained && doubt(step, "the replay reaches another state, and no one device's record explains it");
+    evidence_.departures.push_back(step);
+    return false;
   }
 
   /// Attempts the step until no member of the team is found wrong, and judges the microbatches.
@@ -83,7 +85,7 @@ class Replayer {
     for (int failed_sums = 0;;) {
       StepRecord replayed = stepper_.attempt(*team_, step, assign_elsewhere(wanted, team_->seats(), summed));
       const std::vector<Execution>& results = summed ? replayed.microbatches : replayed.rechecks;
-      subject_.check_tokens(recorded, results);
+      subject_.check_comparable(recorded, results);
 
       Judgement judgement;
       for (const Alarm& alarm : check_attempt(replayed)) {
@@ -127,21 +129,31 @@ class Replayer {
     return judgement.doubt.empty() ? !benched_ : doubt(step, judgement.doubt);
   }
 
-  void note_checked(int64_t step, const std::vector<Claim>& claims, const std::vector<Execution>& results) {
-    extend(evidence_.replayed, step);
-    bool anomalous = false;
+  /// Returns false if the step turns out to prove nothing.
+  bool note_checked(int64_t step, const std::vector<Claim>& claims, const std::vector<Execution>& results) {
     for (const Execution& result : results) {
       const auto claim = std::ranges::lower_bound(claims, result.microbatch, {},
                                                   [](const Claim& c) { return c.execution.microbatch; });
       if (claim == claims.end() || claim->execution.microbatch != result.microbatch) continue;
-      ++evidence_.compared;
-      if (result.result.out_of_range && claim->execution.result.out_of_range && !std::exchange(anomalous, true) &&
+      const Device& device = team_->seats()[team_->index_of(result.rank)].device;
+      const bool own_work = same_device(claim->seat.device, device);
+      if (evidence_.anomalies.empty() && result.result.out_of_range && claim->execution.result.out_of_range &&
           !is_routine_overflow(ledger_.step(step).loss_scale)) {
+        // A steady fault is reproducible too, on the one device that has it.
+        const auto failure = own_work
+                                 ? GroupPanel(stepper_, *team_, step, team_->seats()).self_test(result.rank, &result)
+                                 : std::nullopt;
+        discredited_ |= failure.has_value();
+        if (failure)
+          return doubt(
+              step, fmt::format("only {} has computed it, and that fails its self-test at {}", device.name, *failure));
         evidence_.anomalies.push_back({step, result.microbatch});
       }
-      if (same_device(claim->seat.device, team_->seats()[team_->index_of(result.rank)].device))
-        note_self_checked(step, claim->seat.device);
+      ++evidence_.compared;
+      if (own_work) note_self_checked(step, claim->seat.device);
     }
+    extend(evidence_.replayed, step);
+    return true;
   }
 
   void note_self_checked(int64_t step, const Device& device) {
@@ -172,14 +184,18 @@ class Replayer {
                   hear_update(panel, recorded.step, testimonies, [&] { return repeat_through(recorded.step); }));
   }
 
-  /// An update overwrites its inputs, so doing one again means going back to the checkpoint.
+  /// An update overwrites its inputs, so doing one again means going back to the checkpoint. A member whose result
+  /// other kernels do not share has not repeated it.
   std::vector<Digest> repeat_through(int64_t last) {
     restore();
+    std::optional<StepRecord> other;
     for (int64_t step = stretch_.checkpoint + 1; step <= last; ++step) {
+      if (step == last) team_->together([&] { other = second_opinion(stepper_, step, std::nullopt); });
       StepRecord record = stepper_.attempt(*team_, step, deal(subject_.config.train.microbatches, team_->seats()));
       stepper_.commit(*team_, record);
     }
-    return team_->gather(digest_of(stepper_.replica()));
+    const bool shared = !other || other->ranks.front().updated == stepper_.replica();
+    return team_->gather(shared ? digest_of(stepper_.replica()) : 0);
   }
 
   const Subject& subject_;
@@ -199,7 +215,7 @@ Evidence replay(const Subject& subject, Stepper& stepper, std::unique_ptr<Group>
   Replayer replayer(subject, stepper, std::move(team));
   for (const Stretch& stretch : stretches) {
     if (replayer.is_benched()) break;
-    console.say("replaying {} from checkpoint {}", describe({{stretch.checkpoint + 1, stretch.last}}),
+    console.say("replaying {} from checkpoint {}", describe({StepRange{stretch.checkpoint + 1, stretch.last}}),
                 stretch.checkpoint);
     replayer.replay(stretch);
   }

@@ -16,6 +16,10 @@ struct Stretch {
 struct Evidence {
   std::vector<Finding> findings;
   std::vector<StepRange> replayed;
+  /// Those of them that were replayed for every rank.
+  std::vector<StepRange> whole;
+  /// Steps at which the record is not what the replay leads to. Some finding must account for them.
+  std::vector<int64_t> departures;
   /// The steps whose update was judged too.
   std::vector<StepRange> updates;
   std::vector<SelfChecked> self_checked;
@@ -27,7 +31,7 @@ struct Evidence {
 
 template <class Archive>
 void fields(Archive& archive, Evidence& e) {
-  archive(e.findings, e.replayed, e.updates, e.self_checked, e.anomalies, e.doubts, e.compared);
+  archive(e.findings, e.replayed, e.whole, e.departures, e.updates, e.self_checked, e.anomalies, e.doubts, e.compared);
 }
 
 /// Every member of `team` calls it. One of them returns the evidence, and the rest return none. A member that turns out

@@ -37,6 +37,8 @@ std::vector<std::string> next_commands(const Report& report) {
   }
   if (report.verdict != Verdict::hardware) return commands;
   const auto first = std::ranges::find(report.findings, false, &Finding::in_replay);
+  // Rewinding to a later fault would keep an earlier one.
+  if (!report.unseen_before.empty()) return {fmt::format("lockstep triage {} --steps :{}", run, first->step)};
   if (first != report.findings.end()) commands.push_back(fmt::format("lockstep rewind {} {}", run, first->step - 1));
   commands.push_back(train_command(report.train_arguments, report.run, report.findings));
   return commands;
@@ -72,6 +74,7 @@ Value to_value(const Report& report) {
                      {"findings", Value::list_of(report.findings, [](const Finding& f) { return to_value(f); })},
                      {"steps", to_value(report.steps)},
                      {"unchecked", to_value(report.unchecked)},
+                     {"unseen_before", to_value(report.unseen_before)},
                      {"self_checked", Value::list_of(report.self_checked, self_checked)},
                      {"last_good_checkpoint", report.last_good_checkpoint},
                      {"rounds", report.rounds},
@@ -90,6 +93,11 @@ std::string describe(const Report& report) {
         "checked", describe(report.steps) + (report.rounds ? ", live, in " + counted(*report.rounds, "round") : ""));
   }
   if (!report.unchecked.empty()) text += report_line("not checked", describe(report.unchecked));
+  if (!report.unseen_before.empty())
+    text += report_line("caution", "the fault may have begun earlier, in " + describe(report.unseen_before));
+  if (std::ranges::any_of(report.findings, &Finding::lone_witness)) {
+    text += report_line("caution", "this rests on one witness; repeat it on a second machine before you pull hardware");
+  }
   for (const SelfChecked& own : report.self_checked) {
     text +=
         report_line("self-checked", fmt::format("{} of {}, which a steady fault there would pass",

@@ -32,6 +32,8 @@ struct Report {
   /// Replayed; and asked for, but not replayed.
   std::vector<StepRange> steps;
   std::vector<StepRange> unchecked;
+  /// The steps before the first finding that were not replayed whole. A fault may have begun there.
+  std::vector<StepRange> unseen_before;
   std::vector<SelfChecked> self_checked;
   std::optional<int64_t> last_good_checkpoint;
   /// Of a live search.
@@ -62,8 +64,8 @@ void fields(Archive& archive, Anomaly& a) {
 }
 template <class Archive>
 void fields(Archive& archive, Report& r) {
-  archive(r.verdict, r.findings, r.steps, r.unchecked, r.self_checked, r.last_good_checkpoint, r.rounds, r.anomaly,
-          r.reasons, r.rank, r.drill, r.run, r.train_arguments);
+  archive(r.verdict, r.findings, r.steps, r.unchecked, r.unseen_before, r.self_checked, r.last_good_checkpoint,
+          r.rounds, r.anomaly, r.reasons, r.rank, r.drill, r.run, r.train_arguments);
 }
 
 Value to_value(const std::vector<StepRange>& ranges);

@@ -108,7 +108,7 @@ class Search {
   }
 
   void sort_leaves() {
-    std::ranges::sort(leaves_);
+    std::ranges::sort(leaves_, {}, &Pool::first);
     for (const Pool& pool : leaves_) {
       if (passes(pool)) {
         for (int device = pool.first; device < pool.end; ++device) result_.cleared.push_back(device);

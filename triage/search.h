@@ -16,7 +16,8 @@ struct Pool {
 
   int size() const { return end - first; }
   bool contains(const Pool& other) const { return first <= other.first && other.end <= end; }
-  auto operator<=>(const Pool&) const = default;
+  bool operator==(const Pool&) const = default;
+  bool operator<(const Pool& other) const { return first != other.first ? first < other.first : end < other.end; }
 };
 
 enum class Failure : uint8_t {

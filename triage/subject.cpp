@@ -3,17 +3,20 @@
 #include <algorithm>
 #include <set>
 
+#include "trainer/replay_class.h"
+
 namespace lockstep {
 namespace {
 
 /// How far a checkpoint with no ledger is replayed, unless --steps says.
 constexpr int64_t kLoneSteps = 8;
 
-void check_class(const Subject& subject, const std::string& recorded) {
-  if (recorded == subject.config.replay_class()) return;
-  fail(Exit::inconclusive,
-       "{} was computed in replay class {}, and this launch is in {}; replay it on a machine of its class",
-       subject.request.target.string(), recorded, subject.config.replay_class());
+void check_class(const Subject& subject, const std::string& recorded, int64_t step) {
+  if (recorded == subject.replay_class) return;
+  throw SharedError(Exit::inconclusive,
+                    fmt::format("step {} was computed in replay class '{}', and this launch is in '{}'; replay it on a "
+                                "device of its class, with --steps inside one class",
+                                step, recorded, subject.replay_class));
 }
 
 void open_lone_checkpoint(Subject& subject) {
@@ -24,7 +27,7 @@ void open_lone_checkpoint(Subject& subject) {
            request.target.string());
   }
   subject.config = from_setup(header.setup, request.target);
-  check_class(subject, header.replay_class);
+
   const StepRange asked = request.steps.value_or(StepRange());
   if (asked.last <= header.step)
     refuse("--steps: {} holds step {}, so only later steps can be replayed", request.target.string(), header.step);
@@ -58,8 +61,11 @@ void open_run(Subject& subject, bool from_checkpoint) {
   if (steps && subject.range.last < subject.range.first) {
     refuse("--steps: {} has {}", subject.folder->root().string(), describe(merged({held})));
   }
-  for (int64_t step = subject.range.first; step <= subject.range.last; ++step)
-    check_class(subject, ledger.launch_of(step).replay_class);
+  if (subject.range.last < subject.range.first) return;
+  // These two belong to the launch that computed the range. The paths of the last launch are likelier to be right.
+  const Config computed = from_setup(ledger.launch_of(subject.range.last).setup, subject.folder->ledger());
+  subject.config.algorithms = computed.algorithms;
+  subject.config.train.head_chunk = computed.train.head_chunk;
 }
 
 void open_data(Subject& subject) {
@@ -81,7 +87,7 @@ void open_data(Subject& subject) {
 
 }  // namespace
 
-Subject::Subject(const TriageRequest& asked, Group& group) : request(asked) {
+Subject::Subject(const TriageRequest& asked, Group& group, const Backend& backend) : request(asked) {
   group.together([&] {
     const bool is_checkpoint = std::filesystem::is_regular_file(request.target);
     folder = is_checkpoint ? RunFolder::around(request.target) : RunFolder::existing(request.target);
@@ -90,7 +96,10 @@ Subject::Subject(const TriageRequest& asked, Group& group) : request(asked) {
     } else {
       open_lone_checkpoint(*this);
     }
-    config.ledger_tensors = true;
+    replay_class = lockstep::replay_class(config, backend);
+    if (lone_checkpoint) check_class(*this, lone_checkpoint->replay_class, lone_checkpoint->step);
+    for (int64_t step = range.first; ledger && step <= range.last; ++step)
+      check_class(*this, ledger->launch_of(step).replay_class, step);
     open_data(*this);
   });
   // A run that is still training grows while the members read it.
@@ -129,7 +138,8 @@ Checkpoint Subject::load(int64_t step) const {
   return read_checkpoint(folder ? folder->checkpoint(step) : request.target);
 }
 
-void Subject::check_tokens(const StepRecord& recorded, const std::vector<Execution>& replayed) const {
+void Subject::check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const {
+  check_class(*this, ledger->launch_of(recorded.step).replay_class, recorded.step);
   for (const Execution& execution : replayed) {
     if (execution.result.tokens == recorded.microbatches.at(execution.microbatch).result.tokens) continue;
     throw SharedError(

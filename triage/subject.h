@@ -21,13 +21,13 @@ struct TriageRequest {
 
 struct Subject {
   /// Every member calls it. Fails as `damaged`, or as `inconclusive` if the run is incomparable.
-  Subject(const TriageRequest& request, Group& group);
+  Subject(const TriageRequest& request, Group& group, const Backend& backend);
 
   /// The live-branch checkpoints that `ranges` start from and pass, ascending, each verified by one member.
   std::vector<int64_t> verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const;
   Checkpoint load(int64_t step) const;
-  /// Fails as incomparable, on all who call it, if a replay read other tokens than the run did.
-  void check_tokens(const StepRecord& recorded, const std::vector<Execution>& replayed) const;
+  /// Fails as incomparable, on all who call it, if a replay had other tokens or another class than the run.
+  void check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const;
   /// A report that knows the run and has no verdict yet.
   Report blank_report() const;
 
@@ -38,6 +38,8 @@ struct Subject {
   std::optional<CheckpointHeader> lone_checkpoint;
   Config config;
   std::optional<Dataset> data;
+  /// Of this launch.
+  std::string replay_class;
   /// Empty (last before first) if the run has no steps.
   StepRange range;
 };

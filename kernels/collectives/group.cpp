@@ -28,7 +28,7 @@ class SoloGroup : public Group {
 
   std::vector<Bytes> gather_bytes(const Bytes& own) override { return {own}; }
   void broadcast(std::span<std::byte>, int) override {}
-  void sum(const Tensor&) override {}
+  void start_sum(Backend&, const Tensor&) override {}
   std::unique_ptr<Group> split(int) override { return solo_group(self()); }
   void rest() override {}
 };

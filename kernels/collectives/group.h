@@ -5,9 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/device.h"
+#include "kernels/backend.h"
 #include "kernels/support/bytes.h"
-#include "kernels/tensor.h"
 
 namespace lockstep {
 
@@ -33,8 +32,11 @@ class Group {
   /// Everyone gets everyone's bytes.
   virtual std::vector<Bytes> gather_bytes(const Bytes& own) = 0;
   virtual void broadcast(std::span<std::byte> bytes, int from) = 0;
-  /// Replaces a dense int64 tensor by its sum over the group.
-  virtual void sum(const Tensor& values) = 0;
+  /// Replaces a dense int64 tensor by its sum over the group, once the ops that `backend` has been given are done.
+  virtual void start_sum(Backend& backend, const Tensor& values) = 0;
+  /// Whether a sum goes on after `start_sum` returns. Its tensor must then be left alone until `finish_sums`.
+  virtual bool sums_in_background() const { return false; }
+  virtual void finish_sums() {}
   /// The members that give the same `part` (0 or more) form a group, in their present order.
   virtual std::unique_ptr<Group> split(int part) = 0;
   /// A barrier that sleeps, for waits that may be long.

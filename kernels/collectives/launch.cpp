@@ -63,7 +63,7 @@ class MpiGroup : public Group {
     }
   }
 
-  void sum(const Tensor& values) override {
+  void start_sum(Backend&, const Tensor& values) override {
     for (int64_t first = 0; first < values.size(); first += kLargestMessage) {
       const int count = narrow<int>(std::min<int64_t>(kLargestMessage, values.size() - first));
       check(MPI_Allreduce(MPI_IN_PLACE, values.at<int64_t>() + first, count, MPI_INT64_T, MPI_SUM, communicator_),

@@ -26,6 +26,7 @@ namespace lockstep::cpu::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/cpu/lanes-inl.h"
+#define LOCKSTEP_LANEWISE inline
 #include "kernels/math/lanewise-inl.h"
 
 #include "kernels/cpu/rows-inl.h"

@@ -54,8 +54,12 @@ class LiveFault {
   void after(const Op& op, Backend& backend) {
     if (!armed_ || !matches_glob(fault_.op, op.address)) return;
     const Tensor output = op.outputs().front();
-    std::optional<Strike>& strike = strikes_[op.address];
-    if (op.piece.first == 0) strike = draw(std::max(output.size(), op.piece.total), 8 * size_of(output.type));
+    auto& [elements_left, strike] = executions_[op.address];
+    if (elements_left <= 0) {
+      elements_left = std::max(output.size(), op.piece.total);
+      strike = draw(elements_left, 8 * size_of(output.type));
+    }
+    elements_left -= output.size();
     if (!strike || strike->element >= op.piece.first + output.size()) return;
     if (!strike->counted && struck_ >= fault_.count) return;
     Bytes bytes = backend.read_values<std::byte>(output);
@@ -122,7 +126,8 @@ class LiveFault {
   std::mt19937_64 random_;
   bool armed_ = false;
   int64_t struck_ = 0;
-  std::map<std::string, std::optional<Strike>> strikes_;
+  /// By address: how much of the logical tensor is still to come, in whatever order, and what it suffers.
+  std::map<std::string, std::pair<int64_t, std::optional<Strike>>> executions_;
 };
 
 class FaultyBackend : public Backend {
@@ -134,6 +139,12 @@ class FaultyBackend : public Backend {
   Memory allocate(int64_t bytes) override { return inner_->allocate(bytes); }
   void write(const Tensor& tensor, std::span<const std::byte> bytes) override { inner_->write(tensor, bytes); }
   void read(const Tensor& tensor, std::span<std::byte> bytes) override { inner_->read(tensor, bytes); }
+
+  void* gpu_stream() const override { return inner_->gpu_stream(); }
+  std::string tensor_core_class() const override { return inner_->tensor_core_class(); }
+  Algorithms pin_algorithms(const std::vector<Op>& ops, const Algorithms& known) override {
+    return inner_->pin_algorithms(ops, known);
+  }
 
   void announce(int64_t step, std::span<const Seat> group) override {
     inner_->announce(step, group);

@@ -23,7 +23,8 @@ constexpr uint64_t index_key(int64_t index) { return (static_cast<uint64_t>(inde
 
 /// A bijection built from 32 x 32-bit products, which every vector unit has.
 constexpr uint64_t mix(uint64_t x) {
-  for (const uint64_t factor : kMixFactors) x = std::rotl(x ^ ((x & 0xffffffff) * factor), 32);
+  constexpr auto kFactors = kMixFactors;  // A GPU cannot read the host's array.
+  for (const uint64_t factor : kFactors) x = std::rotl(x ^ ((x & 0xffffffff) * factor), 32);
   return x;
 }
 

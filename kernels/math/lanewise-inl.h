@@ -4,6 +4,7 @@
 // come kernels/ops.h, <limits>, and for F: construction from float, + - * / and <, and
 //   fma(a, b, c), sqrt(x), abs(x), is_nan(x), select(mask, yes, no),
 //   power_of_two(x): 2^n for x = n + kIntegerShift.
+// It also defines LOCKSTEP_LANEWISE, which stands before each function.
 // Every line here is part of the numerics version.
 
 inline constexpr float kIntegerShift = 0x1.8p23F;
@@ -11,13 +12,13 @@ inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 /// Passes NaN on, unlike fmaxf.
 template <class F>
-inline F maximum(F a, F b) {
+LOCKSTEP_LANEWISE F maximum(F a, F b) {
   return select(is_nan(a), a, select(b < a, a, b));
 }
 
 /// 0 below -60, which keeps later products clear of slow denormals, and infinity above 88.
 template <class F>
-inline F exp(F x) {
+LOCKSTEP_LANEWISE F exp(F x) {
   const F shifted = fma(x, F(1.44269502F), F(kIntegerShift));
   const F n = shifted - F(kIntegerShift);
   const F r = fma(n, F(-0x1.7f7d1cp-20F), fma(n, F(-0x1.62e4p-1F), x));
@@ -39,7 +40,7 @@ struct Sigmoid {
 
 /// Also our tanh, as tanh(x) = 2 sigmoid(2x) - 1.
 template <class F>
-inline Sigmoid<F> sigmoid(F x) {
+LOCKSTEP_LANEWISE Sigmoid<F> sigmoid(F x) {
   const F e = exp(F(0.F) - abs(x));
   const F larger = F(1.F) / (F(1.F) + e);
   const F smaller = e * larger;
@@ -52,21 +53,21 @@ inline constexpr float kGeluCubic = 0.0713548163F;
 
 struct Copy {
   template <class F>
-  F operator()(F x, F, F) const {
+  LOCKSTEP_LANEWISE F operator()(F x, F, F) const {
     return x;
   }
 };
 
 struct Gelu {
   template <class F>
-  F operator()(F x, F, F) const {
+  LOCKSTEP_LANEWISE F operator()(F x, F, F) const {
     return x * sigmoid(x * fma(x * x, F(kGeluCubic), F(kGeluLinear))).value;
   }
 };
 
 struct GeluBackward {
   template <class F>
-  F operator()(F x, F gradient, F) const {
+  LOCKSTEP_LANEWISE F operator()(F x, F gradient, F) const {
     const F square = x * x;
     const Sigmoid<F> s = sigmoid(x * fma(square, F(kGeluCubic), F(kGeluLinear)));
     return gradient * fma(x * s.slope, fma(square, F(3 * kGeluCubic), F(kGeluLinear)), s.value);
@@ -75,14 +76,14 @@ struct GeluBackward {
 
 struct SwiGlu {
   template <class F>
-  F operator()(F gate, F up, F) const {
+  LOCKSTEP_LANEWISE F operator()(F gate, F up, F) const {
     return gate * sigmoid(gate).value * up;
   }
 };
 
 struct SwiGluBackward {
   template <class F>
-  F operator()(F gate, F up, F gradient) const {
+  LOCKSTEP_LANEWISE F operator()(F gate, F up, F gradient) const {
     const Sigmoid<F> s = sigmoid(gate);
     return gradient * up * fma(gate, s.slope, s.value);
   }
@@ -101,36 +102,38 @@ inline void with_functor(Function function, Loop loop) {
 }
 
 template <class F>
-inline F normalized(F x, F mean, F inverse_deviation) {
+LOCKSTEP_LANEWISE F normalized(F x, F mean, F inverse_deviation) {
   return (x - mean) * inverse_deviation;
 }
 
 /// `scaled` is the output's gradient times the gain. The means are of it, and of it times `unit`.
 template <class F>
-inline F norm_gradient(F scaled, F unit, F mean_scaled, F mean_aligned, F inverse_deviation) {
+LOCKSTEP_LANEWISE F norm_gradient(F scaled, F unit, F mean_scaled, F mean_aligned, F inverse_deviation) {
   return ((scaled - mean_scaled) - unit * mean_aligned) * inverse_deviation;
 }
 
 /// One coordinate of a pair turned by an angle.
 template <class F>
-inline F rotated(F own, F other, F cosine, F signed_sine) {
+LOCKSTEP_LANEWISE F rotated(F own, F other, F cosine, F signed_sine) {
   return fma(own, cosine, other * signed_sine);
 }
 
 template <class F>
-inline F score_gradient(F probability, F probability_gradient, F row_dot, F scale) {
+LOCKSTEP_LANEWISE F score_gradient(F probability, F probability_gradient, F row_dot, F scale) {
   return probability * (probability_gradient - row_dot) * scale;
 }
 
 template <class F>
-inline F unless_vanishing(F moment) {
+LOCKSTEP_LANEWISE F unless_vanishing(F moment) {
   return select(abs(moment) < F(0x1p-100F), F(0.F), moment);
 }
 
 template <class F>
-inline void adamw(const AdamScalars& scalars, F decay, F gradient, F& weight, F& m, F& v) {
+LOCKSTEP_LANEWISE void adamw(const AdamScalars& scalars, F decay, F gradient, F& weight, F& m, F& v) {
   m = unless_vanishing(fma(F(scalars.beta1), m, F(scalars.rest1) * gradient));
   v = unless_vanishing(fma(F(scalars.beta2), v, F(scalars.rest2) * gradient * gradient));
   const F direction = m / fma(sqrt(v), F(scalars.root_correction), F(scalars.epsilon));
   weight = fma(direction, F(-scalars.step_size), weight * decay);
 }
+
+#undef LOCKSTEP_LANEWISE

@@ -39,21 +39,30 @@ constexpr double unit_interval(uint64_t bits) { return static_cast<double>(bits 
 /// Which elements of one tensor dropout keeps. Each Philox block decides eight neighbours in a row.
 class DropoutMask {
  public:
-  DropoutMask(uint64_t key, int64_t site, float rate)
+  constexpr DropoutMask(uint64_t key, int64_t site, float rate)
       : key_(key), site_(site), threshold_(static_cast<uint32_t>(rate * 65536)), kept_(1 / (1 - rate)) {}
 
-  /// Writes the factors, 0 or 1 / (1 - rate), of the first `count` elements of `row`.
+  /// 0, or 1 / (1 - rate).
+  constexpr float factor(int64_t row, int64_t column) const { return decide(draw(row, column), column % 8); }
+
+  /// Writes the factors of the first `count` elements of `row`.
   void fill_row(int64_t row, int64_t count, float* factors) const {
     for (int64_t first = 0; first < count; first += 8) {
-      const RandomWords words = philox(key_, row, static_cast<uint64_t>(site_) << 32 | first / 8);
-      for (int64_t i = 0; i < 8 && first + i < count; ++i) {
-        const bool keep = ((words[i / 2] >> (i % 2 * 16)) & 0xffff) >= threshold_;
-        factors[first + i] = static_cast<float>(keep) * kept_;
-      }
+      const RandomWords words = draw(row, first);
+      for (int64_t i = 0; i < 8 && first + i < count; ++i) factors[first + i] = decide(words, i);
     }
   }
 
  private:
+  constexpr RandomWords draw(int64_t row, int64_t column) const {
+    return philox(key_, row, static_cast<uint64_t>(site_) << 32 | column / 8);
+  }
+  constexpr float decide(const RandomWords& words, int64_t i) const {
+    // Chosen and not indexed, so that on a GPU the words stay in registers.
+    const uint32_t word = i < 4 ? (i < 2 ? words[0] : words[1]) : (i < 6 ? words[2] : words[3]);
+    return static_cast<float>(((word >> (i % 2 * 16)) & 0xffff) >= threshold_) * kept_;
+  }
+
   uint64_t key_;
   int64_t site_;
   uint32_t threshold_;

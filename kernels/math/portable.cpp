@@ -1,8 +1,6 @@
 #include "kernels/math/portable.h"
 
-#include <bit>
 #include <cfenv>
-#include <limits>
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -11,11 +9,7 @@
 namespace lockstep::portable {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 // The high parts end in zeros, so that their multiples are exact.
-constexpr double kLn2High = 0x1.62e42feep-1;
-constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
 constexpr double kHalfPiHigh = 0x1.921fb5p+0;
 constexpr double kHalfPiMiddle = 0x1.110b46p-26;
 constexpr double kHalfPiLow = 0x1.1a62633145c07p-54;
@@ -52,23 +46,6 @@ double exp(double x) {
   double sum = 1;
   for (int k = 14; k >= 1; --k) sum = 1 + sum * r / k;
   return sum * std::bit_cast<double>(static_cast<uint64_t>(static_cast<int64_t>(n) + 1023) << 52);
-}
-
-double log(double x) {
-  if (!(x > 0)) return x == 0 ? -kInfinity : kNan;
-  if (x == kInfinity) return x;
-  const int lifted = x < 0x1p-1022 ? 54 : 0;
-  const auto bits = std::bit_cast<int64_t>(lifted != 0 ? x * 0x1p54 : x);
-  // x = m * 2^exponent, with m between sqrt(1/2) and sqrt(2).
-  const int64_t exponent = (bits - std::bit_cast<int64_t>(0.7071067811865476)) >> 52;
-  const auto m = std::bit_cast<double>(bits - exponent * (int64_t{1} << 52));
-  const double s = (m - 1) / (m + 1);
-  const double square = s * s;
-  double tail = 0;
-#pragma GCC unroll 11
-  for (int k = 23; k >= 3; k -= 2) tail = (tail + 1.0 / k) * square;
-  const auto n = static_cast<double>(exponent - lifted);
-  return n * kLn2High + (2 * s + (2 * s * tail + n * kLn2Low));
 }
 
 double sin(double x) { return sine_after_quarter_turns(x, 0); }

@@ -21,6 +21,7 @@ inline float power_of_two(float shifted) {
   return std::bit_cast<float>((std::bit_cast<uint32_t>(shifted) + 127) << 23);
 }
 
+#define LOCKSTEP_LANEWISE inline
 #include "kernels/math/lanewise-inl.h"
 
 template <class T>

@@ -20,6 +20,8 @@ Value Value::map(std::vector<Member> members) {
   return value;
 }
 
+Value Value::list() { return list(std::vector<Value>()); }
+
 Value Value::map() { return map(std::vector<Member>()); }
 
 void Value::expect(Kind kind) const {

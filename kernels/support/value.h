@@ -16,18 +16,20 @@ class Value {
   enum class Kind { null, boolean, integer, real, text, list, map };
   struct Member;
 
-  Value() = default;
-  Value(bool value) : kind_(Kind::boolean), integer_(value ? 1 : 0) {}
+  // The constructors are defined below Member, which they need complete.
+  Value();
+  Value(bool value);
   template <std::integral T>
-  Value(T value) : kind_(Kind::integer), integer_(static_cast<int64_t>(value)) {}
-  Value(double value) : kind_(Kind::real), real_(value) {}
-  Value(std::string value) : kind_(Kind::text), text_(std::move(value)) {}
-  Value(std::string_view value) : Value(std::string(value)) {}
-  Value(const char* value) : Value(std::string(value)) {}
+  Value(T value);
+  Value(double value);
+  Value(std::string value);
+  Value(std::string_view value);
+  Value(const char* value);
   template <class T>
-  Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
+  Value(const std::optional<T>& value);
 
-  static Value list(std::vector<Value> items = {});
+  static Value list(std::vector<Value> items);
+  static Value list();
   static Value map(std::vector<Member> members);
   static Value map();
   /// The list of `convert(item)` for each of `items`.
@@ -76,6 +78,17 @@ struct Value::Member {
   std::string key;
   Value value;
 };
+
+inline Value::Value() = default;
+inline Value::Value(bool value) : kind_(Kind::boolean), integer_(value ? 1 : 0) {}
+template <std::integral T>
+Value::Value(T value) : kind_(Kind::integer), integer_(static_cast<int64_t>(value)) {}
+inline Value::Value(double value) : kind_(Kind::real), real_(value) {}
+inline Value::Value(std::string value) : kind_(Kind::text), text_(std::move(value)) {}
+inline Value::Value(std::string_view value) : Value(std::string(value)) {}
+inline Value::Value(const char* value) : Value(std::string(value)) {}
+template <class T>
+Value::Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
 
 /// One line of JSON. Numbers that are not finite become null.
 std::string to_json(const Value& value, int indent = -1);

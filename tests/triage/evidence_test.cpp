@@ -85,7 +85,7 @@ class SimulatedPanel : public Panel {
     for (const Task& task : tasks) results.push_back({task.microbatch, task.rank, with_digest(answer(task))});
     return results;
   }
-  std::optional<std::string> self_test(int rank) override {
+  std::optional<std::string> self_test(int rank, const Execution*) override {
     return rank == failing_self_test ? std::optional("an op") : std::nullopt;
   }
 

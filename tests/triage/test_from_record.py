@@ -1,5 +1,6 @@
 """Triage from the record, through the real command."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -136,3 +137,55 @@ def test_the_suggested_commands_repair_the_run_whatever_its_name(healthy):
     lockstep(*rewind)
     assert lockstep(*resume, ranks=4, faults=[fault("cpu2")])["state"] == healthy[1]
     assert lockstep("triage", name)["verdict"] == "clean"
+
+
+@pytest.mark.parametrize("keys", [{"element": 5000}, {"element": 300, "range": [0.2, 0.202]}])
+def test_a_lone_witness_whose_fault_depends_on_position_or_value_convicts_nobody(keys):
+    faults = [fault("cpu0", bit=22, steps="10:", **keys)]
+    train("both", ranks=2, faults=faults)
+    train("sound", ranks=4)
+    for run in ("both", "sound"):
+        assert lockstep("triage", run, faults=faults, code=12)["findings"] == []
+
+
+def test_a_lone_witness_whose_update_is_wrong_beyond_the_self_test_convicts_nobody():
+    train("run", "--exclude", "cpu0", "--until", 5, ranks=2)
+    assert (
+        lockstep("triage", "run", faults=[fault("cpu0", "update/all/adamw", element=34000)], code=12)["findings"] == []
+    )
+
+
+def test_working_weights_that_parted_before_the_range_are_found():
+    faults = [once("cpu2", 16, "update/all/cast", bit=5, element=9000)]
+    train("run", "train.precision=bf16", "guard.action=record", ranks=4, faults=faults)
+    for arguments in ([], ["--rank", 2], ["--live"]):
+        report = lockstep("triage", "run", "--steps", 17, *arguments, ranks=3, code=10)
+        assert report.culprits() == [("cpu2", 16, "update")]
+
+
+def test_no_rewind_is_suggested_while_earlier_steps_are_unseen():
+    train("run", ranks=4, faults=[once("cpu1", 16), once("cpu2", 40)])
+    for arguments in (["--steps", "40:48"], ["--rank", 2]):
+        text = lockstep("triage", "run", *arguments, code=10, as_json=False).out
+        assert "lockstep triage run --steps :40" in text and "rewind" not in text
+    assert lockstep("triage", "run", "--rank", 2, code=10)["last_good_checkpoint"] == 0
+
+
+def test_the_suggested_launch_keeps_earlier_exclusions():
+    train("run", "--exclude", "cpu2", ranks=4, faults=[once("cpu1", 40)])
+    assert re.search(r"--exclude cpu2 .*--exclude \S+/cpu1", lockstep("triage", "run", code=10, as_json=False).out)
+
+
+def test_rank_replays_the_update_of_a_rank_that_had_no_replica():
+    train("run", faults=[once("cpu0", 17, "update/all/adamw")])
+    assert lockstep("triage", "run", "--steps", 17, "--rank", 0, code=10).culprits() == [("cpu0", 17, "update")]
+
+
+def test_a_fault_is_not_passed_off_as_a_reproducible_anomaly():
+    steady = [fault("cpu0", effect="nan")]
+    train("steady", faults=steady, code=11)
+    assert lockstep("triage", "steady", faults=steady, code=12)["verdict"] == "inconclusive"
+    train("parent", faults=[once("cpu0", 16, "update/all/adamw", effect="nan")], code=11)
+    train("child", "--from", checkpoint("parent", 16), code=11)
+    report = lockstep("triage", "child", ranks=3, code=11)
+    assert not report["anomaly"]["from_verified_state"] and report["drill"]

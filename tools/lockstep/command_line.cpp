@@ -5,6 +5,7 @@
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/frames.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/cuda/cuda.h"
 #include "kernels/support/text.h"
 
 namespace lockstep {
@@ -13,15 +14,19 @@ namespace {
 void declare_common(Arguments& arguments, CommonOptions& common, bool computes) {
   arguments.flag("--json", common.json, "Print the result as JSON");
   if (!computes) return;
-  arguments.optional("--device", common.device, "DEVICE", "What to compute on: cpu");
+  arguments.optional("--device", common.device, "DEVICE",
+                     "cpu, cuda, or a GPU's UUID (default: cuda if there is a GPU)");
+  arguments.real("--timeout", common.timeout_seconds,
+                 "Seconds to wait for a GPU or for a sum among GPUs (default: 1800)");
   arguments.integer("--threads", common.threads, 1, 1024, "Threads for each rank (default: its share of the cores)");
   arguments.optional("--kernels", common.kernels, "NAME",
                      "CPU kernels: auto, " + join(cpu_kernel_sets(), ", ") + "; all give the same bits");
 }
 
 std::string version_text() {
-  return fmt::format("lockstep {}\nledger format {}, checkpoint format {}, numerics {}\nCPU kernels: {}\n", version(),
-                     kLedgerFormatVersion, kCheckpointFormatVersion, kNumericsVersion, join(cpu_kernel_sets(), ", "));
+  return fmt::format("lockstep {}\nledger format {}, checkpoint format {}, numerics {}\nCPU kernels: {}\nCUDA: {}\n",
+                     version(), kLedgerFormatVersion, kCheckpointFormatVersion, kNumericsVersion,
+                     join(cpu_kernel_sets(), ", "), cuda_build().empty() ? "none" : cuda_build());
 }
 
 }  // namespace

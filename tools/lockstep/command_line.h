@@ -42,7 +42,7 @@ class Command {
     std::string name;
     std::string summary;
     std::string example;
-    /// Whether it takes --device, --threads and --kernels.
+    /// Whether it takes --device and the options that go with it.
     bool computes = false;
   };
 
@@ -58,6 +58,7 @@ struct CommonOptions {
   std::optional<std::string> device;
   std::optional<int64_t> threads;
   std::optional<std::string> kernels;
+  double timeout_seconds = 1800;
 };
 
 struct Invocation {

@@ -26,8 +26,9 @@ class Eval : public Command {
   }
 
   Exit run(Job& job) override {
+    job.take_devices();
     Group& world = job.world();
-    Backend& backend = job.start_backend();
+    Backend& backend = job.start_backend(world);
     std::optional<SavedModel> saved;
     Split split;
     std::vector<ChoiceItem> items;

@@ -5,22 +5,23 @@
 #include <system_error>
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/cuda/choice.h"
 #include "kernels/faults/injector.h"
 #include "trainer/step_ops.h"
 
 namespace lockstep {
 
 Job::Job(const Launch& launch, Group& world, const CommonOptions& options)
-    : launch_(launch), world_(world), options_(options), console_(world.index() == 0) {}
+    : launch_(launch), cpu_world_(world), options_(options), console_(world.index() == 0) {}
 
 void Job::read_faults() {
   const char* path = std::getenv("LOCKSTEP_FAULTS");
   const bool has_file = path != nullptr && *path != '\0';
-  world_.together([&] {
+  world().together([&] {
     if (has_file) faults_ = parse_faults(read_yaml_file(path), path);
   });
   // mpirun passes a variable to other hosts only if asked to, so any one rank makes the whole job a drill.
-  const auto files = world_.gather(std::string(has_file ? path : ""));
+  const auto files = world().gather(std::string(has_file ? path : ""));
   const auto file = std::ranges::max(files);
   drill_ = !file.empty();
   if (!drill_) return;
@@ -28,21 +29,36 @@ void Job::read_faults() {
   if (std::ranges::count(files, "") > 0)
     console_.say("warning: only some ranks have LOCKSTEP_FAULTS; pass it with mpirun -x");
   for (const Fault& fault : faults_) {
-    if (std::ranges::none_of(world_.seats(),
+    if (std::ranges::none_of(world().seats(),
                              [&](const Seat& seat) { return names_device(fault.device, seat.device); })) {
       console_.say("note: {}: no device of this launch is {}", fault.place, fault.device);
     }
   }
 }
 
-Backend& Job::start_backend() {
+void Job::take_devices() {
+  Seat own = cpu_world_.self();
+  cpu_world_.together([&] {
+    const std::string wanted = options_.device.value_or(options_.kernels ? "cpu" : "");
+    const int local_rank = std::stoi(own.device.name.substr(own.device.name.rfind("/cpu") + 4));
+    if (lower_case(wanted) != "cpu") gpu_ = choose_gpu(wanted, local_rank, survey_gpus(), has_nvidia_hardware());
+    own.device = {own.device.name, gpu_ ? gpu_->uuid : "", gpu_ ? gpu_->pci_address : ""};
+  });
+  std::vector<Seat> seats = cpu_world_.gather(own);
+  if (std::ranges::any_of(seats, [](const Seat& seat) { return !seat.device.hardware.empty(); })) {
+    cpu_world_.together([&] { seats = gpu_seats(seats); });
+    gpu_world_ = with_nccl(launch_.world(seats), options_.timeout_seconds);
+  }
   read_faults();
-  world_.together([&] {
-    if (options_.device && lower_case(*options_.device) != "cpu")
-      refuse("--device {}: this build computes only on 'cpu'", *options_.device);
+}
+
+Backend& Job::start_backend(Group& group) {
+  group.together([&] {
     const auto threads =
         static_cast<int>(options_.threads.value_or(fair_thread_count(launch_.placements(), launch_.rank())));
-    backend_ = with_faults(make_cpu_backend(options_.kernels.value_or("auto"), threads), faults_, world_.self().device);
+    backend_ = with_faults(gpu_ ? make_cuda_backend(*gpu_, options_.timeout_seconds)
+                                : make_cpu_backend(options_.kernels.value_or("auto"), threads),
+                           faults_, group.self().device);
   });
   return *backend_;
 }
@@ -53,10 +69,10 @@ void Job::check_faults(const Config& config) const {
 
 Exit Job::once(const std::function<Exit()>& work) const {
   Exit exit = Exit::done;
-  world_.together([&] {
-    if (world_.index() == 0) exit = work();
+  world().together([&] {
+    if (world().index() == 0) exit = work();
   });
-  return world_.share(exit, 0);
+  return world().share(exit, 0);
 }
 
 void Job::print(const Value& json, const std::string& text) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/collectives/launch.h"
+#include "kernels/cuda/cuda.h"
 #include "kernels/faults/fault.h"
 #include "kernels/op_list.h"
 #include "kernels/support/console.h"
@@ -14,12 +15,14 @@ class Job {
  public:
   Job(const Launch& launch, Group& world, const CommonOptions& options);
 
-  Group& world() const { return world_; }
+  Group& world() const { return gpu_world_ ? *gpu_world_ : cpu_world_; }
   const Console& console() const { return console_; }
   bool wants_json() const { return options_.json; }
 
-  /// Every rank calls it. Injected faults are inside the back end that it returns.
-  Backend& start_backend();
+  /// Settles which device each rank has, and with that the seats of `world`. Every rank calls it before it computes.
+  void take_devices();
+  /// Starts this rank's device. Every member of `group` calls it. Injected faults are inside what it returns.
+  Backend& start_backend(Group& group);
   bool is_drill() const { return drill_; }
   /// Refuses injected faults that could never strike a step of `config`.
   void check_faults(const Config& config) const;
@@ -33,10 +36,12 @@ class Job {
   void read_faults();
 
   const Launch& launch_;
-  Group& world_;
+  Group& cpu_world_;
   const CommonOptions& options_;
   Console console_;
+  std::optional<Gpu> gpu_;
   std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Group> gpu_world_;
   bool drill_ = false;
   std::vector<Fault> faults_;
 };

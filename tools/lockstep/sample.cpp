@@ -42,7 +42,8 @@ class Sample : public Command {
   }
 
   Exit run(Job& job) override {
-    Backend& backend = job.start_backend();
+    job.take_devices();
+    Backend& backend = job.start_backend(job.world());
     sampling_.seed = seed_.value_or(0);
     sampling_.top_k = top_k_.value_or(0);
     return job.once([&] {

@@ -67,13 +67,16 @@ class Train : public Command {
     arguments.repeated("OVERRIDES", request_.overrides, "KEY=VALUE", "Config keys to change");
     arguments.optional("--out", out_, "RUN", "The run's folder (default: runs/ and the config's name)");
     arguments.integer("--until", request_.until, 0, StepRange::kOpen, "Stop after this step, with a checkpoint");
-    arguments.repeated("--exclude", excluded_, "DEVICE", "Leave a device idle, such as node7/cpu3; may be repeated");
+    arguments.repeated("--exclude", request_.excluded, "DEVICE",
+                       "Leave a device idle, such as node7/cpu3; may be repeated");
     arguments.optional("--from", from_, "CHECKPOINT", "Start a new run from another run's whole state");
+    arguments.flag("--new-replay-class", request_.new_replay_class,
+                   "Go on with a tensor-core run on other GPUs or another cuBLAS");
   }
 
   Exit run(Job& job) override {
+    job.take_devices();
     Group& world = job.world();
-    Backend& backend = job.start_backend();
     request_.out = out_ ? Path(*out_) : "runs" / Path(request_.config_path).stem();
     request_.from = from_;
     request_.drill = job.is_drill();
@@ -82,20 +85,21 @@ class Train : public Command {
     Exit exit = Exit::done;
     world.apart([&] {
       const auto group = world.split(idle ? 1 : 0);
-      if (!idle) exit = train_on(*group, backend, job);
+      if (!idle) exit = train_on(*group, job.start_backend(*group), job);
     });
     return std::ranges::max(world.gather(exit));
   }
 
  private:
   bool is_excluded(const Seat& seat) const {
-    return std::ranges::any_of(excluded_, [&](const std::string& word) { return names_device(word, seat.device); });
+    return std::ranges::any_of(request_.excluded,
+                               [&](const std::string& word) { return names_device(word, seat.device); });
   }
 
   void check_arguments(const Job& job) const {
     if (request_.out.empty()) refuse("--out must name a folder");
     const std::vector<Seat>& seats = job.world().seats();
-    for (const std::string& word : excluded_) {
+    for (const std::string& word : request_.excluded) {
       if (!is_device_word(word))
         refuse("--exclude {}: expected a device, such as cpu2 or {}", word, seats.back().device.name);
       if (std::ranges::none_of(seats, [&](const Seat& seat) { return names_device(word, seat.device); })) {
@@ -103,12 +107,12 @@ class Train : public Command {
       }
     }
     if (std::ranges::all_of(seats, [&](const Seat& seat) { return is_excluded(seat); }))
-      refuse("--exclude leaves no device to train on");
+      refuse("--exclude leaves no device to train on; add ranks, or go on on another machine");
   }
 
   Exit train_on(Group& group, Backend& backend, const Job& job) const {
     const Console console(group.index() == kWriter);
-    RunPlan plan(request_, group);
+    RunPlan plan(request_, group, backend);
     group.together([&] { job.check_faults(plan.config); });
     const Config& config = plan.config;
     console.say("{}: {} in {}, {} a step, on {} ({})", plan.folder.root().string(),
@@ -126,7 +130,6 @@ class Train : public Command {
   TrainRequest request_;
   std::optional<std::string> out_;
   std::optional<std::string> from_;
-  std::vector<std::string> excluded_;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ class Triage : public Command {
   }
 
   Exit run(Job& job) override {
-    Backend& backend = job.start_backend();
+    job.take_devices();
+    Backend& backend = job.start_backend(job.world());
     TriageRequest request{target_, {}, rank_, live_, data_, job.is_drill()};
     job.world().together([&] {
       if (steps_) request.steps = parse_step_range(*steps_);

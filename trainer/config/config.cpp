@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <set>
 
-#include "kernels/ops.h"
 #include "kernels/support/text.h"
 #include "trainer/config/keys.h"
 
@@ -83,8 +82,6 @@ Value as_typed(const Value& value) {
 
 }  // namespace
 
-std::string Config::replay_class() const { return fmt::format("portable/{}", kNumericsVersion); }
-
 Config read_config(const std::string& path, const std::vector<std::string>& overrides) {
   Config config;
   config.source = path;
@@ -125,7 +122,10 @@ std::string to_setup(const Config& config) {
   for (const Key& key : keys_of(copy)) keys.set(key.name, key.get());
   Value contents = Value::map();
   for (const auto& [key, content] : config.contents) contents.set(key, content);
-  return to_json(Value::map({{"keys", keys}, {"contents", contents}, {"imported", config.imported}}));
+  Value algorithms = Value::map();
+  for (const auto& [product, algorithm] : config.algorithms) algorithms.set(product, algorithm);
+  return to_json(
+      Value::map({{"keys", keys}, {"contents", contents}, {"imported", config.imported}, {"algorithms", algorithms}}));
 }
 
 Config from_setup(const std::string& json, const std::string& source) {
@@ -135,6 +135,7 @@ Config from_setup(const std::string& json, const std::string& source) {
   Reader reader(config);
   for (const auto& [key, value] : setup["keys"].members()) reader.set(key, as_typed(value), source, "");
   for (const auto& [key, content] : setup["contents"].members()) config.contents[key] = content.text();
+  for (const auto& [product, algorithm] : setup["algorithms"].members()) config.algorithms[product] = algorithm.text();
   config.imported = setup["imported"];
   return config;
 }

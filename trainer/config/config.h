@@ -35,7 +35,7 @@ struct TrainConfig {
   int64_t loss_scale_growth = 2000;
   bool recompute = false;
   int64_t head_chunk = 0;
-  int64_t bucket_kib = 512;
+  int64_t bucket_kib = 0;
   int64_t validate_every = 0;
 };
 
@@ -79,6 +79,8 @@ struct Config {
   std::map<std::string, std::string> contents;
   /// The config.json and tensor types of model.from, which export needs after that folder is gone.
   Value imported;
+  /// In tensor-core math, those that this launch uses.
+  std::map<std::string, std::string> algorithms;
   /// For each key that was given, where: FILE:LINE, or the argument.
   std::map<std::string, std::string> places;
   std::string source;
@@ -86,8 +88,6 @@ struct Config {
   bool has(const std::string& key) const { return places.contains(key); }
   /// Where `key` was given, or else the config's name.
   const std::string& place(const std::string& key) const { return has(key) ? places.at(key) : source; }
-  /// The machines and builds that must give the same bits.
-  std::string replay_class() const;
 };
 
 /// Reads a YAML file and KEY=VALUE overrides. It checks each key alone; `complete` does the rest.

@@ -148,7 +148,7 @@ std::vector<Key> keys_of(Config& config) {
       integer("train.loss_scale_growth", recipe, train.loss_scale_growth, 1),
       boolean("train.recompute", launch, train.recompute),
       integer("train.head_chunk", launch, train.head_chunk, 0),
-      integer("train.bucket_kib", launch, train.bucket_kib, 32, 1 << 24),
+      integer("train.bucket_kib", launch, train.bucket_kib, 0, 1 << 24),
       integer("train.validate_every", launch, train.validate_every, 0),
 
       real("optimizer.lr", recipe, optimizer.lr, 0, 1e6),

@@ -1,0 +1,19 @@
+// Which device each rank of a launch computes on.
+#pragma once
+
+#include "kernels/cuda/cuda.h"
+#include "kernels/support/file.h"
+
+namespace lockstep {
+
+/// Whether the PCI bus, as sysfs shows it, has an NVIDIA GPU.
+bool has_nvidia_hardware(const Path& pci_devices = "/sys/bus/pci/devices");
+
+/// `wanted` is `cpu`, `cuda`, a GPU's UUID or the start of one, or empty for a GPU if there is one. Nothing means the
+/// CPU.
+std::optional<Gpu> choose_gpu(const std::string& wanted, int local_rank, const GpuSurvey& survey, bool has_hardware);
+
+/// The seats of ranks that have chosen these `devices`, whose names are still those of their CPU seats.
+std::vector<Seat> gpu_seats(std::vector<Seat> seats);
+
+}  // namespace lockstep

@@ -1,0 +1,98 @@
+// Sums over NCCL, on a stream of their own so that they overlap the backward pass. The communicator does not block, so
+// every wait has a deadline, after which it is aborted.
+#include <nccl.h>
+
+#include "kernels/cuda/cuda.h"
+#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/watchdog.h"
+
+#define NCCL(name) LOCKSTEP_VENDOR("libnccl.so.2", name)
+
+namespace lockstep {
+namespace {
+
+void check(ncclResult_t result, std::string_view doing) {
+  if (result != ncclSuccess && result != ncclInProgress) {
+    fail(Exit::failed, "NCCL failed at {}: {}; NCCL_DEBUG=WARN says more", doing, NCCL(ncclGetErrorString)(result));
+  }
+}
+
+class NcclGroup : public Group {
+ public:
+  NcclGroup(std::unique_ptr<Group> hosts, double timeout_seconds)
+      : Group(hosts->seats(), hosts->index()), hosts_(std::move(hosts)), timeout_seconds_(timeout_seconds) {}
+
+  std::vector<Bytes> gather_bytes(const Bytes& own) override { return hosts_->gather_bytes(own); }
+  void broadcast(std::span<std::byte> bytes, int from) override { hosts_->broadcast(bytes, from); }
+  void rest() override { hosts_->rest(); }
+  /// A part makes a communicator of its own when it first sums, so a part that idles costs none.
+  std::unique_ptr<Group> split(int part) override { return with_nccl(hosts_->split(part), timeout_seconds_); }
+
+  bool sums_in_background() const override { return true; }
+
+  void start_sum(Backend& backend, const Tensor& values) override {
+    if (!communicator_) connect();
+    stream_->follow(static_cast<cudaStream_t>(backend.gpu_stream()));
+    check(NCCL(ncclAllReduce)(values.at(), values.at(), values.size(), ncclInt64, ncclSum, communicator_.get(),
+                              stream_->get()),
+          "starting a sum");
+    // Until the call has settled, the sum may not be on the stream yet.
+    wait([] { return true; }, "starting a sum");
+  }
+
+  void finish_sums() override {
+    if (communicator_) wait([&] { return stream_->is_idle(); }, "a sum");
+  }
+
+ private:
+  void connect() {
+    ncclUniqueId id{};
+    if (index() == 0) check(NCCL(ncclGetUniqueId)(&id), "making an id");
+    hosts_->broadcast(std::as_writable_bytes(std::span(&id, 1)), 0);
+    stream_.emplace();
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    ncclComm_t communicator = nullptr;
+    const ncclResult_t result = NCCL(ncclCommInitRankConfig)(&communicator, size(), id, index(), &config);
+    // All members end a communicator at the same point, with nothing in flight, so aborting serves as the normal end
+    // too.
+    if (communicator != nullptr) communicator_.reset(communicator, NCCL(ncclCommAbort));
+    check(result, "connecting");
+    wait([] { return true; }, "connecting");
+  }
+
+  /// Until the communicator has no call in progress and `is_done`.
+  void wait(const std::function<bool()>& is_done, std::string_view doing) {
+    const auto settled = [&] {
+      ncclResult_t state = ncclSuccess;
+      check(NCCL(ncclCommGetAsyncError)(communicator_.get(), &state), doing);
+      check(state, doing);
+      return state == ncclSuccess && is_done();
+    };
+    try {
+      gpu::wait_until(settled, timeout_seconds_,
+                      fmt::format("{} among {} GPUs, any of which may be at fault,", doing, size()));
+    } catch (const Error& error) {
+      // Aborting frees memory, and so waits for a GPU that may have hung.
+      constexpr double kAbortSeconds = 30;
+      gpu::Watchdog watchdog(kAbortSeconds, fmt::format("{}; and aborting it", error.what()));
+      watchdog.start();
+      communicator_.reset();
+      throw;
+    }
+  }
+
+  std::unique_ptr<Group> hosts_;
+  double timeout_seconds_;
+  std::optional<gpu::Stream> stream_;
+  std::shared_ptr<ncclComm> communicator_;
+};
+
+}  // namespace
+
+std::unique_ptr<Group> with_nccl(std::unique_ptr<Group> group, double timeout_seconds) {
+  if (group->size() == 1) return group;
+  return std::make_unique<NcclGroup>(std::move(group), timeout_seconds);
+}
+
+}  // namespace lockstep

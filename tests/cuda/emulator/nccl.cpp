@@ -1,0 +1,135 @@
+// NCCL's non-blocking all-reduce, between the processes of one host, through shared memory.
+#include <fcntl.h>
+#include <nccl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "tests/cuda/emulator/emulator.h"
+
+namespace {
+
+using emulator::insist;
+constexpr size_t kChunk = 1 << 13;
+
+/// One rank's part of the shared memory, which begins as zeros.
+struct Slot {
+  /// Its GPU's number plus one, once it has joined.
+  std::atomic<int> gpu;
+  /// The chunks that it has offered, and that it has added up.
+  std::atomic<int64_t> posted, consumed;
+  size_t count;
+  std::array<uint64_t, kChunk> values;
+};
+
+}  // namespace
+
+struct ncclComm {
+  std::string name;
+  std::span<Slot> slots;
+  int rank = 0;
+  /// A call that has returned ncclInProgress. It returns that again until it has settled.
+  std::function<ncclResult_t()> pending{};
+  cudaStream_t stream = nullptr;
+
+  bool all_have(std::atomic<int64_t> Slot::*counter, int64_t value) const {
+    return std::ranges::all_of(slots, [&](const Slot& slot) { return slot.*counter >= value; });
+  }
+
+  /// Moves the next chunk on, and returns whether it is summed.
+  bool sum_chunk(const uint64_t* from, uint64_t* to, size_t size, size_t count) const {
+    Slot& own = slots[rank];
+    if (own.posted == own.consumed) {
+      if (!all_have(&Slot::consumed, own.posted) || (emulator::settings().hung >> emulator::current_gpu() & 1) != 0)
+        return false;
+      own.count = count;
+      std::copy_n(from, size, own.values.begin());
+      ++own.posted;
+    }
+    if (!all_have(&Slot::posted, own.posted)) return false;
+    std::fill_n(to, size, 0);
+    for (const Slot& slot : slots) {
+      insist(slot.count == count, "all ranks issue the same sums in the same order");
+      for (size_t i = 0; i < size; ++i) to[i] += slot.values[i];
+    }
+    ++own.consumed;
+    return true;
+  }
+};
+
+const char* ncclGetErrorString(ncclResult_t result) {
+  return result == ncclInvalidUsage ? "invalid usage" : "invalid argument";
+}
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId* uniqueId) {
+  std::snprintf(uniqueId->internal, sizeof uniqueId->internal, "/lockstep-nccl-%d-%u", getpid(),
+                std::random_device()());
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int nranks, ncclUniqueId commId, int rank, ncclConfig_t* config) {
+  if (rank < 0 || rank >= nranks || config->size != sizeof *config || config->magic != 0xcafebeef)
+    return ncclInvalidArgument;
+  insist(config->blocking == 0, "a communicator does not block, or it could not be aborted safely");
+  const int file = shm_open(commId.internal, O_RDWR | O_CREAT, 0600);
+  const size_t bytes = nranks * sizeof(Slot);
+  insist(file >= 0 && ftruncate(file, static_cast<off_t>(bytes)) == 0, "the id is one that ncclGetUniqueId made");
+  auto* slots = static_cast<Slot*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  close(file);
+  ncclComm* made = *comm = new ncclComm{commId.internal, {slots, static_cast<size_t>(nranks)}, rank};
+  insist(slots[rank].gpu.exchange(emulator::current_gpu() + 1) == 0, "each rank joins once");
+  made->pending = [made] {
+    std::set<int> gpus;
+    for (const Slot& slot : made->slots) gpus.insert(slot.gpu);
+    if (gpus.contains(0)) return ncclInProgress;
+    shm_unlink(made->name.c_str());
+    return gpus.size() == made->slots.size() ? ncclSuccess : ncclInvalidUsage;
+  };
+  return ncclInProgress;
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* asyncError) {
+  *asyncError = comm->pending ? comm->pending() : ncclSuccess;
+  if (*asyncError == ncclSuccess) comm->pending = nullptr;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclAllReduce(const void* sendbuff, void* recvbuff, size_t count, ncclDataType_t datatype, ncclRedOp_t op,
+                           ncclComm_t comm, cudaStream_t stream) {
+  insist(!comm->pending, "a call in progress is polled to its end before the next");
+  insist(datatype == ncclInt64 && op == ncclSum, "only integers are summed, since no other sum is reproducible");
+  const auto bytes = static_cast<int64_t>(count * sizeof(uint64_t));
+  insist(emulator::is_device_memory(sendbuff, bytes) && emulator::is_device_memory(recvbuff, bytes),
+         "a sum lies in device memory");
+  emulator::mark_as_summing(comm->stream = stream);
+  // It reaches the stream only on the second poll.
+  comm->pending = [=, polls = 0]() mutable {
+    if (++polls < 2) return ncclInProgress;
+    emulator::enqueue(stream, [=, done = size_t{0}]() mutable {
+      for (; done < count; done += kChunk) {
+        const size_t size = std::min(kChunk, count - done);
+        if (!comm->sum_chunk(static_cast<const uint64_t*>(sendbuff) + done, static_cast<uint64_t*>(recvbuff) + done,
+                             size, count))
+          return false;
+      }
+      return true;
+    });
+    return ncclSuccess;
+  };
+  return ncclInProgress;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t comm) {
+  emulator::abandon(comm->stream);
+  shm_unlink(comm->name.c_str());
+  munmap(comm->slots.data(), comm->slots.size_bytes());
+  delete comm;
+  return ncclSuccess;
+}

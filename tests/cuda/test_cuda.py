@@ -1,0 +1,217 @@
+"""The CUDA back end without a GPU: the whole command on the emulator, and what nvcc makes of the kernels."""
+
+import os
+import re
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from harness import DRILL, ROOT, checkpoint, fault, lockstep, log, once, train
+
+BUILT = ROOT / "build/release/tests"
+EMULATED = BUILT / "lockstep-emulated"
+TINY = ["model.layers=2", "model.width=16", "model.context=12", "model.vocab=64", "train.steps=4"]
+TINY += ["train.microbatches=4", "train.bucket_kib=32", "checkpoint.every=2", "optimizer.warmup_steps=0"]
+TENSOR_CORE = [*TINY, "train.math=tensor-core", "train.precision=bf16"]
+
+pytestmark = pytest.mark.skipif(not EMULATED.exists(), reason="needs a build with the CUDA toolkit")
+
+
+def knobs(**settings):
+    return {f"LOCKSTEP_EMULATED_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def gpu_train(out, *arguments, **options):
+    return train(out, *arguments, "--device", "cuda", binary=EMULATED, **options)
+
+
+def gpu_triage(run, *arguments, **options):
+    return lockstep("triage", run, *arguments, "--device", "cuda", binary=EMULATED, **options)
+
+
+@pytest.mark.parametrize(("descending", "late"), [(0, 0), (1, 1)])
+def test_the_kernels_equal_the_reference_in_either_order_of_threads_and_streams(descending, late):
+    environment = os.environ | knobs(descending=descending, late=late)
+    done = subprocess.run(
+        [BUILT / "emulated_tests", "--gtest_brief=1"], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "SKIPPED" not in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("family", "precision", "late"), [("gpt2", "fp32", 1), ("llama", "bf16", 0), ("qwen3", "fp16", 2)]
+)
+def test_four_gpus_end_on_the_cpus_state(family, precision, late):
+    recipe = [
+        *TINY,
+        f"model.family={family}",
+        f"train.precision={precision}",
+        "model.dropout=0.1",
+        "train.microbatches=6",
+    ]
+    recipe.remove("train.microbatches=4")
+    cpu = train("cpu", *recipe)
+    gpu = gpu_train("gpu", *recipe, ranks=4, env=knobs(late=late))
+    assert (gpu["state"], gpu["validation_loss"]) == (cpu["state"], cpu["validation_loss"])
+    assert lockstep("diff", "cpu", "gpu")["first_difference"] is None
+    sample = ["sample", "gpu", "--length", 14]
+    assert lockstep(*sample, "--device", "cuda", binary=EMULATED)["tokens"] == lockstep(*sample)["tokens"]
+
+
+def test_a_sum_that_does_not_wait_for_the_backward_pass_is_noticed():
+    assert gpu_train("run", *TINY, ranks=2, env=knobs(late=2, no_waits=2), code=10)["incidents"]
+
+
+def test_a_cpu_convicts_a_gpu_and_so_does_a_live_search_over_nccl():
+    faults = [fault("gpu2", steps="3:")]
+    gpu_train("run", *TINY, ranks=4, faults=faults)
+    report = lockstep("triage", "run", code=10)
+    assert report.culprits() == [("gpu2", 3, "compute")] and report["self_checked"] == []
+    [finding] = report["findings"]
+    assert (finding["hardware"], finding["pci_address"]) == ("GPU-e2e2e2e2-e2e2-e2e2-e2e2-e2e2e2e2e2e2", "0000:9c:00.0")
+    live = gpu_triage("run", "--live", "--steps", "3:4", ranks=4, faults=faults, code=10)
+    assert (live.culprits(), live["rounds"]) == ([("gpu2", 3, "compute")], 2)
+    lockstep("rewind", "run", 2)
+    repaired = gpu_train("run", *TINY, "--exclude", finding["hardware"], ranks=4, faults=faults)
+    assert repaired["state"] == train("cpu", *TINY)["state"]
+
+
+@pytest.mark.parametrize("op", ["reduce/all/send", "reduce/all/receive"])
+def test_the_checks_see_a_fault_in_an_overlapped_sum(op):
+    stopped = gpu_train("run", *TINY, ranks=3, faults=[once("gpu1", 2, op, element=5000)], env=knobs(late=1), code=10)
+    assert stopped.culprits("incidents") == [("gpu1", 2, "transport")]
+
+
+def test_tensor_core_math_tracks_portable_on_any_rank_count():
+    train("portable", *TINY, "train.precision=bf16")
+    states = {gpu_train(f"run{ranks}", *TENSOR_CORE, ranks=ranks)["state"] for ranks in (1, 3)}
+    states.add(gpu_train("lean", *TENSOR_CORE, "train.recompute=true")["state"])
+    assert len(states) == 1 and states != {log("portable")[-1]["state"]}
+    gpu_train("no-epilogue", *TENSOR_CORE, env=knobs(heuristic=2))
+    for run in ("run1", "no-epilogue"):
+        assert [step["loss"] for step in log(run)] == pytest.approx(
+            [step["loss"] for step in log("portable")], abs=2e-3
+        )
+    assert "needs a GPU" in train("cpu", *TENSOR_CORE, code=2).err
+
+
+def test_stored_algorithms_are_restored_whatever_the_library_would_choose_now():
+    # In so small a model, rounding to bf16 would hide the order of the sums.
+    recipe = [*TINY, "train.math=tensor-core"]
+    whole = gpu_train("whole", *recipe)["state"]
+    other = knobs(heuristic=1)
+    assert gpu_train("other", *recipe, env=other)["state"] != whole
+    gpu_train("run", *recipe, "--until", 2)
+    assert gpu_train("run", *recipe, ranks=2, env=other)["state"] == whole
+    assert gpu_triage("run", env=other)["verdict"] == "clean"
+
+
+def test_another_replay_class_is_incomparable_and_resuming_in_it_takes_a_flag():
+    gpu_train("run", *TENSOR_CORE, "--until", 2)
+    upgraded = knobs(cublas=130200)
+    assert lockstep("triage", "run", code=12)["verdict"] == "incomparable"
+    for environment in (upgraded, knobs(sms=132), {"NVIDIA_TF32_OVERRIDE": "1"}):
+        assert gpu_triage("run", env=environment, code=12)["verdict"] == "incomparable"
+    assert "--new-replay-class" in gpu_train("run", *TENSOR_CORE, env=upgraded, code=12).err
+    gpu_train("run", *TENSOR_CORE, "--new-replay-class", env=upgraded)
+    assert "130200" in lockstep("inspect", "run")["replay_class"]
+    assert gpu_triage("run", "--steps", "1:2")["verdict"] == "clean"
+    assert gpu_triage("run", "--steps", "3:4", env=upgraded)["verdict"] == "clean"
+    assert gpu_triage("run", env=upgraded, code=12)["verdict"] == "incomparable"
+    checkpoint("run", 2).unlink()
+    assert gpu_triage("run", "--steps", "3:4", env=upgraded, code=12)["verdict"] == "incomparable"
+
+
+def test_each_rank_gets_a_gpu_of_its_own_or_a_clear_error():
+    done = gpu_train("run", *TINY, ranks=3, env={"CUDA_VISIBLE_DEVICES": "5,1"}, code=2)
+    assert done.err.count("more ranks than GPUs") == 1 and "ranks 0 and 2 would share GPU-e5" in done.err
+    assert "driver version is insufficient" in gpu_train("run", *TINY, env=knobs(gpus=0), code=1).err
+    assert "0 of the visible GPUs" in train("run", *TINY, "--device", "GPU-12", binary=EMULATED, code=2).err
+    assert not Path("run").exists()
+
+    Path("own-gpu.sh").write_text(
+        f'#!/bin/sh\nCUDA_VISIBLE_DEVICES=$((7 - OMPI_COMM_WORLD_RANK)) exec "{EMULATED}" "$@"\n'
+    )
+    Path("own-gpu.sh").chmod(0o755)
+    faults = [once("gpu1", 1, "reduce/all/send")]
+    stopped = train("run", *TINY, "--device", "cuda", binary="./own-gpu.sh", ranks=2, faults=faults, code=10)
+    assert stopped["incidents"][0]["hardware"].startswith("GPU-e6")
+
+    for visible, device in (("3", "gpu0"), ("", "cpu0")):
+        words = [EMULATED, "train", DRILL, *TINY, "--until", "1", "--out", device]
+        subprocess.run(words, env=os.environ | {"CUDA_VISIBLE_DEVICES": visible}, capture_output=True, check=True)
+        assert log(device)[0]["microbatches"][0]["device"].endswith(device)
+
+
+def test_the_known_answer_test_blames_one_gpu_or_else_the_build():
+    assert "gpu1 (GPU-e1" in gpu_train("run", *TINY, ranks=3, env=knobs(broken=0b010), code=10).err
+    assert "in this build of Lockstep" in gpu_train("run", *TINY, ranks=3, env=knobs(broken=0b111), code=1).err
+    assert not Path("run").exists()
+    gpu_train("run", *TINY, "--exclude", "gpu1", ranks=3, env=knobs(broken=0b010))
+
+
+def test_a_sum_that_hangs_is_given_up_at_its_deadline():
+    assert (
+        "did not finish within 5 s"
+        in gpu_train("run", *TINY, "--timeout", 5, ranks=2, env=knobs(hung=0b10), code=1).err
+    )
+
+
+def test_a_call_that_never_returns_ends_the_job_and_names_the_gpu():
+    done = gpu_train("run", *TINY, "--timeout", 0.1, env=knobs(stuck=1), code=1)
+    assert "the work on GPU-e0" in done.err and done.err.count("error:") == 1
+
+
+def test_the_gpu_check_runs_from_its_bundle():
+    subprocess.run([ROOT / "tools/gpu-check.sh", "--bundle", "check.tar.gz"], check=True, capture_output=True)
+    assert os.path.getsize("check.tar.gz") < 60 << 20
+    with tarfile.open("check.tar.gz") as bundle:
+        assert not [name for name in bundle.getnames() if re.search("libcu(da|blas)|libnccl", name)]
+    subprocess.run(["tar", "xf", "check.tar.gz"], check=True)
+    carried = subprocess.run(
+        ["lockstep-gpu-check/lockstep", "train", DRILL, "--device", "cpu", "--out", "run"],
+        env={"LD_DEBUG": "libs"},
+        capture_output=True,
+        text=True,
+    )
+    loaded = re.findall(r"calling init: (.*lib(?:mpi|hdf5|stdc).*)", carried.stderr)
+    assert carried.returncode == 0 and len(loaded) >= 3 and all("lockstep-gpu-check/" in path for path in loaded)
+
+    Path("tests.sh").write_text(f'#!/bin/sh\nexec "{BUILT}/emulated_tests" --gtest_filter="*LargeRead*"\n')
+    Path("tests.sh").chmod(0o755)
+    stand_ins = {
+        "CHECK_LOCKSTEP": str(EMULATED),
+        "CHECK_TESTS": str(Path("tests.sh").absolute()),
+        "CHECK_PYTHON": "false",
+    }
+    stand_ins |= {"CHECK_SIZES": "2 2 16 12 64 1 1 4", "PEAK_FP32_TFLOPS": "1"}
+    done = subprocess.run(
+        ["lockstep-gpu-check/gpu-check.sh"], env=os.environ | stand_ins, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and done.stdout.count("PASS") == 3 and done.stdout.count("tokens/s") == 3, (
+        done.stdout + done.stderr
+    )
+
+
+@pytest.mark.parametrize("source", sorted(path.name for path in (ROOT / "kernels/cuda").glob("*.cu")))
+def test_nvcc_neither_approximates_nor_fuses_nor_spills(source):
+    nvcc, *flags = (BUILT / "nvcc-command.txt").read_text().splitlines()
+    command = [nvcc, *flags, "-std=c++20", "-O3", "-arch=compute_80", f"-I{ROOT}", "--ptx", "-o", "out.ptx"]
+    subprocess.run([*command, ROOT / "kernels/cuda" / source], check=True)
+    instructions = set(re.findall(r"^\s*(?:@!?%p\d+\s+)?([a-z][a-z0-9_.]*)\s", Path("out.ptx").read_text(), re.M))
+    floating = {name for name in instructions if re.search(r"\.(f16|bf16|tf32|f32|f64)", name)}
+    assert floating & {"fma.rn.f32", "add.rn.f32"}
+    for name in floating:
+        operation, *modifiers = name.split(".")
+        assert not {"approx", "full", "ftz", "sat"} & set(modifiers), name
+        assert operation not in ("atom", "red", "mad", "mma", "wmma", "min", "max"), name
+        # Without a rounding mode, ptxas is free to fuse it.
+        assert operation not in ("add", "sub", "mul", "fma", "div", "sqrt", "rcp") or "rn" in modifiers, name
+    for target in ("sm_80", "sm_89", "sm_90"):
+        ptxas = [Path(nvcc).parent / "ptxas", "--fmad=false", "-v", f"-arch={target}", "out.ptx", "-o", "out.cubin"]
+        spills = re.findall(
+            r"(\d+) bytes spill", subprocess.run(ptxas, capture_output=True, text=True, check=True).stderr
+        )
+        assert spills and set(spills) == {"0"}
