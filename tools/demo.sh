@@ -7,6 +7,8 @@ source "$(dirname "$0")/common.sh"
 "$ROOT/tools/setup.sh"
 use_local_mpi
 unset LOCKSTEP_FAULTS
+# Four ranks would need four GPUs, and the story is the same on CPUs.
+export CUDA_VISIBLE_DEVICES=
 export PATH="$ROOT/build/release:$PATH"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

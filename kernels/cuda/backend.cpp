@@ -151,8 +151,6 @@ std::string cuda_build() {
 }
 
 GpuSurvey survey_gpus() {
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (visible != nullptr && (*visible == '\0' || *visible == '-')) return {};
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status != cudaSuccess) return {{}, cudaGetErrorString(status)};

@@ -22,6 +22,11 @@ bool has_nvidia_hardware(const Path& pci_devices) {
   });
 }
 
+GpuSurvey visible_gpus(GpuSurvey (*survey)()) {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr && (*visible == '\0' || *visible == '-') ? GpuSurvey() : survey();
+}
+
 std::optional<Gpu> choose_gpu(const std::string& wanted, int local_rank, const GpuSurvey& survey, bool has_hardware) {
   const std::string word = lower_case(wanted);
   if (word == "cpu") return std::nullopt;

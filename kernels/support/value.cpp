@@ -6,6 +6,12 @@
 
 namespace lockstep {
 
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value& Value::operator=(const Value& other) = default;
+Value& Value::operator=(Value&& other) noexcept = default;
+Value::~Value() = default;
+
 Value Value::list(std::vector<Value> items) {
   Value value;
   value.kind_ = Kind::list;

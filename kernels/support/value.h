@@ -16,8 +16,13 @@ class Value {
   enum class Kind { null, boolean, integer, real, text, list, map };
   struct Member;
 
-  // The constructors are defined below Member, which they need complete.
+  // These are defined after Member, which they need complete.
   Value();
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
   Value(bool value);
   template <std::integral T>
   Value(T value);

@@ -84,7 +84,7 @@ def test_a_bad_token_that_one_rank_meets_later_stops_all_of_them():
     assert lockstep("inspect", "run")["verdict"] == "clean"
 
 
-def test_a_corpus_beyond_32_bits_is_read_all_over_in_little_memory():
+def test_a_corpus_beyond_32_bits_is_read_to_its_end_in_little_memory():
     with open("huge.bin", "wb") as file:
         file.truncate(2 * 9_000_000_000)
         file.seek(2 * (9_000_000_000 - 1000))

@@ -82,6 +82,7 @@ class SimulatedPanel : public Panel {
   const std::vector<Seat>& seats() const override { return seats_; }
   std::vector<Execution> compute(const Assignment& tasks) override {
     std::vector<Execution> results;
+    results.reserve(tasks.size());
     for (const Task& task : tasks) results.push_back({task.microbatch, task.rank, with_digest(answer(task))});
     return results;
   }

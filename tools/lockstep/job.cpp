@@ -41,7 +41,8 @@ void Job::take_devices() {
   cpu_world_.together([&] {
     const std::string wanted = options_.device.value_or(options_.kernels ? "cpu" : "");
     const int local_rank = std::stoi(own.device.name.substr(own.device.name.rfind("/cpu") + 4));
-    if (lower_case(wanted) != "cpu") gpu_ = choose_gpu(wanted, local_rank, survey_gpus(), has_nvidia_hardware());
+    if (lower_case(wanted) != "cpu")
+      gpu_ = choose_gpu(wanted, local_rank, visible_gpus(survey_gpus), has_nvidia_hardware());
     own.device = {own.device.name, gpu_ ? gpu_->uuid : "", gpu_ ? gpu_->pci_address : ""};
   });
   std::vector<Seat> seats = cpu_world_.gather(own);
