@@ -18,6 +18,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/targets.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <hwy/targets.h>
 
 // Only these fuse their multiply-adds and have a fixed vector size. The others would give other bits.
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || (HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64)

@@ -93,6 +93,7 @@ class SimulatedPanel : public Panel {
   /// Hears a step in which run/cpuN recorded `recorded[N]` for microbatch N. The right answer is always 0.
   std::vector<std::string> convicted(const std::vector<Digest>& recorded) {
     std::vector<Claim> claims;
+    claims.reserve(recorded.size());
     for (int m = 0; m < std::ssize(recorded); ++m)
       claims.push_back({{m, {fmt::format("run/cpu{}", m)}}, {m, m, with_digest(recorded[m])}});
     const Judgement judgement = hear_microbatches(*this, 1, claims, compute(assign_elsewhere(claims, seats_, false)));
