@@ -50,7 +50,8 @@ use_local_mpi() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl='^tcp,openib,ofi,uct' OMPI_MCA_btl_vader_single_copy_mechanism=none
-  export OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_oob_tcp_if_include=lo
+  # Version 5 refuses to start if told this, and on one host sends nothing over that channel.
+  case $(mpirun --version) in *") 4."*) export OMPI_MCA_oob_tcp_if_include=lo ;; esac
   # No other host is reached, so no ssh is needed; and a failed rank's peers need no second of grace.
   export OMPI_MCA_plm_rsh_agent=false OMPI_MCA_odls_base_sigkill_timeout=0
 }

@@ -33,11 +33,16 @@ class Packer {
   Bytes take() { return std::move(bytes_); }
 
  private:
+  /// Inlined, it makes g++ 14 see overflows that cannot happen.
+  [[gnu::noinline]] void append(const void* value, size_t size) {
+    bytes_.resize(bytes_.size() + size);
+    std::memcpy(bytes_.data() + bytes_.size() - size, value, size);
+  }
+
   template <class T>
   void put(const T& value) {
     if constexpr (Scalar<T>) {
-      bytes_.resize(bytes_.size() + sizeof value);
-      std::memcpy(bytes_.data() + bytes_.size() - sizeof value, &value, sizeof value);
+      append(&value, sizeof value);
     } else if constexpr (requires { value.has_value(); }) {
       put(value.has_value());
       if (value) put(*value);
