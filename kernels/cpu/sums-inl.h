@@ -28,7 +28,12 @@ HWY_INLINE Long index_keys(int64_t first_index) {
 
 HWY_INLINE Long next_keys(Long keys) { return hn::Add(keys, hn::Set(Longs(), kIndexStride * kLongLanes)); }
 
-HWY_INLINE uint64_t add_lanes(Long x) { return hn::GetLane(hn::SumOfLanes(Longs(), x)); }
+/// Not SumOfLanes: under g++ its AVX-512 form adds signed integers, which may not wrap.
+HWY_INLINE uint64_t add_lanes(Long x) {
+  std::array<uint64_t, kLongLanes> lanes{};
+  hn::StoreU(x, Longs(), lanes.data());
+  return std::accumulate(lanes.begin(), lanes.end(), uint64_t{0});
+}
 
 /// A checksum in two 64-bit halves a lane. `fold` must come before they can overflow.
 class LaneChecksum {
