@@ -1,6 +1,7 @@
 add_library(lockstep_checkpoint STATIC
   background_writer.cpp
   checkpoint.cpp
+  fleet.cpp
   frames.cpp
   hdf5.cpp
   ledger.cpp

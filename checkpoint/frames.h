@@ -13,7 +13,7 @@ namespace lockstep {
 constexpr int kLedgerFormatVersion = 1;
 
 /// A reader passes over kinds that it does not know.
-enum class FrameKind : uint32_t { origin = 1, launch = 2, step = 3, discarded = 4, branch = 5, note = 6 };
+enum class FrameKind : uint32_t { origin = 1, launch = 2, step = 3, discarded = 4, branch = 5, note = 6, audit = 7 };
 
 /// Where a frame begins, and the hash of the one before.
 struct FramePosition {

@@ -22,6 +22,7 @@ void Ledger::take(const Frame& frame) {
     case FrameKind::step:
     case FrameKind::discarded: take_step(frame); break;
     case FrameKind::branch: cut_after(unpack<int64_t>(frame.payload)); break;
+    case FrameKind::audit: take_mark(unpack<AuditMark>(frame.payload)); break;
     case FrameKind::note: notes_.push_back(unpack<Note>(frame.payload)); break;
   }
 }
@@ -31,7 +32,8 @@ void Ledger::take_step(const Frame& frame) {
   if (launches_.empty() || record.step != last_step() + 1 || record.ranks.empty()) {
     fail(Exit::damaged, "step {} cannot follow step {}", record.step, last_step());
   }
-  const Entry entry{frame.position, launches_.size() - 1, record.state, record.chain};
+  const Entry entry{frame.position, launches_.size() - 1, record.state, record.chain,
+                    record.is_verified() ? AuditMark::Kind::verified : AuditMark::Kind::owed};
   if (frame.kind == FrameKind::discarded) {
     discarded_ = entry;
     return;
@@ -42,11 +44,35 @@ void Ledger::take_step(const Frame& frame) {
   discarded_.reset();
 }
 
+void Ledger::take_mark(const AuditMark& mark) {
+  if (mark.step > last_step()) fail(Exit::damaged, "an audit names step {}, which is not there", mark.step);
+  if (mark.kind == AuditMark::Kind::owed) {
+    audit_owed_until_ = std::max(audit_owed_until_, mark.step);
+  } else if (mark.step > origin_.step) {
+    AuditMark::Kind& known = live_[mark.step - origin_.step - 1].audit;
+    known = std::max(known, mark.kind);
+  }
+}
+
+int64_t Ledger::verified_step() const {
+  const auto first = std::ranges::find_if(live_, [](const Entry& e) { return e.audit != AuditMark::Kind::verified; });
+  return origin_.step + (first - live_.begin());
+}
+
+std::vector<StepRange> Ledger::unaudited() const {
+  std::vector<StepRange> steps;
+  for (int64_t step = origin_.step + 1; step <= audit_owed_until_; ++step) {
+    if (entry(step).audit == AuditMark::Kind::owed) extend(steps, step);
+  }
+  return steps;
+}
+
 void Ledger::cut_after(int64_t step) {
   if (step < origin_.step || step > last_step())
     fail(Exit::damaged, "a branch starts at step {}, which is not there", step);
   for (; last_step() > step; live_.pop_back()) abandoned_.insert(live_.back().chain);
-  std::erase_if(notes_, [&](const Note& note) { return note.step > step; });
+  std::erase_if(notes_, [&](const Note& note) { return note.step > step && note.kind != "incident"; });
+  audit_owed_until_ = std::min(audit_owed_until_, step);
   discarded_.reset();
   ++branches_;
 }

@@ -5,6 +5,7 @@
 
 #include "checkpoint/frames.h"
 #include "checkpoint/records.h"
+#include "kernels/support/text.h"
 
 namespace lockstep {
 
@@ -15,7 +16,7 @@ class Ledger {
 
   const Origin& origin() const { return origin_; }
   const std::vector<LaunchRecord>& launches() const { return launches_; }
-  /// Those of the live branch.
+  /// Those of the live branch, and the incidents of every branch: a rollback does not undo what a device did.
   const std::vector<Note>& notes() const { return notes_; }
   int64_t branches() const { return branches_; }
   bool is_drill() const;
@@ -29,6 +30,11 @@ class Ledger {
   Digest chain_at(int64_t step) const;
   StepRecord step(int64_t step) const;
   const LaunchRecord& launch_of(int64_t step) const { return launches_[entry(step).launch]; }
+
+  /// The last step up to which every step is verified.
+  int64_t verified_step() const;
+  /// The steps that came before a confirmed compute fault, and that no other device has recomputed.
+  std::vector<StepRange> unaudited() const;
 
   bool is_live(int64_t step, Digest chain) const;
   /// Whether a rollback left a step with this chain hash behind.
@@ -46,11 +52,13 @@ class Ledger {
     size_t launch = 0;
     Digest state = 0;
     Digest chain = 0;
+    AuditMark::Kind audit = AuditMark::Kind::owed;
   };
 
   const Entry& entry(int64_t step) const;
   void take(const Frame& frame);
   void take_step(const Frame& frame);
+  void take_mark(const AuditMark& mark);
   void cut_after(int64_t step);
 
   File file_;
@@ -62,6 +70,7 @@ class Ledger {
   std::vector<Note> notes_;
   std::unordered_set<Digest> abandoned_;
   int64_t branches_ = 0;
+  int64_t audit_owed_until_ = 0;
   FrameScan scan_;
 };
 
@@ -75,6 +84,7 @@ class LedgerWriter {
   void append(const LaunchRecord& launch) { put(FrameKind::launch, pack(launch)); }
   void append(const StepRecord& record) { put(FrameKind::step, pack(record)); }
   void append(const Note& note) { put(FrameKind::note, pack(note)); }
+  void append(const AuditMark& mark) { put(FrameKind::audit, pack(mark)); }
   /// Keeps an attempt as evidence, without making it part of the run.
   void append_discarded(const StepRecord& record) { put(FrameKind::discarded, pack(record)); }
   /// Abandons the steps after `step`, durably.

@@ -23,7 +23,24 @@ Digest fingerprint(const Result& r) {
   return hash_bytes(pack(r.tokens, r.out_of_range, r.loss, r.norm, r.checksum, r.digest));
 }
 
+Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
+
 const RankRecord& StepRecord::of_rank(int rank) const { return with_rank(ranks, rank, &RankRecord::rank); }
+
+bool StepRecord::is_verified() const {
+  if (!committed || rechecks.size() < microbatches.size()) return false;
+  const auto is_sound = [&](const RankRecord& r) {
+    return r.found == r.left && r.left == ranks.front().left && r.updated.state == state;
+  };
+  if (ranks.size() < 2 || !std::ranges::all_of(ranks, is_sound)) return false;
+  std::vector<bool> confirmed(microbatches.size());
+  for (const Execution& again : rechecks) {
+    const Execution& first = microbatches.at(again.microbatch);
+    if (again.rank != first.rank && fingerprint(again.result) == fingerprint(first.result))
+      confirmed[again.microbatch] = true;
+  }
+  return std::ranges::count(confirmed, false) == 0;
+}
 
 const Seat& LaunchRecord::seat(int rank) const { return with_rank(seats, rank, &Seat::rank); }
 

@@ -20,6 +20,8 @@ struct Result {
   Digest digest = 0;
   /// Of each gradient tensor; they add up to `digest`. Left out of the ledger if ledger.tensors is off.
   std::vector<Digest> tensors;
+  /// Of what each op put out, in the order of `LaunchRecord::ops`. Taken only in hyper-checkpointing.
+  std::vector<Digest> ops{};
 };
 
 /// One number that stands for all of a result.
@@ -39,6 +41,8 @@ struct Replica {
 
   bool operator==(const Replica&) const = default;
 };
+
+Digest digest_of(const Replica& replica);
 
 struct RankRecord {
   int32_t rank = 0;
@@ -74,6 +78,8 @@ struct StepRecord {
   std::vector<RankRecord> ranks;
 
   const RankRecord& of_rank(int rank) const;
+  /// Whether two ranks that began alike got the same bits, for every microbatch and for the new state.
+  bool is_verified() const;
 };
 
 Digest first_chain(int64_t step, Digest state);
@@ -106,11 +112,27 @@ struct LaunchRecord {
   std::string setup;
   /// The config file and its overrides as they were typed, for suggesting commands.
   std::vector<std::string> arguments;
+  /// The addresses of a microbatch's ops.
+  std::vector<std::string> ops{};
 
   const Seat& seat(int rank) const;
 };
 
-/// Something that happened at a step: an incident, or a validation.
+/// What is known about the live branch's steps beyond their own records.
+struct AuditMark {
+  enum class Kind : uint8_t {
+    /// A compute fault was confirmed, so every step up to `step` needs an audit.
+    owed,
+    /// `step` came out the same in a replay, in which no suspect checked its own work.
+    audited,
+    /// And no other device did.
+    verified,
+  };
+  Kind kind = Kind::owed;
+  int64_t step = 0;
+};
+
+/// Something that happened at a step: an incident, an alarm that was dismissed, a quarantine or a validation.
 struct Note {
   int64_t step = 0;
   std::string kind;
@@ -119,7 +141,7 @@ struct Note {
 
 template <class Archive>
 void fields(Archive& archive, Result& r) {
-  archive(r.tokens, r.out_of_range, r.loss, r.norm, r.checksum, r.digest, r.tensors);
+  archive(r.tokens, r.out_of_range, r.loss, r.norm, r.checksum, r.digest, r.tensors, r.ops);
 }
 template <class Archive>
 void fields(Archive& archive, Execution& e) {
@@ -144,7 +166,11 @@ void fields(Archive& archive, Origin& o) {
 }
 template <class Archive>
 void fields(Archive& archive, LaunchRecord& l) {
-  archive(l.unix_time, l.version, l.replay_class, l.backend, l.drill, l.seats, l.setup, l.arguments);
+  archive(l.unix_time, l.version, l.replay_class, l.backend, l.drill, l.seats, l.setup, l.arguments, l.ops);
+}
+template <class Archive>
+void fields(Archive& archive, AuditMark& m) {
+  archive(m.kind, m.step);
 }
 template <class Archive>
 void fields(Archive& archive, Note& n) {

@@ -8,7 +8,7 @@ namespace lockstep {
 int64_t CheckpointSchedule::interval() const { return std::max<int64_t>(1, calm_interval_ >> halvings_); }
 
 void CheckpointSchedule::notice_trouble() {
-  if (interval() > 1) ++halvings_;
+  if (interval() > 1 || halvings_ == 0) ++halvings_;
   // The checkpoint that ends a troubled interval is not a quiet one.
   quiet_checkpoints_ = -1;
 }

@@ -18,6 +18,10 @@ class CheckpointSchedule {
   /// Whether to keep the state after `step`. Call once a step: two quiet checkpoints in a row double the interval.
   bool is_due(int64_t step);
   int64_t interval() const;
+  /// The signs of trouble that calm has not yet made up for.
+  int halvings() const { return halvings_; }
+  /// Whether trouble, or a focus within one calm interval, has the run hyper-checkpointing at `step`.
+  bool is_hyper(int64_t step) const { return halvings_ > 0 || (step <= focus_ && focus_ - step < calm_interval_); }
   /// Whether `step` is the focus, the step before it, or 1, 2, 4, ... steps before that, within one calm interval.
   bool approaches_focus(int64_t step) const;
 

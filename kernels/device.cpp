@@ -24,6 +24,21 @@ std::string core_list(const std::vector<int>& cores) {
   return join(runs, ",");
 }
 
+/// The host and the runs of cores in hardware such as "node7/cores:0,4-7". No runs for anything else.
+std::pair<std::string, std::vector<StepRange>> cores_in(const std::string& hardware) {
+  constexpr std::string_view kMark = "/cores:";
+  const size_t mark = hardware.rfind(kMark);
+  std::vector<StepRange> runs;
+  if (mark == std::string::npos) return {};
+  for (size_t start = mark + kMark.size(), end = 0; start < hardware.size(); start = end + 1) {
+    end = std::min(hardware.find(',', start), hardware.size());
+    std::string run = hardware.substr(start, end - start);
+    std::ranges::replace(run, '-', ':');
+    if (const auto range = parse_step_range(run)) runs.push_back(*range);
+  }
+  return {hardware.substr(0, mark), runs};
+}
+
 /// How many ranks may run on each core of each host.
 class CoreUse {
  public:
@@ -47,6 +62,17 @@ class CoreUse {
 
 bool same_device(const Device& a, const Device& b) {
   return a.hardware.empty() || b.hardware.empty() ? a.name == b.name : a.hardware == b.hardware;
+}
+
+bool shares_hardware(const Device& a, const Device& b) {
+  const auto [a_host, a_runs] = cores_in(a.hardware);
+  const auto [b_host, b_runs] = cores_in(b.hardware);
+  for (const StepRange& x : a_runs) {
+    for (const StepRange& y : b_runs) {
+      if (a_host == b_host && x.first <= y.last && y.first <= x.last) return true;
+    }
+  }
+  return same_device(a, b);
 }
 
 bool names_device(std::string_view word, const Device& device) {

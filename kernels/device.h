@@ -24,6 +24,8 @@ void fields(Archive& archive, Device& device) {
 
 /// Whether two devices, perhaps of different launches, must be taken for the same hardware.
 bool same_device(const Device& a, const Device& b);
+/// The same, or two sets of cores that have one in common.
+bool shares_hardware(const Device& a, const Device& b);
 /// Whether a user's word means `device`: its name, its name without the host, or its hardware.
 bool names_device(std::string_view word, const Device& device);
 /// Whether `word` has the form of one that `names_device` could accept.

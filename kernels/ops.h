@@ -1,7 +1,7 @@
 // Everything that touches a tensor is one of these ops. Inside an op values are FP32, and each is rounded once, on
 // store. The reference back end is the exact definition of each; docs/numerics.md gives the rules behind it.
 //
-// Rows are contiguous (column stride 1) in every operand but a product's `a` and `b`.
+// Rows are contiguous (column stride 1) in every operand but a product's `a` and `b`, and the `x` of RowMoments.
 #pragma once
 
 #include <array>
@@ -217,6 +217,14 @@ struct Total {
   static constexpr std::array inputs{&Total::terms};
 };
 
+/// For each row of `x`, two FP64 sums: of its elements, each times its entry of the FP64 column `weights` if given, and
+/// of their squares. A contiguous row is summed as one block; that of a transposed view, in ascending order.
+struct RowMoments {
+  Tensor out{}, x{}, weights{};
+  static constexpr std::array outputs{&RowMoments::out};
+  static constexpr std::array inputs{&RowMoments::x, &RowMoments::weights};
+};
+
 /// Updates a range of the state in place. Its first `decayed` weights decay.
 struct AdamW {
   Tensor weights{}, m{}, v{}, sum{}, scalars{};
@@ -225,7 +233,7 @@ struct AdamW {
   static constexpr std::array inputs{&AdamW::weights, &AdamW::m, &AdamW::v, &AdamW::sum, &AdamW::scalars};
 };
 
-/// The digest of a dense tensor's values, widened to FP32.
+/// The digest of a tensor's values, widened to FP32 and numbered row by row.
 struct TakeDigest {
   Tensor out{}, values{};
   int64_t first_index = 0;
@@ -255,9 +263,9 @@ struct Piece {
 };
 
 struct Op {
-  using Kind =
-      std::variant<Embed, EmbedBackward, Product, Norm, NormBackward, ColumnSum, Map, Dropout, Rope, Attention,
-                   AttentionBackward, CrossEntropy, Accumulate, CheckSum, Total, AdamW, TakeDigest, Clear, Hold>;
+  using Kind = std::variant<Embed, EmbedBackward, Product, Norm, NormBackward, ColumnSum, Map, Dropout, Rope, Attention,
+                            AttentionBackward, CrossEntropy, Accumulate, CheckSum, Total, RowMoments, AdamW, TakeDigest,
+                            Clear, Hold>;
 
   /// PHASE/PLACE/NAME, such as forward/1/mlp.up.
   std::string address;

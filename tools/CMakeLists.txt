@@ -7,6 +7,7 @@ add_library(lockstep_tools OBJECT
   lockstep/job.cpp
   lockstep/log.cpp
   lockstep/main.cpp
+  lockstep/quarantine.cpp
   lockstep/rewind.cpp
   lockstep/sample.cpp
   lockstep/train.cpp

@@ -33,6 +33,8 @@ ADDRESSES = {
     "memory/all/moments": 32,
     "check/all/digest": 64,
 }
+# The guards would repair many of these faults, and leave triage nothing to find.
+UNGUARDED = ["guard.shadow=0", "guard.statistics=false"]
 Json = dict[str, Any]
 
 
@@ -47,16 +49,23 @@ class Bench:
         if faults:
             environment["LOCKSTEP_FAULTS"] = str(faults)
         launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
-        command = [*launcher, str(self.lockstep), *map(str, arguments), "--json", "--device", "cpu"]
+        command = [*launcher, str(self.lockstep), *map(str, arguments), "--json"]
+        if arguments[0] in ("train", "triage"):
+            command += ["--device", "cpu"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
         if done.returncode in (1, 2) or not done.stdout:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
         return done.returncode, done.stdout
 
+    def write_faults(self, faults: list[Json]) -> Path:
+        file = self.folder / "faults.yaml"
+        file.write_text(json.dumps(faults))
+        return file
+
     def train(self, name: str, *overrides: str, faults: Path | None = None) -> Path:
         run = self.folder / name
         shutil.rmtree(run, ignore_errors=True)
-        self.run("train", self.config, *overrides, "--out", run, ranks=RANKS, faults=faults)
+        self.run("train", self.config, *UNGUARDED, *overrides, "--out", run, ranks=RANKS, faults=faults)
         return run
 
     def triage(self, run: Path, *arguments: object) -> Json:
@@ -112,8 +121,7 @@ def drill(bench: Bench, faults: range, healthy: int, seed: int) -> list[str]:
     for index in faults:
         for attempt in range(50):
             fault = draw_fault(index, attempt, seed, len(baseline))
-            file = bench.folder / "fault.yaml"
-            file.write_text(json.dumps([fault]))
+            file = bench.write_faults([fault])
             # One run in three stops at its first failed check. The rest go on with their replicas parted.
             run = bench.train("faulty", f"guard.action={'stop' if index % 3 == 2 else 'record'}", faults=file)
             file.unlink()

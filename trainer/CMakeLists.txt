@@ -1,4 +1,5 @@
 add_library(lockstep_trainer STATIC
+  audit.cpp
   choices.cpp
   config/complete.cpp
   config/config.cpp
@@ -6,19 +7,30 @@ add_library(lockstep_trainer STATIC
   data/corpus.cpp
   data/dataset.cpp
   data/shard.cpp
+  events.cpp
   finding.cpp
+  guards/abft.cpp
+  guards/alarm.cpp
   guards/exact.cpp
+  guards/overflow.cpp
+  guards/reading.cpp
+  guards/statistics.cpp
   guards/vote.cpp
+  incidents.cpp
+  instruments.cpp
   journal.cpp
   loop.cpp
   optimizer.cpp
   plan.cpp
   pretrained.cpp
   replay_class.cpp
+  progress.cpp
+  roster.cpp
   sampler.cpp
   saved_model.cpp
   scorer.cpp
   self_test.cpp
   step_ops.cpp
-  stepper.cpp)
+  stepper.cpp
+  team.cpp)
 target_link_libraries(lockstep_trainer PUBLIC lockstep_model lockstep_checkpoint)

@@ -15,6 +15,12 @@ std::string_view name_of(Site site) {
   return kNames.at(static_cast<size_t>(site));
 }
 
+std::string_view name_of(Guard guard) {
+  static constexpr std::array kNames = {"memory", "sender", "link", "receiver",    "update",     "range", "shadow",
+                                        "replay", "abft",   "norm", "wasserstein", "loss_spike", "stall"};
+  return kNames.at(static_cast<size_t>(guard));
+}
+
 void Finding::add_witness(const std::string& name) {
   constexpr size_t kMostWitnesses = 8;
   if (witnesses.size() < kMostWitnesses && std::ranges::find(witnesses, name) == witnesses.end())
@@ -54,7 +60,8 @@ Value to_value(const Finding& finding) {
        {"step", finding.step},
        {"microbatch", finding.microbatch},
        {"site", name_of(finding.site)},
-       {"op", Value()},
+       {"op", finding.op.empty() ? Value() : Value(finding.op)},
+       {"guard", name_of(finding.guard)},
        {"witnesses", Value::list_of(finding.witnesses)},
        {"lone_witness", finding.lone_witness},
        {"in_replay", finding.in_replay},
@@ -73,6 +80,7 @@ std::string describe(const Finding& finding) {
   std::string where = fmt::format("step {}", finding.step);
   if (finding.microbatch) where += fmt::format(", microbatch {}", *finding.microbatch);
   where += fmt::format(", {}", name_of(finding.site));
+  if (!finding.op.empty()) where += " at " + finding.op;
   if (finding.in_replay) where += ", while replaying";
   if (finding.occurrences > 1) where += fmt::format("; again at {}", counted(finding.occurrences - 1, "more step"));
   return "HARDWARE FAULT  " + culprit + "\n" + report_line("first wrong", where) +

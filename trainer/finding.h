@@ -13,12 +13,36 @@ namespace lockstep {
 enum class Site : uint8_t { compute, transport, update, memory };
 std::string_view name_of(Site site);
 
+/// What caught a fault, or raised an alarm.
+enum class Guard : uint8_t {
+  // Exact.
+  memory,
+  sender,
+  link,
+  receiver,
+  update,
+  range,
+  shadow,
+  replay,
+  // Approximate: these only order a recomputation.
+  abft,
+  norm,
+  wasserstein,
+  loss_spike,
+  stall,
+};
+std::string_view name_of(Guard guard);
+constexpr bool is_approximate(Guard guard) { return guard >= Guard::abft; }
+
 struct Finding {
   /// Left out if no one device can be blamed.
   std::optional<Seat> seat{};
   int64_t step = 0;
   std::optional<int64_t> microbatch{};
   Site site = Site::compute;
+  Guard guard = Guard::replay;
+  /// The address of the op that went wrong, if it is known.
+  std::string op{};
   std::string evidence{};
   /// Devices that got the right bits.
   std::vector<std::string> witnesses{};
@@ -35,7 +59,8 @@ struct Finding {
 
 template <class Archive>
 void fields(Archive& archive, Finding& f) {
-  archive(f.seat, f.step, f.microbatch, f.site, f.evidence, f.witnesses, f.in_replay, f.lone_witness, f.occurrences);
+  archive(f.seat, f.step, f.microbatch, f.site, f.guard, f.op, f.evidence, f.witnesses, f.in_replay, f.lone_witness,
+          f.occurrences);
 }
 
 /// The same device, or no device and the same site.

@@ -1,11 +1,12 @@
 #include "trainer/journal.h"
 
 #include "kernels/ops.h"
+#include "trainer/audit.h"
 
 namespace lockstep {
 
-Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console, HostState& state)
-    : plan_(plan), console_(console) {
+Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console)
+    : plan_(plan), launch_(launch), console_(console) {
   header_.numerics_version = kNumericsVersion;
   header_.replay_class = launch.replay_class;
   header_.drill = launch.drill;
@@ -16,66 +17,100 @@ Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& conso
     header_.tensors.push_back(
         {p.name(), p.is_matrix ? std::vector{p.rows, p.columns} : std::vector{p.columns}, p.offset});
   }
-  if (plan.ledger) {
-    resume_run(launch, state);
-  } else {
-    begin_run(launch, state);
-  }
-  start_.scalars = state.scalars;
-  writer_.emplace(plan.folder, *ledger_);
 }
 
-void Journal::begin_run(LaunchRecord launch, HostState& state) {
+Start Journal::open(HostState& state) { return plan_.ledger ? resume_run(state) : begin_run(state); }
+
+Start Journal::begin_run(HostState& state) {
   Checkpoint first = plan_.first_state();
   // What a drill has done to a state goes with it.
-  header_.drill = launch.drill = launch.drill || first.header.drill;
-  state = std::move(first.state);
-  start_.step = first.header.step;
-  start_.state = state.digest();
-  start_.chain = first_chain(start_.step, start_.state);
+  header_.drill = launch_.drill = launch_.drill || first.header.drill;
   header_.lineage = first.header.lineage;
+  state = std::move(first.state);
+  const int64_t step = first.header.step;
+  const Digest digest = state.digest();
 
   const RunFolder& folder = plan_.folder;
   make_folder(folder.root());
   plan_.lock.emplace(folder);
   if (folder.holds_run()) fail(Exit::failed, "{}: another job has just started this run", folder.root().string());
   make_folder(folder.checkpoints());
-  Origin origin{kNumericsVersion, start_.step, start_.state, {}, header_.lineage};
+  Origin origin{kNumericsVersion, step, digest, {}, header_.lineage};
   for (const StoredTensor& tensor : header_.tensors) origin.tensors.push_back(tensor.name);
-  ledger_.emplace(folder.ledger(), origin, launch);
+  writer_.emplace(folder, ledger_.emplace(folder.ledger(), origin, launch_));
+  is_stale_ = true;
+  return {step, digest, first_chain(step, digest), state.scalars, {}, step, step};
 }
 
-void Journal::resume_run(const LaunchRecord& launch, HostState& state) {
-  const Ledger& ledger = *plan_.ledger;
-  make_folder(plan_.folder.checkpoints());
-  plan_.folder.remove_temporaries();
-  Checkpoint checkpoint = newest_usable_state();
-  state = std::move(checkpoint.state);
-  start_.step = checkpoint.header.step;
-  start_.state = ledger.state_at(start_.step);
-  start_.chain = ledger.chain_at(start_.step);
-  if (start_.step > ledger.origin().step) start_.loss = ledger.step(start_.step).loss;
-  for (int64_t step = start_.step + 1; step <= ledger.last_step(); ++step)
-    start_.ahead.push_back(ledger.chain_at(step));
-  for (const Note& note : ledger.notes()) {
-    if (note.kind == "incident") start_.incidents.push_back(note);
-  }
+void Journal::reopen() {
+  const Ledger& ledger = read();
   header_.lineage = ledger.origin().lineage;
   header_.drill |= ledger.is_drill();
+  writer_.emplace(plan_.folder, ledger_.emplace(plan_.folder.ledger(), ledger));
+}
 
-  if (ledger.scan().torn_bytes > 0)
-    console_.say("note: dropping {} that an interrupted write left on the ledger",
-                 counted(ledger.scan().torn_bytes, "byte"));
-  console_.say("resuming {} from step {}; its ledger ends at step {}", plan_.folder.root().string(), start_.step,
-               ledger.last_step());
-  ledger_.emplace(plan_.folder.ledger(), ledger);
+Start Journal::resume_run(HostState& state) {
+  make_folder(plan_.folder.checkpoints());
+  plan_.folder.remove_temporaries();
+  Start start = go_back(plan_.last_step(), state);
+  if (const int64_t torn = read().scan().torn_bytes; torn > 0)
+    console_.say("note: dropping {} that an interrupted write left on the ledger", counted(torn, "byte"));
+  console_.say("resuming {} from step {}; its ledger ends at step {}", plan_.folder.root().string(), start.step,
+               start.recorded_until);
+  reopen();
   if (plan_.changes_class) {
-    console_.say("note: from step {} on, the run is in replay class '{}'", start_.step + 1, launch.replay_class);
+    console_.say("note: from step {} on, the run is in replay class '{}'", start.step + 1, launch_.replay_class);
     // Steps of the old class cannot be redone to the same bits.
-    if (!start_.ahead.empty()) roll_back(plan_.folder, *ledger_, start_.step);
-    start_.ahead.clear();
+    if (start.recorded_until > start.step) roll_back_to(start.step);
+    start.recorded_until = start.step;
+    start.verified = std::min(start.verified, start.step);
   }
-  ledger_->append(launch);
+  ledger_->append(launch_);
+  return start;
+}
+
+void Journal::take_over() {
+  plan_.lock.emplace(plan_.folder);
+  is_stale_ = true;
+  reopen();
+}
+
+const Ledger& Journal::read() {
+  if (std::exchange(is_stale_, false)) plan_.ledger.emplace(plan_.folder.ledger()).require_whole();
+  return *plan_.ledger;
+}
+
+Start Journal::go_back(int64_t step, HostState& state) {
+  if (writer_) writer_->wait();
+  const Ledger& ledger = read();
+  Checkpoint checkpoint = newest_usable_state(step);
+  state = std::move(checkpoint.state);
+  const int64_t found = checkpoint.header.step;
+  const auto loss = found > ledger.origin().step ? std::optional(ledger.step(found).loss) : std::nullopt;
+  return {found, ledger.state_at(found), ledger.chain_at(found), state.scalars,
+          loss,  ledger.last_step(),     ledger.verified_step()};
+}
+
+RecordedStep Journal::recorded(int64_t step) const {
+  return {plan_.ledger->step(step), plan_.ledger->launch_of(step).seats};
+}
+
+Account Journal::account() {
+  const Ledger& ledger = read();
+  Account account{{}, ledger.unaudited(), ledger.verified_step()};
+  for (const Note& note : ledger.notes()) {
+    if (note.kind == "incident") account.incidents.push_back(note);
+  }
+  return account;
+}
+
+std::optional<int64_t> Journal::audit_start() {
+  writer_->wait();
+  const Ledger& ledger = read();
+  const int64_t budget_ends = std::max(ledger.origin().step, ledger.last_step() - plan_.config.guard.audit_steps);
+  int64_t floor = ledger.last_step();
+  while (floor > budget_ends && ledger.launch_of(floor).replay_class == launch_.replay_class) --floor;
+  return lockstep::audit_start(ledger.unaudited(), plan_.folder.checkpoint_steps(), floor);
 }
 
 /// Sets aside a checkpoint that is damaged or abandoned, so that the step can be written again.
@@ -93,11 +128,11 @@ std::optional<Checkpoint> Journal::usable_checkpoint(int64_t step) const {
   return std::nullopt;
 }
 
-Checkpoint Journal::newest_usable_state() const {
+Checkpoint Journal::newest_usable_state(int64_t last) const {
   const Ledger& ledger = *plan_.ledger;
   const std::vector<int64_t> steps = plan_.folder.checkpoint_steps();
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    if (*step > plan_.last_step() && *step <= ledger.last_step()) continue;
+    if (*step > last && *step <= ledger.last_step()) continue;
     if (auto checkpoint = usable_checkpoint(*step)) return std::move(*checkpoint);
   }
   Checkpoint first = plan_.first_state();
@@ -111,15 +146,16 @@ Checkpoint Journal::newest_usable_state() const {
 void Journal::roll_back_to(int64_t step) {
   writer_->wait();
   roll_back(plan_.folder, *ledger_, step);
+  is_stale_ = true;
 }
 
-void Journal::save(int64_t step, Digest state, Digest chain, const Device& replica, const std::set<int64_t>& pinned) {
+void Journal::save(int64_t step, Digest state, Digest chain, const Device& replica, const Retention& retention) {
   CheckpointHeader& header = writer_->stage().header = header_;
   header.step = step;
   header.state = state;
   header.chain = chain;
   header.replica = replica.name;
-  writer_->start({plan_.config.checkpoint.keep, pinned});
+  writer_->start(retention);
 }
 
 void Journal::finish() {

@@ -7,7 +7,7 @@
 
 namespace lockstep {
 
-/// Where a launch takes up a run.
+/// Where the loop takes up a run.
 struct Start {
   int64_t step = 0;
   Digest state = 0;
@@ -15,46 +15,86 @@ struct Start {
   StateScalars scalars;
   /// Of `step`, if the ledger has it.
   std::optional<double> loss;
-  /// The chain hashes of later steps that the ledger already holds. They are redone and compared, and not written
-  /// again.
-  std::vector<Digest> ahead;
+  /// The ledger already holds the steps up to this one. They are redone and compared, and not written again.
+  int64_t recorded_until = 0;
+  int64_t verified = 0;
+};
+
+/// A step that the ledger holds, with the seats of the launch that computed it.
+struct RecordedStep {
+  StepRecord record;
+  std::vector<Seat> seats;
+};
+
+/// What the ledger says of the whole run.
+struct Account {
   std::vector<Note> incidents;
+  std::vector<StepRange> unaudited;
+  int64_t verified = 0;
 };
 
 template <class Archive>
 void fields(Archive& archive, Start& s) {
-  archive(s.step, s.state, s.chain, s.scalars, s.loss, s.ahead, s.incidents);
+  archive(s.step, s.state, s.chain, s.scalars, s.loss, s.recorded_until, s.verified);
+}
+template <class Archive>
+void fields(Archive& archive, RecordedStep& r) {
+  archive(r.record, r.seats);
+}
+template <class Archive>
+void fields(Archive& archive, Account& a) {
+  archive(a.incidents, a.unaudited, a.verified);
 }
 
 class Journal {
  public:
-  /// Fills `state` with the state at `start().step`.
-  Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console, HostState& state);
+  Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console);
 
-  const Start& start() const { return start_; }
-  LedgerWriter& ledger() { return *ledger_; }
-  bool has_checkpoint(int64_t step) const { return std::filesystem::exists(plan_.folder.checkpoint(step)); }
+  /// One of these comes first. `open` starts or resumes the run, and fills `state`. `take_over` goes on where another
+  /// member of this launch has closed its journal.
+  Start open(HostState& state);
+  void take_over();
+
+  /// Fills `state` from the newest checkpoint that is not after `step`.
+  Start go_back(int64_t step, HostState& state);
+  /// A step up to the `recorded_until` of the latest start.
+  RecordedStep recorded(int64_t step) const;
+  /// Both read the ledger afresh if need be. `audit_start` keeps to guard.audit_steps and to this replay class.
+  Account account();
+  std::optional<int64_t> audit_start();
+
+  template <class Record>
+  void append(const Record& record) {
+    ledger_->append(record);
+    is_stale_ = true;
+  }
+  void append_discarded(const StepRecord& record) { ledger_->append_discarded(record); }
   /// Abandons the steps after `step`.
   void roll_back_to(int64_t step);
 
+  bool has_checkpoint(int64_t step) const { return std::filesystem::exists(plan_.folder.checkpoint(step)); }
   /// Waits for the write in flight, and returns the state to fill for `save`.
   HostState& stage() { return writer_->stage().state; }
-  void save(int64_t step, Digest state, Digest chain, const Device& replica, const std::set<int64_t>& pinned);
+  void save(int64_t step, Digest state, Digest chain, const Device& replica, const Retention& retention);
   /// Both throw what went wrong in the background. `finish` waits until all is on disk.
   void poll() { writer_->poll(); }
   void finish();
 
  private:
-  void begin_run(LaunchRecord launch, HostState& state);
-  void resume_run(const LaunchRecord& launch, HostState& state);
+  const Ledger& read();
+  Start begin_run(HostState& state);
+  Start resume_run(HostState& state);
+  void reopen();
   std::optional<Checkpoint> usable_checkpoint(int64_t step) const;
-  Checkpoint newest_usable_state() const;
+  Checkpoint newest_usable_state(int64_t last) const;
 
   RunPlan& plan_;
+  LaunchRecord launch_;
   const Console& console_;
-  Start start_;
   /// All of a checkpoint's header that is the same for every step.
   CheckpointHeader header_;
+  /// The plan's reader lacks some of what has been written.
+  bool is_stale_ = false;
   std::optional<LedgerWriter> ledger_;
   std::optional<BackgroundWriter> writer_;
 };

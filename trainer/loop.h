@@ -1,7 +1,6 @@
-// The training loop: attempt, guards, commit, compare replicas, record.
+// The training loop: attempt, guards, commit, compare replicas, record. It repairs what the referee finds wrong.
 #pragma once
 
-#include "kernels/support/console.h"
 #include "trainer/plan.h"
 #include "trainer/referee.h"
 
@@ -20,14 +19,22 @@ struct TrainResult {
   std::optional<double> validation_loss;
   std::optional<double> tokens_per_second;
   int64_t skipped_steps = 0;
-  /// Of this launch, one for each culprit.
+  /// The steps at which an approximate guard raised an alarm that a recomputation dismissed.
+  int64_t statistical_alarms = 0;
+  /// Of this launch, earliest first.
   std::vector<Finding> findings;
   /// Of earlier launches, as the ledger keeps them.
   std::vector<Note> earlier_incidents;
+  /// In this launch.
+  std::vector<Device> quarantined;
+  std::vector<StepRange> unaudited;
+  /// The last state that two devices are known to agree on.
+  int64_t verified = 0;
 };
 
-/// Every member of `group` calls it and gets the same result. `version` is stored with the launch.
-TrainResult train(RunPlan& plan, Group& group, Backend& backend, Referee& referee, const Console& console,
-                  const std::string& version);
+/// Every member of `group` calls it. The one that writes at the end gets the result, and the others nothing; one that
+/// is evicted returns at once. `version` is stored with the launch.
+std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Backend& backend, Referee& referee,
+                                 const std::string& version);
 
 }  // namespace lockstep

@@ -104,6 +104,7 @@ void settle(RunPlan& plan, const Stored& stored) {
     refuse("{}: this run's steps count on from {}, where its checkpoint stood; raise train.steps or --until",
            config.place("train.steps"), stored.first_step);
   }
+  if (!config.guard.abft_ops.empty()) StepOps{config};  // Refuses globs that protect nothing.
   plan.data.emplace(config).sign(config);
 
   if (!stored.run_setup) return;
@@ -118,6 +119,7 @@ std::vector<std::string> TrainRequest::arguments() const {
   words.insert(words.end(), overrides.begin(), overrides.end());
   if (from) words.insert(words.end(), {"--from", from->string()});
   for (const std::string& device : excluded) words.insert(words.end(), {"--exclude", device});
+  if (spares > 0) words.insert(words.end(), {"--spares", std::to_string(spares)});
   return words;
 }
 

@@ -1,13 +1,14 @@
 // All that a launch settles before it writes anything: the complete config, its data, and whether it fits the run.
 #pragma once
 
+#include "checkpoint/fleet.h"
 #include "checkpoint/run_folder.h"
 #include "kernels/collectives/group.h"
 #include "trainer/data/dataset.h"
 
 namespace lockstep {
 
-/// The member that reads and writes the run's folder. The others need not see it.
+/// The member that reads and writes the run's folder, unless it is evicted. The others need not see it.
 constexpr int kWriter = 0;
 
 struct TrainRequest {
@@ -17,6 +18,12 @@ struct TrainRequest {
   std::optional<int64_t> until;
   /// The devices that were left out of the group.
   std::vector<std::string> excluded;
+  /// As asked for, and less those that stand in for devices which were quarantined before the launch.
+  int64_t spares = 0;
+  int64_t spares_left = 0;
+  /// Where the history of devices is kept, and what it held at launch.
+  Path fleet;
+  std::vector<Standing> standings;
   /// A checkpoint of another run to start from.
   std::optional<Path> from;
   /// Go on although the bits cannot be those that the run would have had.

@@ -2,11 +2,30 @@
 #pragma once
 
 #include "trainer/guards/exact.h"
+#include "trainer/journal.h"
 #include "trainer/stepper.h"
 
 namespace lockstep {
 
-enum class Decision { go_on, stop };
+enum class Decision {
+  go_on,
+  /// Drop the attempt, mend the replicas that need it, and attempt the step again.
+  attempt_again,
+  /// No replica is known to be right, so take the state from a checkpoint.
+  restore,
+  stop,
+};
+
+/// A step with something to settle, before its update or after.
+struct Dispute {
+  /// The state that the step should have begun with.
+  Digest began = 0;
+  /// The referee may recompute, and adds what it does to the rechecks.
+  StepRecord& record;
+  std::vector<Alarm> alarms;
+  /// What the ledger holds for this step, if it is being redone.
+  const RecordedStep* recorded = nullptr;
+};
 
 struct Ruling {
   Decision decision = Decision::go_on;
@@ -15,15 +34,18 @@ struct Ruling {
   std::string doubt;
   /// A microbatch is out of range wherever it is computed.
   bool reproducible = false;
+  /// The ledger's step is not the one that sound devices get.
+  bool record_is_wrong = false;
 };
 
+/// Every member calls these with the same arguments, and all get the same answer.
 class Referee {
  public:
   virtual ~Referee() = default;
-  /// Called by every member with the same arguments, and gives all the same ruling. `began` is the state that the step
-  /// should have begun with. It may recompute, and adds what it does to the record's rechecks.
-  virtual Ruling rule(Stepper& stepper, Group& group, Digest began, StepRecord& record,
-                      const std::vector<Alarm>& alarms) = 0;
+  /// For redoing a recorded step so that, as far as there are devices, each microbatch is computed by another one.
+  virtual Assignment reassign(const RecordedStep& recorded, const std::vector<Seat>& seats) const = 0;
+  /// Called for every attempt and every update, with alarms or without.
+  virtual Ruling rule(Stepper& stepper, Group& group, const Dispute& dispute) = 0;
 };
 
 }  // namespace lockstep

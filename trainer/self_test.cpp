@@ -41,6 +41,7 @@ Config miniature(Config config) {
   config.train.microbatches = 1;
   config.train.microbatch_size = 2;
   config.train.loss_scale = 256;
+  config.guard.abft_rate = 1;
   return config;
 }
 
@@ -77,7 +78,7 @@ std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
   Examiner examiner(backend);
   Stepper stepper(small, examiner, data);
   stepper.restore(initial_state(small));
-  StepRecord record = stepper.attempt(*alone, 1, deal(1, alone->seats()));
+  StepRecord record = stepper.attempt(*alone, 1, deal(1, alone->seats()), {.guards = true, .op_digests = true});
   stepper.commit(*alone, record);
   examine_large_products(examiner, config.train);
   return examiner.mismatch;

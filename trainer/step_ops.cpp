@@ -70,6 +70,7 @@ void add_microbatch(StepOps& ops, const Config& config) {
   if (config.train.recompute) ops.microbatch = with_recomputation(std::move(ops.microbatch));
   if (config.train.math == Math::tensor_core) use_tensor_cores(ops.microbatch.ops);
   ops.microbatch.add("check/all/digest", Hold{ops.gradient_tallies.column_range(0, 1)});
+  ops.instruments = instrument(config, ops.microbatch, ops.buffers);
   ops.clear = {{"reduce/all/clear", Clear{ops.accumulator}}};
 }
 
@@ -132,6 +133,12 @@ std::vector<Op> StepOps::all() const {
   std::vector<Op> ops;
   const auto append = [&](const std::vector<Op>& more) { ops.insert(ops.end(), more.begin(), more.end()); };
   for (const auto* part : {&memory, &microbatch.ops, &clear}) append(*part);
+  for (const std::vector<Rider>& riders : instruments.riders) {
+    for (const Rider& rider : riders) {
+      append(rider.before);
+      append(rider.after);
+    }
+  }
   for (const Bucket& bucket : buckets) {
     append(bucket.send);
     append(bucket.receive);

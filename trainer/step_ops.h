@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/transformer.h"
-#include "trainer/config/config.h"
+#include "trainer/instruments.h"
 
 namespace lockstep {
 
@@ -40,6 +40,7 @@ struct StepOps {
 
   std::vector<Op> memory;
   OpList microbatch;
+  Instruments instruments;
   /// For a rank that has no microbatch to contribute.
   std::vector<Op> clear;
   /// In the order in which they become ready.

@@ -7,6 +7,7 @@
 #include "kernels/math/philox.h"
 #include "kernels/math/portable.h"
 #include "kernels/support/console.h"
+#include "trainer/guards/abft.h"
 #include "trainer/guards/vote.h"
 #include "trainer/optimizer.h"
 
@@ -43,13 +44,14 @@ struct Stepper::Share {
   RankRecord rank;
   std::vector<Execution> summed;
   std::vector<Execution> rechecks;
+  std::vector<Reading> readings;
   double grad_norm = 0;
   /// Bad data is found by one rank and must stop all of them.
   std::string refusal;
 
   template <class Archive>
   friend void fields(Archive& archive, Share& share) {
-    archive(share.rank, share.summed, share.rechecks, share.grad_norm, share.refusal);
+    archive(share.rank, share.summed, share.rechecks, share.readings, share.grad_norm, share.refusal);
   }
 };
 
@@ -88,11 +90,11 @@ double Stepper::to_mean() const {
   return 1 / (fixed_point_unit(ops_.fraction_bits) * static_cast<double>(config_.train.microbatches));
 }
 
-StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assignment) {
+StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assignment, Watch watch) {
   backend_.announce(step, group.seats());
   const bool sums = std::ranges::any_of(assignment, &Task::summed);
   if (sums) run(ops_.memory);
-  Share own = work(group, step, assignment);
+  Share own = work(group, step, assignment, watch);
   own.rank.left = replica_;
   own.rank.found = measure();
   if (sums) reduce(group, own.rank);
@@ -103,7 +105,9 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   record.learning_rate = learning_rate(config_.optimizer, step);
   record.loss_scale = scalars_.loss_scale;
   std::vector<Ballot> norms;
-  for (const Share& share : group.gather(own)) {
+  if (watch.guards) readings_.assign(config_.train.microbatches, {});
+  for (Share& share : group.gather(own)) {
+    for (Reading& reading : share.readings) readings_.at(reading.microbatch) = std::move(reading);
     if (!share.refusal.empty()) throw SharedError(Exit::bad_input, share.refusal);
     record.ranks.push_back(share.rank);
     record.microbatches.insert(record.microbatches.end(), share.summed.begin(), share.summed.end());
@@ -115,8 +119,8 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   return record;
 }
 
-Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment) {
-  const Stopwatch watch;
+Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment, Watch watch) {
+  const Stopwatch clock;
   const int rank = group.self().rank;
   const auto own_sums =
       std::ranges::count_if(assignment, [&](const Task& task) { return task.summed && task.rank == rank; });
@@ -130,19 +134,30 @@ Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assig
                                 : share.summed.empty() ? Contribution::first
                                                        : Contribution::further;
       const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums && group.sums_in_background();
-      const Result result = compute(step, task.microbatch, contribution, share.rank.owed, overlaps ? &group : nullptr);
-      (task.summed ? share.summed : share.rechecks).push_back({task.microbatch, rank, result});
+      const bool guarded = watch.guards && task.summed;
+      const auto rides = [&](const Rider& rider) {
+        if (rider.kind == Rider::Kind::op_digest) return watch.op_digests;
+        if (rider.kind == Rider::Kind::sample) return guarded && config_.guard.statistics;
+        return guarded && checks_product(step, task.microbatch, rider.check);
+      };
+      const Digest tokens = feed(step, task.microbatch, contribution);
+      compute(rides, overlaps ? &group : nullptr);
+      const auto tallies = backend_.read_values<Tally>(ops_.gradient_tallies);
+      if (task.summed) __builtin_add_overflow(share.rank.owed, add_up(tallies).checksum(), &share.rank.owed);
+      (task.summed ? share.summed : share.rechecks)
+          .push_back({task.microbatch, rank, result_of(tokens, tallies, watch.op_digests)});
+      if (guarded) share.readings.push_back(reading_of(step, task.microbatch, tallies));
     }
   } catch (const Error& error) {
     if (error.exit() != Exit::bad_input) throw;
     share.refusal = error.what();
   }
   if (share.summed.empty() && std::ranges::any_of(assignment, &Task::summed)) run(ops_.clear);
-  share.rank.compute_seconds = static_cast<float>(watch.seconds());
+  share.rank.compute_seconds = static_cast<float>(clock.seconds());
   return share;
 }
 
-Result Stepper::compute(int64_t step, int microbatch, Contribution contribution, Int128& owed, Group* overlap) {
+Digest Stepper::feed(int64_t step, int microbatch, Contribution contribution) {
   const Batch batch = data_.microbatch(step, microbatch);
   const auto tokens = static_cast<float>(batch.tokens.size());
   backend_.write_values(ops_.inputs.tokens, batch.tokens);
@@ -152,23 +167,66 @@ Result Stepper::compute(int64_t step, int microbatch, Contribution contribution,
                                                               .loss_gradient = scalars_.loss_scale / tokens,
                                                               .unscale = 1 / scalars_.loss_scale,
                                                               .contribution = contribution});
+  return batch.digest();
+}
+
+void Stepper::compute(const std::function<bool(const Rider&)>& rides, Group* overlap) {
   for (size_t done = 0; done < microbatch_.ops().size();) {
+    const std::vector<Rider>& riders = ops_.instruments.riders[done];
+    for (const Rider& rider : riders) {
+      if (rides(rider)) run(rider.before);
+    }
     backend_.run(microbatch_.ops()[done++]);
+    for (const Rider& rider : riders) {
+      if (rides(rider)) run(rider.after);
+    }
     while (overlap != nullptr && buckets_sent_ < ops_.buckets.size() && ops_.buckets[buckets_sent_].ready_after <= done)
       send_next_bucket(*overlap);
   }
+}
 
-  const auto tallies = backend_.read_values<Tally>(ops_.gradient_tallies);
-  const float loss = backend_.read_values<float>(ops_.loss_sum)[0] / tokens;
+Result Stepper::compute_through(int64_t step, int microbatch, const OpRunner& runner) {
+  const Digest tokens = feed(step, microbatch, Contribution::none);
+  for (const Op& op : microbatch_.ops()) runner(op);
+  return result_of(tokens, backend_.read_values<Tally>(ops_.gradient_tallies), false);
+}
+
+Result Stepper::result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const {
+  const float loss = backend_.read_values<float>(ops_.loss_sum)[0] / static_cast<float>(ops_.inputs.tokens.rows);
   const Tally total = add_up(tallies);
-  if (contribution != Contribution::none) __builtin_add_overflow(owed, total.checksum(), &owed);
-  if (total.out_of_range != 0 || !std::isfinite(loss))
-    return {.tokens = batch.digest(), .out_of_range = true, .tensors = {}};
-  Result result{batch.digest(), false, loss, std::sqrt(total.squares), total.checksum(), total.digest, {}};
-  if (config_.ledger_tensors) {
-    for (const Tally& tally : tallies) result.tensors.push_back(tally.digest);
+  Result result{.tokens = tokens, .out_of_range = true, .tensors = {}};
+  if (total.out_of_range == 0 && std::isfinite(loss)) {
+    result = {tokens, false, loss, std::sqrt(total.squares), total.checksum(), total.digest, {}};
+    for (size_t i = 0; config_.ledger_tensors && i < tallies.size(); ++i) result.tensors.push_back(tallies[i].digest);
+  }
+  if (with_op_digests) {
+    const Instruments& instruments = ops_.instruments;
+    const auto words = backend_.read_values<Digest>(instruments.op_digests);
+    result.ops.resize(instruments.addresses.size());
+    for (size_t i = 0; i < instruments.digest_owners.size(); ++i) result.ops[instruments.digest_owners[i]] += words[i];
   }
   return result;
+}
+
+bool Stepper::checks_product(int64_t step, int microbatch, size_t check) const {
+  return unit_interval(random_bits(check, Purpose::guards, step, microbatch)[0]) < config_.guard.abft_rate;
+}
+
+Reading Stepper::reading_of(int64_t step, int microbatch, const std::vector<Tally>& tallies) const {
+  const Instruments& instruments = ops_.instruments;
+  Reading reading{microbatch};
+  if (config_.guard.statistics) {
+    const auto samples = backend_.read_values<float>(instruments.samples);
+    const size_t each = instruments.samples.columns;
+    for (size_t t = 0; t < tallies.size(); ++t)
+      reading.tensors.push_back(read_tensor(tallies[t].squares, {&samples[t * each], each}, scalars_.loss_scale));
+  }
+  for (size_t i = 0; i < instruments.product_checks.size() && reading.failure.empty(); ++i) {
+    if (!checks_product(step, microbatch, i)) continue;
+    reading.failure = judge_product(instruments.product_checks[i], backend_).value_or("");
+    if (!reading.failure.empty()) reading.failed_product = instruments.product_checks[i].address;
+  }
+  return reading;
 }
 
 void Stepper::send_next_bucket(Group& group) {

@@ -6,6 +6,7 @@
 #include "checkpoint/state.h"
 #include "kernels/collectives/group.h"
 #include "trainer/data/dataset.h"
+#include "trainer/guards/reading.h"
 #include "trainer/step_ops.h"
 
 namespace lockstep {
@@ -23,6 +24,16 @@ using Assignment = std::vector<Task>;
 /// Deals the microbatches round the seats, beginning at seat `shift`.
 Assignment deal(int64_t microbatches, const std::vector<Seat>& seats, int64_t shift = 0);
 
+/// Which instruments an attempt runs.
+struct Watch {
+  /// The approximate guards that the config asks for, on the microbatches that are summed.
+  bool guards = false;
+  bool op_digests = false;
+};
+
+/// Runs an op in the back end's place, to look at it on the way.
+using OpRunner = std::function<void(const Op&)>;
+
 /// State 0 of a model that starts from random weights.
 HostState initial_state(const Config& config);
 
@@ -31,7 +42,11 @@ class Stepper {
   Stepper(const Config& config, Backend& backend, const Dataset& data);
 
   /// Computes and, if the assignment says so, sums. Leaves the state alone. Every member gets the same record.
-  StepRecord attempt(Group& group, int64_t step, const Assignment& assignment);
+  StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, Watch watch = {});
+  /// What the guards measured in the last attempt that had them, for every microbatch in order.
+  const std::vector<Reading>& readings() const { return readings_; }
+  /// Computes one microbatch on this rank alone, and sums nothing. The step must have been announced.
+  Result compute_through(int64_t step, int microbatch, const OpRunner& runner);
   /// Applies the last sum, or skips the step if it is out of range, and adds the new replicas to `record`.
   void commit(Group& group, StepRecord& record);
   void restore(const HostState& state);
@@ -42,15 +57,22 @@ class Stepper {
   const Config& config() const { return config_; }
   const Dataset& data() const { return data_; }
   Backend& backend() const { return backend_; }
+  const StepOps& ops() const { return ops_; }
+  const std::vector<Op>& microbatch_ops() const { return microbatch_.ops(); }
   const Layout& layout() const { return ops_.layout; }
   const Tensor& weights() const { return ops_.inputs.weights; }
 
  private:
   struct Share;
 
-  Share work(Group& group, int64_t step, const Assignment& assignment);
+  Share work(Group& group, int64_t step, const Assignment& assignment, Watch watch);
+  /// Returns the digest of the tokens.
+  Digest feed(int64_t step, int microbatch, Contribution contribution);
   /// With `overlap`, each bucket is sent to that group as soon as it is complete.
-  Result compute(int64_t step, int microbatch, Contribution contribution, Int128& owed, Group* overlap);
+  void compute(const std::function<bool(const Rider&)>& rides, Group* overlap);
+  Result result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const;
+  Reading reading_of(int64_t step, int microbatch, const std::vector<Tally>& tallies) const;
+  bool checks_product(int64_t step, int microbatch, size_t check) const;
   void send_next_bucket(Group& group);
   void reduce(Group& group, RankRecord& record);
   Replica measure();
@@ -64,6 +86,7 @@ class Stepper {
   Program microbatch_;
   StateScalars scalars_;
   Replica replica_;
+  std::vector<Reading> readings_;
   size_t buckets_sent_ = 0;
   /// Of the last sum, as this rank received it.
   double grad_norm_ = 0;

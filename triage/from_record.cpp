@@ -11,25 +11,6 @@ namespace {
 /// Two to disagree and one to break the tie.
 constexpr int kTeamSize = 3;
 
-bool covers(const std::vector<StepRange>& ranges, int64_t step) {
-  const auto range = std::ranges::lower_bound(ranges, step, {}, &StepRange::last);
-  return range != ranges.end() && range->contains(step);
-}
-
-/// The parts of `ranges` outside `holes`. Both are merged.
-std::vector<StepRange> without(const std::vector<StepRange>& ranges, const std::vector<StepRange>& holes) {
-  std::vector<StepRange> rest;
-  for (StepRange range : ranges) {
-    for (const StepRange& hole : holes) {
-      if (hole.last < range.first || hole.first > range.last) continue;
-      rest.push_back({range.first, hole.first - 1});
-      range.first = hole.last + 1;
-    }
-    rest.push_back(range);
-  }
-  return merged(rest);
-}
-
 /// The steps before `first` at which the replicas that differ at `first` went their own way. That is where the fault
 /// is; later, the same ranks are only wrong in consequence, or right and outvoted.
 std::vector<StepRange> earlier_partings(const Ledger& ledger, int64_t first) {
@@ -188,12 +169,7 @@ void decide(Report& report, const Subject& subject, const Evidence& evidence) {
 std::vector<Finding> findings_in_ledger(const Ledger& ledger, StepRange range) {
   std::vector<Finding> findings;
   for (int64_t step = range.first; step <= range.last; ++step) {
-    const StepRecord record = ledger.step(step);
-    for (const auto& alarms : {check_attempt(record), check_update(record)}) {
-      for (const Alarm& alarm : alarms) {
-        if (alarm.site != Site::compute) findings.push_back(to_finding(alarm, step, ledger.launch_of(step).seats));
-      }
-    }
+    append(findings, proven_faults(ledger.step(step), ledger.launch_of(step).seats));
   }
   return findings;
 }

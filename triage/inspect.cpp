@@ -47,19 +47,27 @@ Value describe_launch(const LaunchRecord& launch) {
 
 Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
   Value incidents = Value::list();
+  Value anomalies = Value::list();
   for (const Note& note : ledger.notes()) {
     if (note.kind == "incident") incidents.push(parse_json(note.json, folder.ledger().string()));
+    if (note.kind != "anomaly") continue;
+    Value anomaly = parse_json(note.json, folder.ledger().string());
+    anomaly.set("step", note.step);
+    anomalies.push(anomaly);
   }
   Value facts = Value::map({{"first_step", ledger.origin().step},
                             {"step", ledger.last_step()},
                             {"state", hex(ledger.state_at(ledger.last_step()))},
+                            {"verified", ledger.verified_step()},
+                            {"unaudited", to_value(ledger.unaudited())},
                             {"replay_class", ledger.launches().back().replay_class},
                             {"drill", ledger.is_drill()},
                             {"ledger_bytes", ledger.scan().end.offset},
                             {"torn_bytes", ledger.scan().torn_bytes},
                             {"rollbacks", ledger.branches()},
                             {"launches", Value::list_of(ledger.launches(), describe_launch)},
-                            {"incidents", incidents}});
+                            {"incidents", incidents},
+                            {"anomalies", anomalies}});
   add_recipe(facts, ledger.launches().back().setup, ledger.origin().lineage, folder.ledger());
   return facts;
 }
@@ -114,7 +122,9 @@ std::string describe(const Inspection& inspection) {
   for (const auto& [key, fact] : inspection.facts.members()) {
     std::string label = key;
     std::ranges::replace(label, '_', ' ');
-    if (fact.kind() != Value::Kind::list && fact.kind() != Value::Kind::map) text += report_line(label, shown(fact));
+    if (fact.kind() == Value::Kind::list || fact.kind() == Value::Kind::map) continue;
+    text +=
+        report_line(label, key == "verified" ? fmt::format("up to step {}, by two devices", shown(fact)) : shown(fact));
   }
   const auto each = [&](std::string_view key) {
     return inspection.facts[key].is_null() ? std::vector<Value>() : inspection.facts[key].items();
@@ -128,6 +138,12 @@ std::string describe(const Inspection& inspection) {
                         fmt::format("step {}, {}: {}", shown(incident["step"]),
                                     incident["device"].is_null() ? "no single device" : shown(incident["device"]),
                                     shown(incident["evidence"])));
+  }
+  for (const Value& range : each("unaudited"))
+    text += report_line("unaudited", describe({StepRange{range.items()[0].integer(), range.items()[1].integer()}}));
+  if (const std::vector<Value> anomalies = each("anomalies"); !anomalies.empty()) {
+    text += report_line("anomalies", fmt::format("{}, all reproducible; the last at step {}: {}", anomalies.size(),
+                                                 shown(anomalies.back()["step"]), shown(anomalies.back()["evidence"])));
   }
   for (const Value& parent : each("lineage")) {
     text += report_line("started from",

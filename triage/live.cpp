@@ -47,11 +47,11 @@ Assignment everyone_computes(int64_t microbatches, const Group& pool, int64_t sh
 
 /// Marks `trace` as failed if any of `alarms` is proof of a fault.
 bool fails(Trace& trace, const StepRecord& record, const std::vector<Alarm>& alarms, const Group& pool) {
-  const auto proof = std::ranges::find_if(alarms, [](const Alarm& alarm) { return alarm.site != Site::compute; });
+  const auto proof = std::ranges::find_if(alarms, &Alarm::is_proof);
   if (proof == alarms.end()) return false;
   const bool left_right =
       std::ranges::all_of(record.ranks, [](const RankRecord& r) { return r.sent == r.owed && r.found == r.left; });
-  trace.outcome.failure = proof->site == Site::transport && left_right ? Failure::sum : Failure::own_checks;
+  trace.outcome.failure = proof->site() == Site::transport && left_right ? Failure::sum : Failure::own_checks;
   trace.failed_check = to_finding(*proof, record.step, pool.seats());
   return true;
 }

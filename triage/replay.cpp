@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/support/hash.h"
 #include "trainer/guards/exact.h"
 #include "trainer/optimizer.h"
 #include "trainer/self_test.h"
@@ -12,13 +11,6 @@ namespace {
 
 /// How often a sum that fails with no culprit is tried again.
 constexpr int kMostAttempts = 3;
-
-void extend(std::vector<StepRange>& ranges, int64_t step) {
-  if (ranges.empty() || ranges.back().last < step - 1) ranges.push_back({step, step});
-  ranges.back().last = step;
-}
-
-Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
 
 class Replayer {
  public:
@@ -89,7 +81,7 @@ class Replayer {
 
       Judgement judgement;
       for (const Alarm& alarm : check_attempt(replayed)) {
-        if (alarm.site == Site::compute) continue;
+        if (!alarm.is_proof()) continue;
         judgement.findings.push_back(to_finding(alarm, step, team_->seats()));
         judgement.findings.back().in_replay = true;
       }

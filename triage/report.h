@@ -51,10 +51,6 @@ struct Report {
 };
 
 template <class Archive>
-void fields(Archive& archive, StepRange& range) {
-  archive(range.first, range.last);
-}
-template <class Archive>
 void fields(Archive& archive, SelfChecked& s) {
   archive(s.device, s.steps, s.microbatches);
 }

@@ -203,8 +203,7 @@ inline void execute(const Accumulate& op, Workers& workers) {
     });
   });
   Tally tally = add_up(tallies, blocks);
-  tally.squares = scalar::sum_of_blocks(squares, blocks);
-  if (std::isnan(tally.squares)) tally.squares = std::numeric_limits<double>::quiet_NaN();
+  tally.squares = canonical_double(scalar::sum_of_blocks(squares, blocks));
   put_struct(op.tally, tally);
 }
 
@@ -284,14 +283,19 @@ inline void execute(const AdamW& op, Workers& workers) {
 }
 
 inline void execute(const TakeDigest& op, Workers& workers) {
-  const Tensor flat = op.values.reshaped(1, op.values.size());
-  const int64_t blocks = block_count(flat.size());
+  const Tensor rows = op.values.is_dense() ? op.values.reshaped(1, op.values.size()) : op.values;
+  const int64_t per_row = block_count(rows.columns);
+  const int64_t blocks = rows.rows * per_row;
   auto* digests = workers.shared().take<Digest>(blocks);
-  workers.for_ranges(blocks, flat.size(), [&](int64_t first_block, int64_t end_block, Scratch& scratch) {
-    const Window values(flat, kBlock, scratch);
-    for_blocks(first_block, end_block, flat.size(), [&](int64_t block, int64_t first, int64_t count) {
-      digests[block] = digest_floats(values.read(0, first, count), count, op.first_index + first);
-    });
+  workers.for_ranges(blocks, rows.size(), [&](int64_t first_block, int64_t end_block, Scratch& scratch) {
+    const Window values(rows, kBlock, scratch);
+    for (int64_t block = first_block; block < end_block; ++block) {
+      const int64_t row = block / per_row;
+      const int64_t first = block % per_row * kBlock;
+      const int64_t count = std::min(kBlock, rows.columns - first);
+      digests[block] =
+          digest_floats(values.read(row, first, count), count, op.first_index + row * rows.columns + first);
+    }
   });
   put_struct(op.out, std::accumulate(digests, digests + blocks, Digest{0}));
 }

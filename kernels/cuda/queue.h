@@ -75,6 +75,7 @@ void execute(const CrossEntropy& op, Queue& queue);
 void execute(const Accumulate& op, Queue& queue);
 void execute(const CheckSum& op, Queue& queue);
 void execute(const Total& op, Queue& queue);
+void execute(const RowMoments& op, Queue& queue);
 void execute(const AdamW& op, Queue& queue);
 void execute(const TakeDigest& op, Queue& queue);
 inline void execute(const Clear& op, Queue& queue) {

@@ -31,7 +31,7 @@ void add_up(const Counts* counts, const double* squares, int64_t blocks, const V
     const double total =
         squares == nullptr ? 0 : row_sum<double>(blocks, [&](int64_t block) { return squares[block]; });
     if (lane_index() != 0) return;
-    Tally tally{all.digest, 0, 0, total != total ? std::numeric_limits<double>::quiet_NaN() : total, all.out_of_range};
+    Tally tally{all.digest, 0, 0, canonical_double(total), all.out_of_range};
     tally.set_checksum(all.checksum);
     if (digest_only) {
       held_in<Digest>(out) = all.digest;
@@ -90,11 +90,12 @@ void execute(const CheckSum& op, Queue& queue) {
 
 void execute(const TakeDigest& op, Queue& queue) {
   const int64_t size = op.values.size(), first_index = op.first_index;
-  const View values = view_of(op.values.reshaped(1, size));
+  const View values = view_of(op.values.is_dense() ? op.values.reshaped(1, size) : op.values);
   auto* counts = queue.scratch.take<Counts>(block_count(size));
   for_rows(block_count(size), queue, [=] LOCKSTEP_DEVICE(int64_t block) {
     const auto digest = block_sum<Digest>(block * kBlock, least((block + 1) * kBlock, size), [&](int64_t i) {
-      return digest_term(first_index + i, canonical_bits(load(values, 0, i)));
+      const int64_t row = values.rows == 1 ? 0 : i / values.columns;
+      return digest_term(first_index + i, canonical_bits(load(values, row, i - row * values.columns)));
     });
     if (lane_index() == 0) counts[block] = {0, digest, 0};
   });
@@ -106,6 +107,27 @@ void execute(const Total& op, Queue& queue) {
   for_rows(1, queue, [=] LOCKSTEP_DEVICE(int64_t) {
     const auto total = row_sum<double>(terms.columns, [&](int64_t i) { return at<double>(terms, 0, i); });
     if (lane_index() == 0) at<double>(out) = total;
+  });
+}
+
+void execute(const RowMoments& op, Queue& queue) {
+  const View out = view_of(op.out), x = view_of(op.x), weights = view_of(op.weights);
+  // Sum `which` of a row has this term at `column`.
+  const auto term = [=] LOCKSTEP_DEVICE(int64_t row, int64_t column, int64_t which) {
+    const double value = load(x, row, column);
+    return value * (which == 1 ? value : weights ? at<double>(weights, column) : 1);
+  };
+  if (x.column_stride == 1) {
+    for_rows(2 * x.rows, queue, [=] LOCKSTEP_DEVICE(int64_t i) {
+      const auto sum = block_sum<double>(0, x.columns, [&](int64_t column) { return term(i / 2, column, i % 2); });
+      if (lane_index() == 0) at<double>(out, i / 2, i % 2) = canonical_double(sum);
+    });
+    return;
+  }
+  for_elements(2, x.rows, queue, [=] LOCKSTEP_DEVICE(int64_t which, int64_t row) {
+    double sum = 0;
+    for (int64_t column = 0; column < x.columns; ++column) sum += term(row, column, which);
+    at<double>(out, row, which) = canonical_double(sum);
   });
 }
 

@@ -7,9 +7,9 @@
 namespace lockstep {
 namespace {
 
-const std::vector<std::string> kEffects = {"flip", "stuck0", "stuck1", "zero", "random", "nan"};
+const std::vector<std::string> kEffects = {"flip", "stuck0", "stuck1", "zero", "random", "nan", "scale"};
 const std::vector<std::string> kKeys = {"device", "op",    "effect",      "bit",   "element", "length", "stride",
-                                        "range",  "steps", "probability", "count", "seed",    "peer"};
+                                        "range",  "steps", "probability", "count", "seed", "peer", "factor"};
 
 /// One `key: value` of a fault.
 class Field {
@@ -103,6 +103,7 @@ Fault parse_fault(const Value& entry, const std::string& source) {
     if (key == "probability") fault.probability = field.real(1, "a number from 0 to 1");
     if (key == "count") fault.count = field.integer(1);
     if (key == "seed") fault.seed = field.integer(0);
+    if (key == "factor") fault.factor = field.real(std::numeric_limits<float>::max(), "a number, 0 or more");
     if (key == "peer") fault.peer = field.device();
   }
   if (fault.device.empty() || fault.op.empty()) refuse("{}: a fault needs both 'device' and 'op'", fault.place);
@@ -118,6 +119,8 @@ void check_fault_applies(const Fault& fault, const std::vector<Op>& ops) {
     if (!matches_glob(fault.op, op.address)) continue;
     const Tensor output = op.outputs().front();
     elements = std::max({elements, output.size(), op.piece.total});
+    if (fault.effect == Effect::scale && !is_storage_type(output.type))
+      refuse("{}: effect scale needs floating-point values, and '{}' has {}", fault.place, op.address, name_of(output.type));
     bits = std::max(bits, 8 * size_of(output.type));
   }
   if (elements == 0) {

@@ -12,7 +12,7 @@
 
 namespace lockstep {
 
-enum class Effect { flip, stuck0, stuck1, zero, random, nan };
+enum class Effect { flip, stuck0, stuck1, zero, random, nan, scale };
 
 struct Fault {
   /// FILE:LINE, for errors.
@@ -20,6 +20,8 @@ struct Fault {
   std::string device;
   std::string op;
   Effect effect = Effect::flip;
+  /// For `scale`.
+  double factor = 10;
   /// Empty: one drawn at random.
   std::vector<int64_t> bits;
   std::optional<int64_t> element;

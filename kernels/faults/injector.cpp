@@ -29,6 +29,12 @@ class Elements {
     return std::abs(static_cast<double>(type_ == Type::int32 ? static_cast<int32_t>(value) : value));
   }
 
+  uint64_t scaled(uint64_t bits, double factor) const {
+    auto* value = reinterpret_cast<std::byte*>(&bits);
+    store_value(type_, value, load_value(type_, value) * static_cast<float>(factor));
+    return bits;
+  }
+
   uint64_t nan() const {
     if (size_of(type_) == 2) return type_ == Type::bf16 ? 0x7fc0 : 0x7e00;
     return size_of(type_) == 4 ? 0x7fc00000 : 0x7ff8000000000000;
@@ -97,6 +103,7 @@ class LiveFault {
       case Effect::stuck1: return bits | mask;
       case Effect::zero: return 0;
       case Effect::random: return random_();
+      case Effect::scale: return elements.scaled(bits, fault_.factor);
       case Effect::nan: break;
     }
     return elements.nan();

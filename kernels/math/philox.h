@@ -25,7 +25,7 @@ constexpr RandomWords philox(uint64_t key, uint64_t counter_low, uint64_t counte
 }
 
 /// The numbers are part of the numerics version.
-enum class Purpose : uint8_t { weights = 1, shuffle = 2, dropout = 3, sums = 4, sampling = 5, testing = 6 };
+enum class Purpose : uint8_t { weights = 1, shuffle = 2, dropout = 3, sums = 4, sampling = 5, testing = 6, guards = 7 };
 
 /// 128 random bits. `step` must be below 2^56.
 constexpr std::array<uint64_t, 2> random_bits(uint64_t seed, Purpose purpose, int64_t step, int64_t index) {

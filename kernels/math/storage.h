@@ -14,6 +14,8 @@ constexpr uint32_t canonical_bits(float x) {
   return (bits & 0x7fffffff) > 0x7f800000 ? kCanonicalNan : bits;
 }
 
+constexpr double canonical_double(double x) { return x == x ? x : std::bit_cast<double>(uint64_t{0x7ff8} << 48); }
+
 constexpr float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
 constexpr uint16_t to_bf16(float x) {

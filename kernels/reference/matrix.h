@@ -65,6 +65,7 @@ void execute(const CrossEntropy& op);
 void execute(const Accumulate& op);
 void execute(const CheckSum& op);
 void execute(const Total& op);
+void execute(const RowMoments& op);
 void execute(const AdamW& op);
 void execute(const TakeDigest& op);
 void execute(const Clear& op);

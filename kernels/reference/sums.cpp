@@ -7,8 +7,8 @@
 namespace lockstep::reference {
 namespace {
 
-float element(const Tensor& dense, int64_t index) {
-  return load_value(dense.type, dense.at() + index * size_of(dense.type));
+float element(const Tensor& tensor, int64_t index) {
+  return load_value(tensor.type, tensor.at(index / tensor.columns, index % tensor.columns));
 }
 
 double squared(double x) { return x * x; }
@@ -31,8 +31,8 @@ void execute(const Accumulate& op) {
     if (scalars.contribution == Contribution::further) accumulator[i] = wrapping_add(accumulator[i], fixed);
   }
   tally.set_checksum(checksum);
-  tally.squares = scalar::row_sum<double>(op.gradient.size(), [&](int64_t i) { return squared(unscaled(i)); });
-  if (std::isnan(tally.squares)) tally.squares = std::numeric_limits<double>::quiet_NaN();
+  tally.squares =
+      canonical_double(scalar::row_sum<double>(op.gradient.size(), [&](int64_t i) { return squared(unscaled(i)); }));
   put_struct(op.tally, tally);
 }
 
@@ -56,6 +56,21 @@ void execute(const CheckSum& op) {
 void execute(const Total& op) {
   *op.out.at<double>() =
       scalar::row_sum<double>(op.terms.size(), [&](int64_t i) { return *op.terms.at<double>(0, i); });
+}
+
+void execute(const RowMoments& op) {
+  const auto sum = [&](const auto& term) {
+    if (op.x.column_stride == 1) return scalar::block_sum<double>(0, op.x.columns, term);
+    double total = 0;
+    for (int64_t c = 0; c < op.x.columns; ++c) total += term(c);
+    return total;
+  };
+  for (int64_t r = 0; r < op.x.rows; ++r) {
+    const auto x = [&](int64_t c) -> double { return load_value(op.x.type, op.x.at(r, c)); };
+    *op.out.at<double>(r, 0) =
+        canonical_double(sum([&](int64_t c) { return x(c) * (op.weights ? *op.weights.at<double>(c) : 1); }));
+    *op.out.at<double>(r, 1) = canonical_double(sum([&](int64_t c) { return squared(x(c)); }));
+  }
 }
 
 void execute(const AdamW& op) {

@@ -17,6 +17,8 @@ enum class Exit {
   reproducible = 11,
   inconclusive = 12,
   damaged = 13,
+  /// Stopped early with a checkpoint. Launching again goes on.
+  interrupted = 75,
 };
 
 class Error : public std::runtime_error {

@@ -98,6 +98,29 @@ std::vector<StepRange> merged(std::vector<StepRange> ranges) {
   return result;
 }
 
+bool covers(const std::vector<StepRange>& ranges, int64_t step) {
+  const auto range = std::ranges::lower_bound(ranges, step, {}, &StepRange::last);
+  return range != ranges.end() && range->contains(step);
+}
+
+std::vector<StepRange> without(const std::vector<StepRange>& ranges, const std::vector<StepRange>& holes) {
+  std::vector<StepRange> rest;
+  for (StepRange range : ranges) {
+    for (const StepRange& hole : holes) {
+      if (hole.last < range.first || hole.first > range.last) continue;
+      rest.push_back({range.first, hole.first - 1});
+      range.first = hole.last + 1;
+    }
+    rest.push_back(range);
+  }
+  return merged(rest);
+}
+
+void extend(std::vector<StepRange>& ranges, int64_t step) {
+  if (ranges.empty() || ranges.back().last < step - 1) ranges.push_back({step, step});
+  ranges.back().last = step;
+}
+
 std::string describe(const std::vector<StepRange>& ranges) {
   if (ranges.empty()) return "no steps";
   std::vector<std::string> parts;

@@ -20,6 +20,11 @@ struct StepRange {
   bool operator==(const StepRange&) const = default;
 };
 
+template <class Archive>
+void fields(Archive& archive, StepRange& range) {
+  archive(range.first, range.last);
+}
+
 /// Accepts 10_000, +5 and 1e4. A leading zero is refused, because YAML readers disagree on whether it means octal.
 std::optional<int64_t> parse_integer(std::string_view text);
 /// Accepts finite numbers only.
@@ -30,6 +35,11 @@ std::optional<StepRange> parse_step_range(std::string_view text);
 
 /// Sorts ranges and joins those that touch.
 std::vector<StepRange> merged(std::vector<StepRange> ranges);
+/// Adds a step that is not before any in `ranges`.
+void extend(std::vector<StepRange>& ranges, int64_t step);
+/// Of merged ranges.
+bool covers(const std::vector<StepRange>& ranges, int64_t step);
+std::vector<StepRange> without(const std::vector<StepRange>& ranges, const std::vector<StepRange>& holes);
 std::string describe(const std::vector<StepRange>& ranges);
 
 std::string lower_case(std::string_view text);

@@ -72,6 +72,7 @@ TEST(Ledger, KeepsAnAbandonedBranchOffTheLiveOne) {
   const Ledger before(path);
   LedgerWriter writer(path, before);
   writer.append(Note{4, "incident", "{}"});
+  writer.append(Note{4, "validation", "{}"});
   writer.branch_after(2);
   writer.append(step_after(before.chain_at(2), 3, 999));
   writer.append_discarded(step_after(0, 4, 5));
@@ -82,7 +83,23 @@ TEST(Ledger, KeepsAnAbandonedBranchOffTheLiveOne) {
   EXPECT_TRUE(after.is_live(2, before.chain_at(2)));
   EXPECT_FALSE(after.is_live(3, before.chain_at(3)));
   EXPECT_TRUE(after.was_abandoned(before.chain_at(3)));
-  EXPECT_TRUE(after.notes().empty());
+  ASSERT_EQ(after.notes().size(), 1);
+  EXPECT_EQ(after.notes().front().kind, "incident");
+}
+
+TEST(Ledger, KnowsWhatAnAuditStillOwesAndHowFarTheRunIsVerified) {
+  const TemporaryFolder folder;
+  const Path path = folder / "ledger";
+  write_ledger(path);
+  LedgerWriter writer(path, Ledger(path));
+  EXPECT_TRUE(Ledger(path).unaudited().empty());
+  using Kind = AuditMark::Kind;
+  for (const AuditMark mark : {AuditMark{Kind::owed, 4}, {Kind::verified, 1}, {Kind::audited, 3}}) writer.append(mark);
+  EXPECT_EQ(describe(Ledger(path).unaudited()), "steps 2, 4");
+  EXPECT_EQ(Ledger(path).verified_step(), 1);
+  writer.branch_after(3);
+  writer.append(step_after(Ledger(path).chain_at(3), 4, 999));
+  EXPECT_EQ(describe(Ledger(path).unaudited()), "step 2");
 }
 
 Checkpoint small_checkpoint() {

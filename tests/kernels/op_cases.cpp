@@ -114,6 +114,11 @@ class Maker {
     product(size(largest_ / 2), size(largest_ / 2), size(8 * largest_));
     product(size(12), size(8 * largest_), size(40));
     product(size(16 * largest_), size(20), size(20));
+    const Tensor b = either_way(size(8 * largest_), size(largest_));
+    const Tensor of_b = blank(Type::fp64, b.rows, 2);
+    pose("moments", RowMoments{of_b, b});
+    const Tensor a = either_way(size(largest_), b.rows);
+    pose("weighted moments", RowMoments{blank(Type::fp64, a.rows, 2), a, of_b.column_range(0, 1)});
   }
 
   void norms() {
@@ -192,6 +197,8 @@ class Maker {
     pose("accumulate",
          Accumulate{holding(Tally()), longs(gradient.size(), 64), gradient, scalars(), first_index, coin() ? 40 : 35});
     pose("digest", TakeDigest{blank(Type::int64, 1, 1), gradient, first_index});
+    pose("digest of a view",
+         TakeDigest{blank(Type::int64, 1, 1), matrix(size(20), coin() ? size(90) : 4100), first_index});
     pose("clear", Clear{gradient});
   }
 

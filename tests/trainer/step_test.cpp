@@ -116,7 +116,7 @@ using Blamed = std::vector<std::pair<Site, std::optional<int>>>;
 Blamed blamed(const StepRecord& record) {
   Blamed all;
   for (const auto& alarms : {check_attempt(record), check_update(record)}) {
-    for (const Alarm& alarm : alarms) all.emplace_back(alarm.site, alarm.rank);
+    for (const Alarm& alarm : alarms) all.emplace_back(alarm.site(), alarm.rank);
   }
   return all;
 }

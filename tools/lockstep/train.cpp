@@ -9,19 +9,22 @@ namespace lockstep {
 namespace {
 
 Value to_json_result(const TrainResult& result, const RunPlan& plan) {
-  Value incidents = Value::list();
+  std::vector<Value> incidents;
   for (const Note& note : result.earlier_incidents)
-    incidents.push(parse_json(note.json, plan.folder.ledger().string()));
-  for (const Finding& finding : result.findings) incidents.push(to_value(finding));
+    incidents.push_back(parse_json(note.json, plan.folder.ledger().string()));
+  for (const Finding& finding : result.findings) incidents.push_back(to_value(finding));
+  std::ranges::stable_sort(incidents, {}, [](const Value& incident) { return incident["step"].integer(); });
   return Value::map({{"step", result.step},
                      {"state", hex(result.state)},
                      {"train_loss", result.train_loss},
                      {"validation_loss", result.validation_loss},
                      {"tokens_per_second", result.tokens_per_second},
-                     {"incidents", incidents},
-                     {"quarantined", Value::list()},
-                     {"unaudited", Value::list()},
+                     {"incidents", Value::list(incidents)},
+                     {"quarantined", Value::list_of(result.quarantined, [](const Device& d) { return Value(d.name); })},
+                     {"unaudited", to_value(result.unaudited)},
+                     {"verified", result.verified},
                      {"skipped_steps", result.skipped_steps},
+                     {"statistical_alarms", result.statistical_alarms},
                      {"reason", result.reason.empty() ? Value() : Value(result.reason)},
                      {"run", plan.folder.root().string()},
                      {"drill", plan.request.drill}});
@@ -29,23 +32,42 @@ Value to_json_result(const TrainResult& result, const RunPlan& plan) {
 
 std::string next_steps(const TrainResult& result, const RunPlan& plan) {
   const std::string run = shell_word(plan.folder.root().string());
-  if (result.exit == Exit::done && result.findings.empty()) return "";
-  // A device that was caught once may have gone wrong unseen before, so triage comes first.
-  std::string text = report_line("next", "lockstep triage " + run);
-  if (result.exit == Exit::inconclusive)
-    text += report_line("", fmt::format("lockstep rewind {} {}", run, result.stopped_at - 1));
-  if (result.exit == Exit::hardware)
-    text += report_line("", train_command(plan.request.arguments(), plan.folder.root(), result.findings));
+  const bool heals = plan.config.guard.action == GuardAction::heal;
+  const auto again = [&](const std::vector<Finding>& without) {
+    return train_command(plan.request.arguments(), plan.folder.root(), without);
+  };
+  std::vector<std::string> commands;
+  if (heals && (result.exit == Exit::done || result.exit == Exit::interrupted || !result.quarantined.empty())) {
+    if (result.exit != Exit::done) commands = {again({})};
+    if (result.exit == Exit::done && !result.unaudited.empty())
+      commands = {fmt::format("lockstep triage {} --steps {}:{}", run, result.unaudited.front().first,
+                              result.unaudited.back().last)};
+  } else if (result.exit != Exit::done || !result.findings.empty()) {
+    // A device that was caught once may have gone wrong unseen before, so triage comes first.
+    commands = {"lockstep triage " + run};
+    if (result.exit == Exit::inconclusive)
+      commands.push_back(fmt::format("lockstep rewind {} {}", run, result.stopped_at - 1));
+    if (result.exit == Exit::hardware) commands.push_back(again(by_culprit(result.findings)));
+  }
+  std::string text;
+  for (const std::string& command : commands) text += report_line(text.empty() ? "next" : "", command);
   return text;
 }
 
 std::string to_text(const TrainResult& result, const RunPlan& plan) {
   std::string text;
-  for (const Finding& finding : result.findings) text += describe(finding);
-  if (!result.reason.empty())
+  for (const Finding& finding : by_culprit(result.findings)) text += describe(finding);
+  const bool is_verdict = result.exit == Exit::reproducible || result.exit == Exit::inconclusive;
+  if (is_verdict)
     text += (result.exit == Exit::reproducible ? "REPRODUCIBLE  " : "INCONCLUSIVE  ") + result.reason + "\n";
   text += fmt::format("{}  at step {}, state {}\n", result.exit == Exit::done ? "DONE" : "STOPPED", result.step,
                       hex(result.state));
+  if (!is_verdict && !result.reason.empty()) text += report_line("why", result.reason);
+  if (result.exit == Exit::done && !result.findings.empty() && plan.config.guard.action == GuardAction::heal)
+    text += report_line("healed", "each fault above was repaired");
+  for (const Device& device : result.quarantined) text += report_line("quarantined", describe(device));
+  if (!result.unaudited.empty())
+    text += report_line("unaudited", describe(result.unaudited) + ", which a faulty device may have spoiled");
   if (result.train_loss) {
     text += report_line(
         "loss", fmt::format("{:.4f} in training", *result.train_loss) +
@@ -69,6 +91,7 @@ class Train : public Command {
     arguments.integer("--until", request_.until, 0, StepRange::kOpen, "Stop after this step, with a checkpoint");
     arguments.repeated("--exclude", request_.excluded, "DEVICE",
                        "Leave a device idle, such as node7/cpu3; may be repeated");
+    arguments.integer("--spares", spares_, 0, 1 << 30, "Keep the last N ranks ready to take an evicted device's work");
     arguments.optional("--from", from_, "CHECKPOINT", "Start a new run from another run's whole state");
     arguments.flag("--new-replay-class", request_.new_replay_class,
                    "Go on with a tensor-core run on other GPUs or another cuBLAS");
@@ -80,20 +103,69 @@ class Train : public Command {
     request_.out = out_ ? Path(*out_) : "runs" / Path(request_.config_path).stem();
     request_.from = from_;
     request_.drill = job.is_drill();
+    request_.spares = spares_.value_or(0);
     world.together([&] { check_arguments(job); });
-    const bool idle = is_excluded(world.self());
-    Exit exit = Exit::done;
+    read_quarantine(job);
+    const bool idle = is_excluded(world.self()) || is_quarantined(world.self());
+    std::optional<RunPlan> plan;
+    std::optional<TrainResult> result;
     world.apart([&] {
-      const auto group = world.split(idle ? 1 : 0);
-      if (!idle) exit = train_on(*group, job.start_backend(*group), job);
+      auto group = world.split(idle ? 1 : 0);
+      if (idle) return;
+      Backend& backend = job.start_backend(*group);
+      plan.emplace(request_, *group, backend);
+      group->together([&] { job.check_faults(plan->config); });
+      announce(*plan, *group, backend);
+      RunReferee referee;
+      result = train(*plan, std::move(group), backend, referee, version());
     });
-    return std::ranges::max(world.gather(exit));
+    world.together([&] {
+      if (!result) return;
+      for (const Seat& seat : world.seats()) {
+        if (is_quarantined(seat)) result->quarantined.push_back(seat.device);
+      }
+      job.print(to_json_result(*result, *plan), to_text(*result, *plan));
+    });
+    return std::ranges::max(world.gather(result ? result->exit : Exit::done));
   }
 
  private:
   bool is_excluded(const Seat& seat) const {
     return std::ranges::any_of(request_.excluded,
                                [&](const std::string& word) { return names_device(word, seat.device); });
+  }
+
+  bool is_quarantined(const Seat& seat) const { return standing_of(seat.device, request_.standings).quarantined; }
+
+  /// The rank that would write reads the list.
+  void read_quarantine(const Job& job) {
+    Group& world = job.world();
+    const std::vector<Seat>& seats = world.seats();
+    const auto reader =
+        static_cast<int>(std::ranges::find_if(seats, [&](const Seat& s) { return !is_excluded(s); }) - seats.begin());
+    request_.fleet = world.share(Fleet::shared_folder().value_or(request_.out).string(), reader);
+    world.together([&] {
+      if (world.index() == reader) request_.standings = Fleet(request_.fleet).standings();
+    });
+    request_.standings = world.share(request_.standings, reader);
+    int64_t left = 0;
+    for (const Seat& seat : seats) {
+      const Standing standing = standing_of(seat.device, request_.standings);
+      if (standing.quarantined)
+        job.console().say("{} stays idle: it is quarantined{}: {}", describe(seat.device),
+                          standing.drill ? ", by a drill" : "", standing.reason);
+      left += standing.quarantined || is_excluded(seat) ? 0 : 1;
+    }
+    if (left == 0) {
+      throw SharedError(
+          Exit::hardware,
+          fmt::format("{}: quarantines every device of this launch; use other hardware, or lockstep quarantine lift",
+                      Fleet(request_.fleet).file().string()));
+    }
+    // A spare is there to stand in for a quarantined device, whenever that was quarantined.
+    request_.spares_left = std::max<int64_t>(0, request_.spares - std::ranges::count_if(seats, [&](const Seat& s) {
+                                                  return is_quarantined(s) && !is_excluded(s);
+                                                }));
   }
 
   void check_arguments(const Job& job) const {
@@ -108,28 +180,25 @@ class Train : public Command {
     }
     if (std::ranges::all_of(seats, [&](const Seat& seat) { return is_excluded(seat); }))
       refuse("--exclude leaves no device to train on; add ranks, or go on on another machine");
+    if (request_.spares >= std::ranges::count_if(seats, [&](const Seat& seat) { return !is_excluded(seat); }))
+      refuse("--spares {}: leaves no device to train on; spares are among the ranks that mpirun starts",
+             request_.spares);
   }
 
-  Exit train_on(Group& group, Backend& backend, const Job& job) const {
-    const Console console(group.index() == kWriter);
-    RunPlan plan(request_, group, backend);
-    group.together([&] { job.check_faults(plan.config); });
+  static void announce(const RunPlan& plan, const Group& group, const Backend& backend) {
     const Config& config = plan.config;
-    console.say("{}: {} in {}, {} a step, on {} ({})", plan.folder.root().string(),
-                counted(Layout(config.model).size(), "parameter"), name_of(config.train.precision),
-                counted(config.train.microbatches, "microbatch", "microbatches"), counted(group.size(), "device"),
-                backend.name());
-    RunReferee referee;
-    const TrainResult result = train(plan, group, backend, referee, console, version());
-    group.together([&] {
-      if (group.index() == kWriter) job.print(to_json_result(result, plan), to_text(result, plan));
-    });
-    return result.exit;
+    const int64_t spares = plan.request.spares_left;
+    Console(group.index() == kWriter)
+        .say("{}: {} in {}, {} a step, on {}{} ({})", plan.folder.root().string(),
+             counted(Layout(config.model).size(), "parameter"), name_of(config.train.precision),
+             counted(config.train.microbatches, "microbatch", "microbatches"), counted(group.size() - spares, "device"),
+             spares > 0 ? " and " + counted(spares, "spare") : "", backend.name());
   }
 
   TrainRequest request_;
   std::optional<std::string> out_;
   std::optional<std::string> from_;
+  std::optional<int64_t> spares_;
 };
 
 }  // namespace

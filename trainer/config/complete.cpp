@@ -78,10 +78,6 @@ void check_training(const Config& config) {
     refuse("{}: a microbatch may hold 16,777,216 tokens at most; use more and smaller ones",
            config.place("train.microbatch_size"));
   }
-  if (config.guard.shadow != 0) {
-    refuse("{}: 'guard.shadow' must be 0: this version has no shadow execution, and leaves that check to triage",
-           config.place("guard.shadow"));
-  }
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ enum class DataFormat { automatic, text, llmc, megatron, uint16, uint32 };
 enum class Math { portable, tensor_core };
 enum class GuardAction { heal, stop, record };
 
+enum class Eviction { go_on, exit };
+
 struct DataConfig {
   /// Absolute paths or globs, or builtin:NAME.
   std::vector<std::string> train;
@@ -60,8 +62,20 @@ struct CheckpointConfig {
 
 struct GuardConfig {
   GuardAction action = GuardAction::heal;
-  double shadow = 0;
+  double shadow = 0.02;
+  int64_t watch_steps = 1000;
+  int64_t audit_steps = 10000;
+  Eviction eviction = Eviction::go_on;
   int64_t max_skips = 10;
+  bool statistics = true;
+  double outlier = 8;
+  double wasserstein = 0.1;
+  int64_t stall_steps = 500;
+  /// Globs over op addresses.
+  std::vector<std::string> abft_ops;
+  double abft_rate = 1;
+  /// A program and its arguments.
+  std::vector<std::string> on_event;
 };
 
 struct Config {

@@ -80,17 +80,38 @@ std::string resolved(const std::string& path, const Path& base) {
   return error ? whole : folder / whole.filename();
 }
 
-Key paths(std::string name, std::vector<std::string>& field) {
-  const auto set = [&field](const Value& value, const Path& base) {
+/// A word or a list of words. `convert` gets each with its position and the folder that relative paths start at.
+template <class Convert>
+Key words(std::string name, Scope scope, std::vector<std::string>& field, std::string expected, Convert convert) {
+  const auto set = [&field, convert](const Value& value, const Path& base) {
     field.clear();
     for (const Value& item : value.kind() == Value::Kind::list ? value.items() : std::vector{value}) {
       if (item.kind() != Value::Kind::text || item.text().empty()) return false;
-      field.push_back(resolved(item.text(), base));
+      field.push_back(convert(item.text(), field.size(), base));
     }
     return true;
   };
-  return {std::move(name), Scope::content, "a path, a glob, a list of them, or builtin:sums", set,
-          [&field] { return Value::list_of(field); }};
+  return {std::move(name), scope, std::move(expected), set, [&field] { return Value::list_of(field); }};
+}
+
+Key paths(std::string name, std::vector<std::string>& field) {
+  return words(std::move(name), Scope::content, field, "a path, a glob, a list of them, or builtin:sums",
+               [](const std::string& word, size_t, const Path& base) { return resolved(word, base); });
+}
+
+Key globs(std::string name, std::vector<std::string>& field) {
+  return words(std::move(name), Scope::launch, field, "a glob over op addresses, or a list of them",
+               [](const std::string& word, size_t, const Path&) { return word; });
+}
+
+/// A bare name stays as it is, to be looked up on the PATH.
+Key program(std::string name, std::vector<std::string>& field) {
+  return words(std::move(name), Scope::launch, field, "a program, or a list of a program and its arguments",
+               [](const std::string& word, size_t position, const Path& base) {
+                 const bool is_path =
+                     word.find('/') != std::string::npos || std::filesystem::is_regular_file(base / word);
+                 return position == 0 && is_path ? resolved(word, base) : word;
+               });
 }
 
 Key folder(std::string name, std::string& field) {
@@ -109,6 +130,7 @@ std::vector<Key> keys_of(Config& config) {
   Architecture& model = config.model;
   TrainConfig& train = config.train;
   OptimizerConfig& optimizer = config.optimizer;
+  GuardConfig& guard = config.guard;
   return {
       integer("seed", recipe, config.seed, 0, std::numeric_limits<int64_t>::max()),
 
@@ -165,9 +187,19 @@ std::vector<Key> keys_of(Config& config) {
       count_or_all("checkpoint.keep", launch, config.checkpoint.keep),
       integer("checkpoint.focus", launch, config.checkpoint.focus, 0),
 
-      choice("guard.action", launch, config.guard.action, {"heal", "stop", "record"}),
-      real("guard.shadow", launch, config.guard.shadow, 0, 1),
-      integer("guard.max_skips", launch, config.guard.max_skips, 1),
+      choice("guard.action", launch, guard.action, {"heal", "stop", "record"}),
+      real("guard.shadow", launch, guard.shadow, 0, 1),
+      integer("guard.watch_steps", launch, guard.watch_steps, 0),
+      integer("guard.audit_steps", launch, guard.audit_steps, 0),
+      choice("guard.eviction", launch, guard.eviction, {"continue", "exit"}),
+      integer("guard.max_skips", launch, guard.max_skips, 1),
+      boolean("guard.statistics", launch, guard.statistics),
+      real("guard.outlier", launch, guard.outlier, 1, 1000),
+      real("guard.wasserstein", launch, guard.wasserstein, 0.001, 1000),
+      integer("guard.stall_steps", launch, guard.stall_steps, 1),
+      globs("guard.abft.ops", guard.abft_ops),
+      real("guard.abft.rate", launch, guard.abft_rate, 0, 1),
+      program("guard.on_event", guard.on_event),
 
       boolean("ledger.tensors", launch, config.ledger_tensors),
   };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "kernels/support/hash.h"
 #include "kernels/support/text.h"
 #include "trainer/guards/vote.h"
 
@@ -20,13 +19,15 @@ Int128 total(const StepRecord& record, Int128 RankRecord::*checksum) {
 }
 
 /// Alarms for the ranks among `ballots` that were outvoted, or one for nobody if they differ and none is.
-void blame_dissenters(const std::vector<Ballot>& ballots, Site site, std::string_view what,
+void blame_dissenters(const std::vector<Ballot>& ballots, Guard guard, const std::string& op, std::string_view what,
                       std::vector<Alarm>& alarms) {
   if (std::ranges::all_of(ballots, [&](const Ballot& ballot) { return ballot.value == ballots[0].value; })) return;
   const std::optional<Digest> truth = majority(ballots);
   if (!truth) {
-    alarms.push_back(
-        {site, {}, {}, fmt::format("{} replicas differ on {}, and no value has a majority", ballots.size(), what)});
+    alarms.push_back({guard == Guard::receiver ? Guard::link : guard,
+                      {},
+                      {},
+                      fmt::format("{} replicas differ on {}, and no value has a majority", ballots.size(), what)});
     return;
   }
   std::vector<int> holders;
@@ -36,11 +37,12 @@ void blame_dissenters(const std::vector<Ballot>& ballots, Site site, std::string
   for (const Ballot& ballot : ballots) {
     if (ballot.value == *truth) continue;
     alarms.push_back(
-        {site,
+        {guard,
          ballot.voter,
          {},
          fmt::format("{} is {} here, and {} on {} others", what, hex(ballot.value), hex(*truth), holders.size()),
-         holders});
+         holders,
+         op});
   }
 }
 
@@ -48,12 +50,14 @@ void check_memory(const StepRecord& record, std::vector<Alarm>& alarms) {
   for (const RankRecord& rank : record.ranks) {
     if (rank.found == rank.left) continue;
     const bool weights = rank.found.weights != rank.left.weights;
-    alarms.push_back({Site::memory,
+    alarms.push_back({Guard::memory,
                       rank.rank,
                       {},
                       fmt::format("its {} changed in memory, from {} to {}", weights ? "weights" : "optimizer state",
                                   hex(weights ? rank.left.weights : rank.left.state),
-                                  hex(weights ? rank.found.weights : rank.found.state))});
+                                  hex(weights ? rank.found.weights : rank.found.state)),
+                      {},
+                      weights ? "memory/all/weights" : "memory/all/moments"});
   }
 }
 
@@ -61,11 +65,13 @@ bool check_senders(const StepRecord& record, std::vector<Alarm>& alarms) {
   bool sound = true;
   for (const RankRecord& rank : record.ranks) {
     if (rank.sent == rank.owed) continue;
-    alarms.push_back({Site::transport,
+    alarms.push_back({Guard::sender,
                       rank.rank,
                       {},
                       fmt::format("its accumulator left with checksum {}, but its microbatches add up to {}",
-                                  low_hex(rank.sent), low_hex(rank.owed))});
+                                  low_hex(rank.sent), low_hex(rank.owed)),
+                      {},
+                      "reduce/all/send"});
     sound = false;
   }
   return sound;
@@ -85,12 +91,12 @@ void check_receivers(const StepRecord& record, bool senders_sound, std::vector<A
       passed.push_back(rank.rank);
     }
   }
-  blame_dissenters(digests, Site::transport, "the digest of the sum", alarms);
+  blame_dissenters(digests, Guard::receiver, "reduce/all/receive", "the digest of the sum", alarms);
   if (failed.empty()) return;
   // Damage on the way spreads to all ranks downstream. Only damage that one rank has alone is that rank's.
   if (failed.size() > 1 || (passed.empty() && record.ranks.size() > 1)) {
     alarms.push_back(
-        {Site::transport,
+        {Guard::link,
          {},
          {},
          fmt::format("every accumulator left right, but {} of {} ranks received a sum that fails its checksum",
@@ -98,15 +104,23 @@ void check_receivers(const StepRecord& record, bool senders_sound, std::vector<A
     return;
   }
   alarms.push_back(
-      {Site::transport,
+      {Guard::receiver,
        failed[0]->rank,
        {},
        fmt::format("the sum has checksum {} here alone, not {}: the fault is in this device or its own link",
                    low_hex(failed[0]->received), low_hex(expected)),
-       passed});
+       passed,
+       "reduce/all/receive"});
 }
 
-Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
+void check_shadows(const StepRecord& record, std::vector<Alarm>& alarms) {
+  if (record.microbatches.empty()) return;
+  for (const Execution& again : record.rechecks) {
+    const Execution& first = record.microbatches.at(again.microbatch);
+    if (fingerprint(first.result) == fingerprint(again.result)) continue;
+    alarms.push_back({Guard::shadow, first.rank, first.microbatch, fmt::format("rank {} got other bits", again.rank)});
+  }
+}
 
 }  // namespace
 
@@ -117,8 +131,9 @@ std::vector<Alarm> check_attempt(const StepRecord& record) {
   for (const Execution& execution : record.microbatches) {
     if (!execution.result.out_of_range) continue;
     alarms.push_back(
-        {Site::compute, execution.rank, execution.microbatch, "its gradient is not finite, or 1,024 or more in size"});
+        {Guard::range, execution.rank, execution.microbatch, "its gradient is not finite, or 1,024 or more in size"});
   }
+  check_shadows(record, alarms);
   return alarms;
 }
 
@@ -137,9 +152,9 @@ std::vector<Alarm> check_update(const StepRecord& record) {
       weights.push_back({rank->rank, rank->updated.weights});
     }
     const size_t before = alarms.size();
-    blame_dissenters(states, Site::update, "the new state", alarms);
+    blame_dissenters(states, Guard::update, "update/all/adamw", "the new state", alarms);
     if (alarms.size() == before)
-      blame_dissenters(weights, Site::update, "the digest of the new working weights", alarms);
+      blame_dissenters(weights, Guard::update, "update/all/cast", "the digest of the new working weights", alarms);
   }
   return alarms;
 }
@@ -160,16 +175,14 @@ Digest agreed_state(const StepRecord& record, Digest previous) {
   return majority(soundest).value_or(soundest.front().value);
 }
 
-Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& seats) {
-  const auto seat_of = [&](int rank) {
-    const auto seat = std::ranges::lower_bound(seats, rank, {}, &Seat::rank);
-    require(seat != seats.end() && seat->rank == rank, "an alarm names a rank of its launch");
-    return *seat;
-  };
-  Finding finding{.step = step, .microbatch = alarm.microbatch, .site = alarm.site, .evidence = alarm.evidence};
-  if (alarm.rank) finding.seat = seat_of(*alarm.rank);
-  for (const int rank : alarm.witnesses) finding.add_witness(seat_of(rank).device.name);
-  return finding;
+std::vector<Finding> proven_faults(const StepRecord& record, const std::vector<Seat>& seats) {
+  std::vector<Finding> findings;
+  for (const auto& alarms : {check_attempt(record), check_update(record)}) {
+    for (const Alarm& alarm : alarms) {
+      if (alarm.is_proof()) findings.push_back(to_finding(alarm, record.step, seats));
+    }
+  }
+  return findings;
 }
 
 }  // namespace lockstep

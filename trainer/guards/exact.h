@@ -3,22 +3,12 @@
 #pragma once
 
 #include "checkpoint/records.h"
-#include "trainer/finding.h"
+#include "trainer/guards/alarm.h"
 
 namespace lockstep {
 
-struct Alarm {
-  /// `compute` is a microbatch out of range, which proves nothing until it is recomputed. The others are proof.
-  Site site = Site::compute;
-  /// Left out if the fault is certain and its place is not.
-  std::optional<int> rank;
-  std::optional<int> microbatch;
-  std::string evidence;
-  /// The ranks that got the right value.
-  std::vector<int> witnesses{};
-};
-
-/// Before the update: each rank's memory, each accumulator as it left, the sum as it arrived, and range.
+/// Before the update: each rank's memory, each accumulator as it left, the sum as it arrived, range, and
+/// the microbatches that were computed twice.
 std::vector<Alarm> check_attempt(const StepRecord& record);
 /// After it: ranks that began alike and received the same sum must end alike.
 std::vector<Alarm> check_update(const StepRecord& record);
@@ -28,6 +18,7 @@ bool began_from(const RankRecord& rank, Digest state);
 /// The state that the run goes on from, after a step that should have begun with `previous`.
 Digest agreed_state(const StepRecord& record, Digest previous);
 
-Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& seats);
+/// The alarms of both checks that are proof as they stand. `seats` are those of the record's launch.
+std::vector<Finding> proven_faults(const StepRecord& record, const std::vector<Seat>& seats);
 
 }  // namespace lockstep

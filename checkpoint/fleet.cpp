@@ -1,0 +1,132 @@
+#include "checkpoint/fleet.h"
+
+#include <sys/file.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <ctime>
+
+namespace lockstep {
+namespace {
+
+constexpr std::array<std::string_view, 3> kKinds = {"fault", "quarantine", "lift"};
+
+Value or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
+std::string text_of(const Value& value) { return value.is_null() ? "" : value.text(); }
+
+std::string contents(const File& file) {
+  std::string text(file.size(), '\0');
+  file.read(0, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+/// Nothing for a kind of event that a later version has added.
+std::optional<DeviceEvent> parse_event(std::string_view line, const std::string& place) {
+  const Value value = parse_json(line, place);
+  try {
+    const auto* kind = std::ranges::find(kKinds, value["event"].text());
+    if (kind == kKinds.end()) return std::nullopt;
+    const Device device{text_of(value["device"]), text_of(value["hardware"]), text_of(value["pci_address"])};
+    if (device.name.empty() && device.hardware.empty()) refuse("it names no device");
+    return DeviceEvent{.kind = static_cast<DeviceEvent::Kind>(kind - kKinds.begin()),
+                       .device = device,
+                       .reason = text_of(value["reason"]),
+                       .drill = !value["drill"].is_null() && value["drill"].boolean(),
+                       .unix_time = value["unix_time"].is_null() ? 0 : value["unix_time"].integer()};
+  } catch (const Error& error) {
+    refuse("{}: is not a device event: {}", place, error.what());
+  }
+}
+
+void apply(const DeviceEvent& event, std::vector<Standing>& standings) {
+  const auto is_its = [&](const Standing& standing) { return same_device(standing.device, event.device); };
+  if (event.kind == DeviceEvent::Kind::lift) {
+    std::erase_if(standings, is_its);
+    return;
+  }
+  auto standing = std::ranges::find_if(standings, is_its);
+  if (standing == standings.end()) standing = standings.insert(standing, {event.device});
+  if (!event.device.hardware.empty() && !event.device.name.empty()) standing->device = event.device;
+  standing->drill &= event.drill;
+  standing->faults += event.kind == DeviceEvent::Kind::fault ? 1 : 0;
+  if (standing->quarantined && event.kind == DeviceEvent::Kind::fault) return;
+  standing->quarantined = event.kind == DeviceEvent::Kind::quarantine;
+  standing->reason = event.reason;
+  standing->unix_time = event.unix_time;
+}
+
+}  // namespace
+
+Value to_value(const Standing& s) {
+  return Value::map({{"device", or_null(s.device.name)},
+                     {"hardware", or_null(s.device.hardware)},
+                     {"pci_address", or_null(s.device.pci_address)},
+                     {"status", s.quarantined ? "quarantined" : "watched"},
+                     {"faults", s.faults},
+                     {"reason", s.reason},
+                     {"unix_time", s.unix_time},
+                     {"drill", s.drill}});
+}
+
+Standing standing_of(const Device& device, const std::vector<Standing>& standings) {
+  Standing all{device};
+  for (const Standing& standing : standings) {
+    if (!shares_hardware(device, standing.device)) continue;
+    if (!all.quarantined) all.reason = standing.reason;
+    all.unix_time = std::max(all.unix_time, standing.unix_time);
+    all.faults += standing.faults;
+    all.quarantined |= standing.quarantined;
+    all.drill &= standing.drill;
+  }
+  return all;
+}
+
+std::optional<Path> Fleet::shared_folder() {
+  const char* folder = std::getenv("LOCKSTEP_FLEET");
+  return folder != nullptr && *folder != '\0' ? std::optional<Path>(folder) : std::nullopt;
+}
+
+std::vector<Standing> Fleet::standings() const {
+  std::vector<Standing> standings;
+  if (!std::filesystem::exists(file())) return standings;
+  const File history = File::open(file());
+  flock(history.descriptor(), LOCK_SH);
+  const std::string text = contents(history);
+  for (size_t start = 0, end = 0, number = 1; (end = text.find('\n', start)) != std::string::npos; ++number) {
+    const std::string_view line = std::string_view(text).substr(start, end - start);
+    start = end + 1;
+    if (line.empty()) continue;
+    if (const auto event = parse_event(line, fmt::format("{}:{}", file().string(), number))) apply(*event, standings);
+  }
+  return standings;
+}
+
+void Fleet::prepare() const {
+  make_folder(folder_);
+  File::edit(file());
+}
+
+void Fleet::append(DeviceEvent event) const {
+  event.unix_time = std::time(nullptr);
+  const std::string line = to_json(Value::map({{"event", kKinds.at(static_cast<size_t>(event.kind))},
+                                               {"device", or_null(event.device.name)},
+                                               {"hardware", or_null(event.device.hardware)},
+                                               {"pci_address", or_null(event.device.pci_address)},
+                                               {"reason", event.reason},
+                                               {"run", or_null(event.run)},
+                                               {"step", event.step},
+                                               {"drill", event.drill},
+                                               {"unix_time", event.unix_time}})) +
+                           "\n";
+  make_folder(folder_);
+  const File history = File::edit(file());
+  // On a file system without locks this fails, and two jobs that append in the same instant may lose an event.
+  flock(history.descriptor(), LOCK_EX);
+  const auto whole = static_cast<int64_t>(contents(history).rfind('\n') + 1);
+  history.truncate(whole);
+  history.write(whole, std::as_bytes(std::span(line)));
+  history.sync();
+}
+
+}  // namespace lockstep

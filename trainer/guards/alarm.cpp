@@ -1,0 +1,37 @@
+#include "trainer/guards/alarm.h"
+
+#include <algorithm>
+
+#include "kernels/support/error.h"
+
+namespace lockstep {
+
+Site Alarm::site() const {
+  switch (guard) {
+    case Guard::memory: return Site::memory;
+    case Guard::sender:
+    case Guard::link:
+    case Guard::receiver: return Site::transport;
+    case Guard::update: return Site::update;
+    default: return Site::compute;
+  }
+}
+
+Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& seats) {
+  const auto seat_of = [&](int rank) {
+    const auto seat = std::ranges::lower_bound(seats, rank, {}, &Seat::rank);
+    require(seat != seats.end() && seat->rank == rank, "an alarm names a rank of its launch");
+    return *seat;
+  };
+  Finding finding{.step = step,
+                  .microbatch = alarm.microbatch,
+                  .site = alarm.site(),
+                  .guard = alarm.guard,
+                  .op = alarm.op,
+                  .evidence = alarm.evidence};
+  if (alarm.rank) finding.seat = seat_of(*alarm.rank);
+  for (const int rank : alarm.witnesses) finding.add_witness(seat_of(rank).device.name);
+  return finding;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,25 @@
+// What a guard raises. All ranks judge the same gathered records, so all reach the same alarms.
+#pragma once
+
+#include "trainer/finding.h"
+
+namespace lockstep {
+
+struct Alarm {
+  Guard guard = Guard::memory;
+  /// Left out if the fault is certain and its place is not.
+  std::optional<int> rank;
+  std::optional<int> microbatch;
+  std::string evidence;
+  /// The ranks that got the right value.
+  std::vector<int> witnesses{};
+  std::string op{};
+
+  Site site() const;
+  /// An alarm about a microbatch proves nothing until that is recomputed.
+  bool is_proof() const { return site() != Site::compute; }
+};
+
+Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& seats);
+
+}  // namespace lockstep

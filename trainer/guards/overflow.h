@@ -1,0 +1,11 @@
+// Explains a microbatch that is out of range wherever it is computed.
+#pragma once
+
+#include "trainer/stepper.h"
+
+namespace lockstep {
+
+/// Computes it once more, on this device alone, and says which op first left the range and why.
+std::string explain_overflow(Stepper& stepper, int64_t step, int microbatch);
+
+}  // namespace lockstep

@@ -1,0 +1,47 @@
+// What the approximate guards measure of a microbatch before it is summed. It is gathered, judged and not stored.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace lockstep {
+
+/// One gradient tensor, on the scale of octaves: log2 of a size.
+struct TensorReading {
+  static constexpr int kParts = 8;
+  /// Octaves are kept in 128ths, so that a large job gathers little.
+  static constexpr float kPerOctave = 128;
+
+  /// False for a gradient of zeros.
+  bool has_norm = false;
+  int16_t norm = 0;
+  /// False if the sample has too few elements that are not zero.
+  bool has_shape = false;
+  /// The mean of each eighth of those elements, from the smallest up.
+  std::array<int16_t, kParts> shape{};
+};
+
+struct Reading {
+  int32_t microbatch = 0;
+  std::vector<TensorReading> tensors{};
+  /// The first checksummed product that failed, and how.
+  std::string failed_product{};
+  std::string failure{};
+};
+
+/// `sample` is still multiplied by `loss_scale`, a power of two, and `squares` is not.
+TensorReading read_tensor(double squares, std::span<const float> sample, float loss_scale);
+
+template <class Archive>
+void fields(Archive& archive, TensorReading& t) {
+  archive(t.has_norm, t.norm, t.has_shape);
+  for (int16_t& part : t.shape) archive(part);
+}
+template <class Archive>
+void fields(Archive& archive, Reading& r) {
+  archive(r.microbatch, r.tensors, r.failed_product, r.failure);
+}
+
+}  // namespace lockstep
