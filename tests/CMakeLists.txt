@@ -10,6 +10,7 @@ add_executable(unit_tests
   kernels/math_test.cpp
   model/transformer_test.cpp
   trainer/config_test.cpp
+  trainer/guards_test.cpp
   trainer/step_test.cpp
   triage/evidence_test.cpp)
 target_link_libraries(unit_tests PRIVATE op_cases lockstep_triage lockstep_faults GTest::gtest_main)

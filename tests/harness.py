@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from drill import UNGUARDED
+
 ROOT = Path(__file__).resolve().parent.parent
 LOCKSTEP = Path(os.environ.get("LOCKSTEP_BINARY", ROOT / "build/release/lockstep"))
 SHARED = Path(os.environ.get("LOCKSTEP_SHARED", ROOT.parent / "shared"))
@@ -53,6 +55,11 @@ def lockstep(*arguments, ranks=1, faults=None, code=0, as_json=True, binary=LOCK
 
 def train(out, *arguments, config=DRILL, **options):
     return lockstep("train", config, *arguments, "--out", out, **options)
+
+
+def spoil(out, *arguments, **options):
+    """Trains without the sampled guards, so that a small fault stays in the run for triage to find."""
+    return train(out, *UNGUARDED, *arguments, **options)
 
 
 def log(run):

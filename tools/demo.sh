@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# The main job on built-in data: a device flips one bit, triage names it, and a rewind repairs the run.
+# The main job on built-in data: a device flips one bit, triage names it, and a rewind repairs the run. Then a run
+# on a device that keeps failing heals itself.
 set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
 "$ROOT/tools/setup.sh"
 use_local_mpi
-unset LOCKSTEP_FAULTS
+unset LOCKSTEP_FAULTS LOCKSTEP_FLEET
 # Four ranks would need four GPUs, and the story is the same on CPUs.
 export CUDA_VISIBLE_DEVICES=
 export PATH="$ROOT/build/release:$PATH"
@@ -57,3 +58,9 @@ must_say "$healthy"
 
 tell "5. The repaired run is the healthy one, bit for bit: $healthy."
 show 0 lockstep diff healthy spoiled
+
+tell "6. Now cpu0 spoils a low bit in a tenth of its work. The guards catch it, audit the run, roll back and evict it."
+echo '- {device: cpu0, op: backward/1/mlp.up.weight, bit: 3, steps: "40:", probability: 0.1, seed: 1}' >fault.yaml
+show 0 env LOCKSTEP_FAULTS=fault.yaml mpirun -np 4 lockstep train quick.yaml guard.shadow=0.2 --out healed
+must_say 'quarantined .*/cpu0'
+must_say "$healthy"

@@ -45,7 +45,7 @@ class Bench:
     folder: Path
 
     def run(self, *arguments: object, ranks: int = 1, faults: Path | None = None) -> tuple[int, str]:
-        environment = {name: value for name, value in os.environ.items() if name != "LOCKSTEP_FAULTS"}
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("LOCKSTEP_")}
         if faults:
             environment["LOCKSTEP_FAULTS"] = str(faults)
         launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []

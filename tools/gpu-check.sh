@@ -56,7 +56,7 @@ elif [ $# -gt 0 ]; then
   exit 2
 fi
 
-unset LOCKSTEP_FAULTS
+unset LOCKSTEP_FAULTS LOCKSTEP_FLEET
 cd "$work"
 failures=0
 
@@ -88,7 +88,7 @@ drill() {
   local math=train.math=$1 healthy code=0
   healthy=$("$lockstep" train small.yaml "$math" --device "$2" --out "healthy-$1" --json | field state)
   echo '- {device: gpu0, op: forward/1/mlp.up, bit: 9, element: 17, steps: 3, count: 1}' >fault.yaml
-  LOCKSTEP_FAULTS=fault.yaml "$lockstep" train small.yaml "$math" --device cuda --out "drill-$1" || return 1
+  LOCKSTEP_FAULTS=fault.yaml "$lockstep" train small.yaml "$math" guard.shadow=0 --device cuda --out "drill-$1" || return 1
   "$lockstep" triage "drill-$1" --device "$2" >verdict.txt || code=$?
   cat verdict.txt
   [ "$code" -eq 10 ] && grep -q 'FAULT .*/gpu0' verdict.txt && grep -q 'step 3,' verdict.txt &&

@@ -28,6 +28,7 @@ FAMILIES = ["gpt2", "llama", "qwen3"]
 GRADIENTS = [
     f"backward/{layer}/{name}.weight" for layer in (0, 1) for name in ("attention.qkv", "attention.out", "mlp.up", "mlp.down")
 ]
+OTHER_GRADIENTS = ["backward/0/attention.norm.weight", "backward/1/mlp.norm.weight", "backward/head/norm.weight", "backward/embed/tokens"]
 
 
 class Drills:
@@ -41,7 +42,8 @@ class Drills:
     def train(self, ranks: int, faults: list[Json], *overrides: str) -> tuple[int, Json]:
         shutil.rmtree(self.run, ignore_errors=True)
         file = self.bench.write_faults(faults) if faults else None
-        code, out = self.bench.run("train", self.bench.config, *overrides, "--out", self.run, ranks=ranks, faults=file)
+        latest = {override.split("=")[0]: override for override in overrides}.values()
+        code, out = self.bench.run("train", self.bench.config, *latest, "--out", self.run, ranks=ranks, faults=file)
         return code, json.loads(out)
 
     def inspect(self) -> Json:
@@ -167,10 +169,11 @@ class Drills:
             recipe += [f"optimizer.warmup_steps={steps // 20}", "checkpoint.every=500"]
             code, result = self.train(3 + index % 6, [], *recipe)
             before, garbage = self.bench.log(self.run)[steps // 2 - 2 : steps // 2]
-            saw_garbage = garbage["loss"] > 1.3 * before["loss"] and garbage["rechecks"]
+            saw_garbage = garbage["rechecks"] and (garbage["skipped"] or garbage["loss"] > 1.3 * before["loss"])
             innocent += code == 0 and not result["incidents"] and bool(saw_garbage)
             alarms += result["statistical_alarms"]
-            caught, tried = self.caught(3, {"effect": "scale", "factor": 10, "element": 0, "stride": 1}, steps, *recipe)
+            tenfold = {"effect": "scale", "factor": 10, "element": 0, "stride": 1}
+            caught, tried = self.caught(2, GRADIENTS + OTHER_GRADIENTS, tenfold, steps, *recipe)
             flagged, scaled = flagged + caught, scaled + tried
             print(f"{family} {precision}: {result['statistical_alarms']} alarms; {caught} of {tried} flagged", flush=True)
         total = steps * len(recipes)
@@ -178,12 +181,12 @@ class Drills:
         print(f"{alarms} of {total} steps raised a statistical alarm; {flagged} of {scaled} scaled gradients were flagged")
         return innocent == len(recipes) and alarms < total / 100 and flagged >= 0.95 * scaled
 
-    def caught(self, ranks: int, keys: Json, steps: int, *overrides: str) -> tuple[int, int]:
+    def caught(self, ranks: int, ops: list[str], keys: Json, steps: int, *overrides: str) -> tuple[int, int]:
         """Strikes every tenth step once, in a run that repairs nothing, and counts those that a guard had recomputed."""
         draw = self.draw("caught", 0)
         struck = range(10, steps + 1, 10)
         faults = [
-            {"device": f"cpu{draw.randrange(ranks)}", "op": draw.choice(GRADIENTS), "steps": step, "count": 1, "seed": step}
+            {"device": f"cpu{draw.randrange(ranks)}", "op": draw.choice(ops), "steps": step, "count": 1, "seed": step}
             | keys
             for step in struck
         ]
@@ -209,13 +212,13 @@ class Drills:
         guards = {
             "Range": ["guard.statistics=false"],
             "Norm": ["guard.wasserstein=1000"],
-            "Wasserstein": ["guard.outlier=1000"],
+            "Wasserstein": ["guard.outlier=1e100"],
             "Checksums": ["guard.statistics=false", "guard.abft.ops=backward/*"],
             "Shadow 1": ["guard.statistics=false", "guard.shadow=1"],
         }
         print("| Fault | " + " | ".join(guards) + " |\n" + "|---" * (len(guards) + 1) + "|")
         for name, keys in faults.items():
-            cells = [self.caught(2, keys, 10 * count, *overrides) for overrides in guards.values()]
+            cells = [self.caught(2, GRADIENTS, keys, 10 * count, *overrides) for overrides in guards.values()]
             print(f"| {name} | " + " | ".join(f"{100 * a / b:.0f}%" for a, b in cells) + " |", flush=True)
         return True
 

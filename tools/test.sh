@@ -9,7 +9,7 @@ install_packages python3 python3-pytest python3-numpy python3-h5py hdf5-tools
 build release all
 build debug lockstep
 use_local_mpi
-unset LOCKSTEP_FAULTS
+unset LOCKSTEP_FAULTS LOCKSTEP_FLEET
 cd "$ROOT"
 
 build/release/tests/unit_tests --gtest_brief=1

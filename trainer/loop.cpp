@@ -147,8 +147,10 @@ class Loop {
     take_note(record.step, before);
     take_note(record.step, after);
     if (record.skipped) skipped_.insert(step);
-    if (before.findings.empty() && before.doubt.empty()) log_anomalies(record, dismissed, before.reproducible);
-    statistics_.learn(record, stepper_.readings());
+    if (before.findings.empty() && before.doubt.empty()) {
+      log_anomalies(record, dismissed, before.reproducible);
+      statistics_.learn(record, stepper_.readings());
+    }
     if (heals_ && !after.findings.empty()) repair(after);
     return result_.step == step ? std::optional(std::move(record)) : std::nullopt;
   }
@@ -367,8 +369,10 @@ class Loop {
                                                  static_cast<double>(roster_.rounds()) / static_cast<double>(rounds)));
     if (config_.guard.eviction == Eviction::exit)
       return stop(Exit::interrupted, step, cost + "; launch again with a replacement");
-    team_.console().say("going on: {}{}", cost, roster_.rounds() == rounds ? "" :
-        ". --spares would avoid that, and guard.eviction=exit would checkpoint and exit with 75 for a replacement");
+    team_.console().say("going on: {}{}", cost,
+                        roster_.rounds() == rounds ? ""
+                                                   : ". --spares would avoid that, and guard.eviction=exit would "
+                                                     "checkpoint and exit with 75 for a replacement");
     if (team_.group().size() == 1) team_.console().say("warning: one device is left, and only it can check its work");
   }
 

@@ -9,7 +9,7 @@ namespace {
 
 const std::vector<std::string> kEffects = {"flip", "stuck0", "stuck1", "zero", "random", "nan", "scale"};
 const std::vector<std::string> kKeys = {"device", "op",    "effect",      "bit",   "element", "length", "stride",
-                                        "range",  "steps", "probability", "count", "seed", "peer", "factor"};
+                                        "range",  "steps", "probability", "count", "seed",    "peer",   "factor"};
 
 /// One `key: value` of a fault.
 class Field {
@@ -120,7 +120,8 @@ void check_fault_applies(const Fault& fault, const std::vector<Op>& ops) {
     const Tensor output = op.outputs().front();
     elements = std::max({elements, output.size(), op.piece.total});
     if (fault.effect == Effect::scale && !is_storage_type(output.type))
-      refuse("{}: effect scale needs floating-point values, and '{}' has {}", fault.place, op.address, name_of(output.type));
+      refuse("{}: effect scale needs floating-point values, and '{}' has {}", fault.place, op.address,
+             name_of(output.type));
     bits = std::max(bits, 8 * size_of(output.type));
   }
   if (elements == 0) {

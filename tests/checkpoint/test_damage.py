@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import checkpoint, lockstep, log, once, train
+from harness import checkpoint, lockstep, log, once, spoil, train
 
 
 def flip(path, at):
@@ -53,7 +53,7 @@ def test_a_run_survives_the_loss_of_every_checkpoint(healthy):
 
 @pytest.mark.parametrize("trained_past", [False, True])
 def test_a_kill_after_a_rewind_never_resumes_from_the_abandoned_branch(healthy, trained_past):
-    assert train("run", faults=[once("cpu0", 37)])["state"] != healthy[1]
+    assert spoil("run", faults=[once("cpu0", 37)])["state"] != healthy[1]
     assert lockstep("rewind", "run", 36)["superseded"] == [48, 64]
     assert len(log("run")) == 36
     if trained_past:
@@ -68,12 +68,14 @@ def test_a_kill_after_a_rewind_never_resumes_from_the_abandoned_branch(healthy, 
     assert "from step 32" in resumed.err and resumed["state"] == healthy[1]
 
 
-def test_resuming_over_a_wrong_step_says_so_and_loses_nothing():
-    train("run", "--until", 40, faults=[once("cpu0", 37)])
-    checkpoint("run", 40).unlink()
-    assert "step 37 came out differently" in train("run", code=12)["reason"]
+def test_resuming_over_a_wrong_step_says_so_and_loses_nothing(healthy):
+    spoil("run", "--until", 40, faults=[once("cpu0", 37)])
+checkpoint("run", 40).unlink()
+    assert "step 37 came out differently" in train("run", "guard.action=stop", code=12)["reason"]
     assert len(log("run")) == 40
     assert lockstep("triage", "run", code=10).culprits() == [("cpu0", 37, "compute")]
+    healed = train("run", ranks=3)
+    assert (healed["state"], healed.culprits("incidents")) == (healthy[1], [("cpu0", 37, "compute")])
 
 
 def test_a_damaged_ledger_is_reported_and_a_rewind_mends_it(healthy):

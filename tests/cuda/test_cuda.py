@@ -61,7 +61,7 @@ def test_four_gpus_end_on_the_cpus_state(family, precision, late):
 
 
 def test_a_sum_that_does_not_wait_for_the_backward_pass_is_noticed():
-    assert gpu_train("run", *TINY, ranks=2, env=knobs(late=2, no_waits=2), code=10)["incidents"]
+    assert gpu_train("run", *TINY, "guard.action=stop", ranks=2, env=knobs(late=2, no_waits=2), code=10)["incidents"]
 
 
 def test_a_cpu_convicts_a_gpu_and_so_does_a_live_search_over_nccl():
@@ -79,9 +79,11 @@ def test_a_cpu_convicts_a_gpu_and_so_does_a_live_search_over_nccl():
 
 
 @pytest.mark.parametrize("op", ["reduce/all/send", "reduce/all/receive"])
-def test_the_checks_see_a_fault_in_an_overlapped_sum(op):
-    stopped = gpu_train("run", *TINY, ranks=3, faults=[once("gpu1", 2, op, element=5000)], env=knobs(late=1), code=10)
-    assert stopped.culprits("incidents") == [("gpu1", 2, "transport")]
+def test_a_gpu_that_spoils_an_overlapped_sum_is_evicted(op):
+    faults = [fault("gpu0", op, steps="2:", element=5000)]
+    healed = gpu_train("run", *TINY, ranks=3, faults=faults, env=knobs(late=1))
+    assert healed.culprits("incidents") == [("gpu0", 2, "transport")] and len(healed["quarantined"]) == 1
+    assert healed["state"] == train("cpu", *TINY)["state"]
 
 
 def test_tensor_core_math_tracks_portable_on_any_rank_count():
@@ -136,8 +138,8 @@ def test_each_rank_gets_a_gpu_of_its_own_or_a_clear_error():
     )
     Path("own-gpu.sh").chmod(0o755)
     faults = [once("gpu1", 1, "reduce/all/send")]
-    stopped = train("run", *TINY, "--device", "cuda", binary="./own-gpu.sh", ranks=2, faults=faults, code=10)
-    assert stopped["incidents"][0]["hardware"].startswith("GPU-e6")
+    healed = train("run", *TINY, "--device", "cuda", binary="./own-gpu.sh", ranks=2, faults=faults)
+    assert healed["incidents"][0]["hardware"].startswith("GPU-e6")
 
     for visible, device in (("3", "gpu0"), ("", "cpu0")):
         words = [EMULATED, "train", DRILL, *TINY, "--until", "1", "--out", device]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -44,11 +45,13 @@ def test_the_state_depends_on_the_recipe_alone(family, precision):
     launches = [train(f"ranks{ranks}", *short, ranks=ranks) for ranks in (2, 3, 5, 9)]
     launches += [train(f"threads{threads}", *short, "--threads", threads) for threads in (1, 2)]
     launches += [train("lean", *short, "train.recompute=true", "train.head_chunk=9", "train.bucket_kib=32", ranks=2)]
+    launches += [train("guarded", *short, "guard.shadow=1", "guard.abft.ops=*", "checkpoint.focus=4", ranks=2)]
     for kernels in lockstep("--version", as_json=False).out.split("CPU kernels: ")[1].splitlines()[0].split(", ")[:-1]:
         launches.append(train(kernels, *short, "--kernels", kernels))
     launches.append(train("debug", *short, binary=ROOT / "build/debug/lockstep"))
     for launch in launches:
         assert (launch["state"], launch["validation_loss"]) == (expected["state"], expected["validation_loss"])
+        assert launch["incidents"] == [] and "checksum" not in launch.err
     assert expected["skipped_steps"] < 6
 
     kill_after_checkpoint("killed", 16, [*recipe, "checkpoint.keep=all"], ranks=3)
@@ -102,7 +105,7 @@ def test_another_recipe_is_refused_by_its_keys():
     ],
 )
 def test_a_failed_check_stops_the_run_before_it_is_spoiled(healthy, op, keys, site, kept):
-    stopped = train("run", ranks=3, faults=[once("cpu0", 20, op, **keys)], code=10)
+    stopped = train("run", "guard.action=stop", ranks=3, faults=[once("cpu0", 20, op, **keys)], code=10)
     assert stopped.culprits("incidents") == [("cpu0", 20, site)]
     assert (stopped["step"], stopped["state"]) == (kept, log(healthy[0])[kept - 1]["state"])
     assert checkpoint("run", kept).exists()
@@ -135,15 +138,16 @@ def test_an_fp16_overflow_is_confirmed_elsewhere_and_is_no_incident():
 
 def test_an_fp16_overflow_that_only_one_device_has_is_a_fault():
     faults = [once("cpu1", 9, "backward/1/mlp.up.weight", effect="nan", bit=0)]
-    assert train("run", "train.precision=fp16", ranks=3, faults=faults, code=10).culprits("incidents") == [
-        ("cpu1", 9, "compute")
-    ]
+    done = train("run", "train.precision=fp16", ranks=3, faults=faults)
+    assert done.culprits("incidents") == [("cpu1", 9, "compute")]
+    assert done["state"] == train("sound", "train.precision=fp16")["state"]
 
 
 def test_a_divergence_is_reproducible_and_a_new_run_can_branch_off_before_it():
     wild = ["optimizer.lr=1e6", "optimizer.warmup_steps=0", "checkpoint.every=1", "checkpoint.keep=all"]
     stopped = train("run", *wild, ranks=2, code=11)
     assert stopped["incidents"] == []
+    assert re.search(r"first op out of range is (forward|backward)/.*(already large|only its accum)", stopped["reason"])
     alone, together = (lockstep("triage", "run", ranks=ranks, code=11)["anomaly"] for ranks in (1, 3))
     assert not alone["from_verified_state"] and together["from_verified_state"]
     assert alone["step"] == next(step["step"] for step in log("run") if step["skipped"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import drill
-from harness import DRILL, LOCKSTEP, SHARED, checkpoint, fault, lockstep, log, once, train
+from harness import DRILL, LOCKSTEP, SHARED, checkpoint, fault, lockstep, log, once, spoil, train
 
 
 def test_a_sample_of_the_drill_is_traced_to_device_and_step(tmp_path):
@@ -38,7 +38,7 @@ def test_an_empty_replay_is_never_clean():
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 8])
 def test_two_culprits_are_found_stretch_by_stretch(ranks):
-    train("run", ranks=8, faults=[once("cpu5", 21), once("cpu1", 55, "backward/0/mlp.up.weight", bit=0)])
+    spoil("run", ranks=8, faults=[once("cpu5", 21), once("cpu1", 55, "backward/0/mlp.up.weight", bit=0)])
     report = lockstep("triage", "run", ranks=ranks, code=10)
     assert report.culprits() == [("cpu5", 21, "compute"), ("cpu1", 55, "compute")]
     first = report["findings"][0]
@@ -47,7 +47,7 @@ def test_two_culprits_are_found_stretch_by_stretch(ranks):
 
 
 def test_rank_replays_one_share():
-    train("run", ranks=8, faults=[once("cpu5", 33)])
+    spoil("run", ranks=8, faults=[once("cpu5", 33)])
     assert lockstep("triage", "run", "--steps", 33, "--rank", 4)["verdict"] == "clean"
     assert lockstep("triage", "run", "--steps", 33, "--rank", 5, code=10).culprits() == [("cpu5", 33, "compute")]
     # A faulty witness must not convict the one rank that it was asked about.
@@ -58,14 +58,14 @@ def test_rank_replays_one_share():
 @pytest.mark.parametrize(("ranks", "culprit"), [(1, "cpu0"), (2, "cpu0"), (2, "cpu1"), (8, "cpu0")])
 @pytest.mark.parametrize(("op", "site"), [("update/all/adamw", "update"), ("memory/all/weights", "memory")])
 def test_parted_replicas_are_one_finding_wherever_the_range_starts(ranks, culprit, op, site):
-    train("run", "guard.action=record", ranks=ranks, faults=[once(culprit, 20, op, element=1600)])
+    spoil("run", "guard.action=record", ranks=ranks, faults=[once(culprit, 20, op, element=1600)])
     assert lockstep("triage", "run", code=10).culprits() == [(culprit, 20, site)]
     later = lockstep("triage", "run", "--steps", "50:", code=10 if ranks > 1 else 0)
     assert later.culprits() == ([(culprit, 20, site)] if ranks > 1 else [])
 
 
 def test_two_replicas_that_differ_blame_nobody_until_triage_breaks_the_tie(healthy):
-    stopped = train("run", ranks=2, faults=[once("cpu1", 20, "update/all/adamw")], code=10)
+    stopped = spoil("run", "guard.action=stop", ranks=2, faults=[once("cpu1", 20, "update/all/adamw")], code=10)
     assert stopped.culprits("incidents") == [(None, 20, "update")]
     assert lockstep("triage", "run", code=10).culprits() == [("cpu1", 20, "update")]
     assert train("run")["state"] == healthy[1]
@@ -118,7 +118,7 @@ def test_a_change_that_the_fingerprint_misses_is_caught_by_the_tokens():
 
 
 def test_diff_names_step_microbatch_and_tensor(healthy):
-    train("run", ranks=8, faults=[once("cpu3", 41, "backward/1/mlp.up.weight")])
+    spoil("run", ranks=8, faults=[once("cpu3", 41, "backward/1/mlp.up.weight")])
     difference = lockstep("diff", healthy[0], "run", code=12)
     assert (difference["first_difference"], difference["microbatch"]) == (41, 3)
     assert difference["tensors"] == ["layer.1.mlp.up.weight"]
@@ -129,7 +129,7 @@ def test_diff_names_step_microbatch_and_tensor(healthy):
 
 def test_the_suggested_commands_repair_the_run_whatever_its_name(healthy):
     name = "my run; $(x) 'é'"
-    train(name, ranks=4, faults=[once("cpu2", 37)])
+    spoil(name, ranks=4, faults=[once("cpu2", 37)])
     before = {path: path.read_bytes() for path in Path(name).rglob("*") if path.is_file()}
     text = lockstep("triage", name, code=10, as_json=False).out
     assert before == {path: path.read_bytes() for path in Path(name).rglob("*") if path.is_file()}
@@ -142,7 +142,7 @@ def test_the_suggested_commands_repair_the_run_whatever_its_name(healthy):
 @pytest.mark.parametrize("keys", [{"element": 5000}, {"element": 300, "range": [0.2, 0.202]}])
 def test_a_lone_witness_whose_fault_depends_on_position_or_value_convicts_nobody(keys):
     faults = [fault("cpu0", bit=22, steps="10:", **keys)]
-    train("both", ranks=2, faults=faults)
+    spoil("both", ranks=2, faults=faults)
     train("sound", ranks=4)
     for run in ("both", "sound"):
         assert lockstep("triage", run, faults=faults, code=12)["findings"] == []
@@ -157,14 +157,14 @@ def test_a_lone_witness_whose_update_is_wrong_beyond_the_self_test_convicts_nobo
 
 def test_working_weights_that_parted_before_the_range_are_found():
     faults = [once("cpu2", 16, "update/all/cast", bit=5, element=9000)]
-    train("run", "train.precision=bf16", "guard.action=record", ranks=4, faults=faults)
+    spoil("run", "train.precision=bf16", "guard.action=record", ranks=4, faults=faults)
     for arguments in ([], ["--rank", 2], ["--live"]):
         report = lockstep("triage", "run", "--steps", 17, *arguments, ranks=3, code=10)
         assert report.culprits() == [("cpu2", 16, "update")]
 
 
 def test_no_rewind_is_suggested_while_earlier_steps_are_unseen():
-    train("run", ranks=4, faults=[once("cpu1", 16), once("cpu2", 40)])
+    spoil("run", ranks=4, faults=[once("cpu1", 16), once("cpu2", 40)])
     for arguments in (["--steps", "40:48"], ["--rank", 2]):
         text = lockstep("triage", "run", *arguments, code=10, as_json=False).out
         assert "lockstep triage run --steps :40" in text and "rewind" not in text
@@ -172,20 +172,20 @@ def test_no_rewind_is_suggested_while_earlier_steps_are_unseen():
 
 
 def test_the_suggested_launch_keeps_earlier_exclusions():
-    train("run", "--exclude", "cpu2", ranks=4, faults=[once("cpu1", 40)])
+    spoil("run", "--exclude", "cpu2", ranks=4, faults=[once("cpu1", 40)])
     assert re.search(r"--exclude cpu2 .*--exclude \S+/cpu1", lockstep("triage", "run", code=10, as_json=False).out)
 
 
 def test_rank_replays_the_update_of_a_rank_that_had_no_replica():
-    train("run", faults=[once("cpu0", 17, "update/all/adamw")])
+    spoil("run", faults=[once("cpu0", 17, "update/all/adamw")])
     assert lockstep("triage", "run", "--steps", 17, "--rank", 0, code=10).culprits() == [("cpu0", 17, "update")]
 
 
 def test_a_fault_is_not_passed_off_as_a_reproducible_anomaly():
     steady = [fault("cpu0", effect="nan")]
-    train("steady", faults=steady, code=11)
+    spoil("steady", faults=steady, code=11)
     assert lockstep("triage", "steady", faults=steady, code=12)["verdict"] == "inconclusive"
-    train("parent", faults=[once("cpu0", 16, "update/all/adamw", effect="nan")], code=11)
+    spoil("parent", faults=[once("cpu0", 16, "update/all/adamw", effect="nan")], code=11)
     train("child", "--from", checkpoint("parent", 16), code=11)
     report = lockstep("triage", "child", ranks=3, code=11)
     assert not report["anomaly"]["from_verified_state"] and report["drill"]

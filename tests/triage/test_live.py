@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import checkpoint, fault, lockstep, once, train
+from harness import checkpoint, fault, lockstep, once, spoil, train
 
 RANGE = ["--steps", "33:40"]
 
@@ -31,7 +31,7 @@ def test_a_steady_fault_among_eight_takes_three_rounds_and_does_not_accuse_the_r
 
 def test_the_device_that_spoiled_the_run_is_found_when_the_ledger_is_wrong_too():
     faults = [fault("cpu6", steps="37:")]
-    train("run", ranks=8, faults=faults)
+    spoil("run", ranks=8, faults=faults)
     report = live("run", *RANGE, faults=faults, code=10)
     assert (report.culprits(), report["rounds"]) == ([("cpu6", 37, "compute")], 3)
     assert not report["findings"][0]["in_replay"]
@@ -45,7 +45,7 @@ def test_two_culprits_with_the_same_fault_are_both_found(healthy, pair):
 
 def test_sound_devices_do_not_clear_a_run_that_went_wrong_once(healthy):
     assert live(healthy[0], *RANGE)["verdict"] == "clean"
-    train("run", ranks=8, faults=[once("cpu4", 36)])
+    spoil("run", ranks=8, faults=[once("cpu4", 36)])
     assert live("run", *RANGE, code=10).culprits() == [("cpu4", 36, "compute")]
 
 

@@ -68,7 +68,7 @@ struct GuardConfig {
   Eviction eviction = Eviction::go_on;
   int64_t max_skips = 10;
   bool statistics = true;
-  double outlier = 8;
+  double outlier = 5;
   double wasserstein = 0.1;
   int64_t stall_steps = 500;
   /// Globs over op addresses.

@@ -194,7 +194,7 @@ std::vector<Key> keys_of(Config& config) {
       choice("guard.eviction", launch, guard.eviction, {"continue", "exit"}),
       integer("guard.max_skips", launch, guard.max_skips, 1),
       boolean("guard.statistics", launch, guard.statistics),
-      real("guard.outlier", launch, guard.outlier, 1, 1000),
+      real("guard.outlier", launch, guard.outlier, 1, 1e100),
       real("guard.wasserstein", launch, guard.wasserstein, 0.001, 1000),
       integer("guard.stall_steps", launch, guard.stall_steps, 1),
       globs("guard.abft.ops", guard.abft_ops),

@@ -15,7 +15,7 @@ class Statistics {
 
   /// At most one alarm for each microbatch and guard. `readings` are in the order of the record's microbatches.
   std::vector<Alarm> check(const StepRecord& record, const std::vector<Reading>& readings) const;
-  /// Adds a step that has become part of the run to the history.
+  /// Adds a step in which no fault was found to the history.
   void learn(const StepRecord& record, const std::vector<Reading>& readings);
 
  private:
@@ -23,10 +23,12 @@ class Statistics {
   struct Track {
     double level = 0;
     double spread = 0;
+    /// The farthest that a sound microbatch has been, fading. Healthy outliers come in bursts.
+    double reach = 0;
     int64_t seen = 0;
 
     /// Callers cap each distance at the alarm's limit, so that an outlier does not hide the next.
-    void follow(double middle, double distance);
+    void follow(double middle, double distance, double farthest);
   };
   using Shape = std::array<double, TensorReading::kParts>;
   struct History {
@@ -40,9 +42,12 @@ class Statistics {
   double norm_limit(const History& history) const;
   double shape_limit(const History& history) const;
   double loss_limit() const;
+  /// `distances` are those of one microbatch's tensors, in octaves.
+  std::optional<std::string> norm_outlier(const std::vector<double>& distances) const;
   void check_loss(const StepRecord& record, std::vector<Alarm>& alarms) const;
 
   GuardConfig config_;
+  double outlier_octaves_;
   std::vector<std::string> tensors_;
   std::vector<History> history_;
   Track loss_;
