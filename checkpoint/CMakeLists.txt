@@ -6,6 +6,7 @@ add_library(lockstep_checkpoint STATIC
   hdf5.cpp
   ledger.cpp
   records.cpp
+  reproducer.cpp
   run_folder.cpp
   safetensors.cpp
   schedule.cpp

@@ -35,6 +35,8 @@ Digest digest_attribute(const Hdf5File& file, const std::string& object, const c
 }
 
 void read_header(const Hdf5File& file, const Path& path, CheckpointHeader& header, StateScalars& scalars) {
+  if (const std::string kind = file.text("/", "kind"); kind != "checkpoint")
+    refuse("{}: is a {}, not a checkpoint", path.string(), kind);
   if (const int64_t version = file.integer("/", "format_version"); version > kCheckpointFormatVersion) {
     refuse("{}: has format version {}, and this Lockstep reads up to {}; use a newer one", path.string(), version,
            kCheckpointFormatVersion);
@@ -137,16 +139,7 @@ int64_t StoredTensor::size() const {
 }
 
 void write_checkpoint(const Path& path, const Checkpoint& checkpoint) {
-  const Path temporary = temporary_for(path);
-  try {
-    write_unsealed(temporary, checkpoint);
-    seal(temporary);
-    move_durably(temporary, path);
-  } catch (const Error&) {
-    std::error_code ignored;
-    std::filesystem::remove(temporary, ignored);
-    throw;
-  }
+  write_sealed(path, [&](const Path& temporary) { write_unsealed(temporary, checkpoint); });
 }
 
 Checkpoint read_checkpoint(const Path& path) { return read(path, true); }

@@ -15,6 +15,16 @@ std::mutex& library_mutex() {
   return mutex;
 }
 
+hid_t stored_type(Type type) {
+  switch (type) {
+    case Type::fp32: return H5T_IEEE_F32LE;
+    case Type::fp64: return H5T_IEEE_F64LE;
+    case Type::int32: return H5T_STD_I32LE;
+    case Type::int64: return H5T_STD_I64LE;
+    default: return H5T_STD_U16LE;
+  }
+}
+
 }  // namespace
 
 class Hdf5File::Handle {
@@ -89,12 +99,17 @@ std::vector<std::string> Hdf5File::children(const std::string& group) const {
 
 void Hdf5File::write_floats(const std::string& name, const std::vector<int64_t>& shape,
                             std::span<const float> values) const {
+  write_tensor(name, Type::fp32, shape, std::as_bytes(values));
+}
+
+void Hdf5File::write_tensor(const std::string& name, Type type, const std::vector<int64_t>& shape,
+                            std::span<const std::byte> bytes) const {
   const std::vector<hsize_t> sizes(shape.begin(), shape.end());
   const Handle space = own(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr), name);
   const Handle dataset = own(
-      H5Dcreate2(file_, name.c_str(), H5T_IEEE_F32LE, space, H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT),
+      H5Dcreate2(file_, name.c_str(), stored_type(type), space, H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT),
       name);
-  checked(H5Dwrite(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), name);
+  checked(H5Dwrite(dataset, stored_type(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()), name);
 }
 
 std::vector<int64_t> Hdf5File::shape_of(const std::string& name) const {
@@ -105,9 +120,14 @@ std::vector<int64_t> Hdf5File::shape_of(const std::string& name) const {
 }
 
 void Hdf5File::read_floats(const std::string& name, std::span<float> values) const {
+  read_tensor(name, Type::fp32, std::as_writable_bytes(values));
+}
+
+void Hdf5File::read_tensor(const std::string& name, Type type, std::span<std::byte> bytes) const {
   const Handle dataset = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT), name);
-  checked(H5Sget_simple_extent_npoints(own(H5Dget_space(dataset), name)) == std::ssize(values) ? 0 : -1, name);
-  checked(H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), name);
+  checked(H5Sget_simple_extent_npoints(own(H5Dget_space(dataset), name)) == std::ssize(bytes) / size_of(type) ? 0 : -1,
+          name);
+  checked(H5Dread(dataset, stored_type(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()), name);
 }
 
 void Hdf5File::set(const std::string& object, const char* attribute, int64_t type, const void* value) const {

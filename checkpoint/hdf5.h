@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/support/file.h"
+#include "kernels/tensor.h"
 
 namespace lockstep {
 
@@ -30,6 +31,11 @@ class Hdf5File {
   void write_floats(const std::string& name, const std::vector<int64_t>& shape, std::span<const float> values) const;
   std::vector<int64_t> shape_of(const std::string& name) const;
   void read_floats(const std::string& name, std::span<float> values) const;
+
+  /// HDF5 has no 16-bit floats, so those are stored as the integers that their bits spell.
+  void write_tensor(const std::string& name, Type type, const std::vector<int64_t>& shape,
+                    std::span<const std::byte> bytes) const;
+  void read_tensor(const std::string& name, Type type, std::span<std::byte> bytes) const;
 
   void set_integer(const std::string& object, const char* attribute, int64_t value) const;
   void set_real(const std::string& object, const char* attribute, double value) const;

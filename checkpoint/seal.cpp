@@ -35,6 +35,19 @@ void seal(const Path& path) {
   file.sync();
 }
 
+void write_sealed(const Path& path, const std::function<void(const Path&)>& write) {
+  const Path temporary = temporary_for(path);
+  try {
+    write(temporary);
+    seal(temporary);
+    move_durably(temporary, path);
+  } catch (const Error&) {
+    std::error_code ignored;
+    std::filesystem::remove(temporary, ignored);
+    throw;
+  }
+}
+
 void check_seal(const Path& path) {
   const File file = File::open(path, Exit::failed);
   const int64_t size = file.size();

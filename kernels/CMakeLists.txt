@@ -7,9 +7,12 @@ add_library(lockstep_kernels STATIC
   cpu/targets.cpp
   cpu/workers.cpp
   cuda/choice.cpp
+  cuda/nvml.cpp
   device.cpp
+  device_facts.cpp
   math/portable.cpp
   op_list.cpp
+  op_text.cpp
   ops.cpp
   recompute.cpp
   reference/attention.cpp
@@ -26,7 +29,7 @@ add_library(lockstep_kernels STATIC
 target_include_directories(lockstep_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(lockstep_kernels
   PUBLIC fmt::fmt
-  PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::XXHASH PkgConfig::YAML)
+  PRIVATE ${CMAKE_DL_LIBS} MPI::MPI_CXX OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::XXHASH PkgConfig::YAML)
 set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp)

@@ -64,6 +64,32 @@ class HostBackend : public Backend {
   void read(const Tensor& tensor, std::span<std::byte> bytes) override;
 };
 
+/// Passes everything on to another back end, for those that only want to watch or change some of it.
+class WrappingBackend : public Backend {
+ public:
+  explicit WrappingBackend(std::shared_ptr<Backend> inner) : inner_(std::move(inner)) {}
+  /// `inner` must outlive the wrapper.
+  explicit WrappingBackend(Backend& inner) : inner_(std::shared_ptr<Backend>(), &inner) {}
+
+  std::string name() const override { return inner_->name(); }
+  Memory allocate(int64_t bytes) override { return inner_->allocate(bytes); }
+  void run(const Op& op) override { inner_->run(op); }
+  void write(const Tensor& tensor, std::span<const std::byte> bytes) override { inner_->write(tensor, bytes); }
+  void read(const Tensor& tensor, std::span<std::byte> bytes) override { inner_->read(tensor, bytes); }
+  void announce(int64_t step, std::span<const Seat> group) override { inner_->announce(step, group); }
+  void* gpu_stream() const override { return inner_->gpu_stream(); }
+  std::string tensor_core_class() const override { return inner_->tensor_core_class(); }
+  Algorithms pin_algorithms(const std::vector<Op>& ops, const Algorithms& known) override {
+    return inner_->pin_algorithms(ops, known);
+  }
+
+ protected:
+  Backend& inner() const { return *inner_; }
+
+ private:
+  std::shared_ptr<Backend> inner_;
+};
+
 /// The struct that a tensor in host memory holds.
 template <class T>
 T struct_in(const Tensor& tensor) {

@@ -18,18 +18,46 @@ struct Mismatch {
 
 std::string describe(const Mismatch& mismatch);
 
+/// The bits of one of the elements in `bytes`. Every NaN of a storage type gives the same.
+uint64_t element_bits(Type type, const Bytes& bytes, int64_t index);
+
+/// A case as plain values. Each tensor is dense, row by row, and a transposed view is kept as it lies in memory.
+struct CaseData {
+  /// JSON.
+  std::string op;
+  std::vector<Bytes> inputs;
+  std::vector<Bytes> expected;
+};
+
+template <class Archive>
+void fields(Archive& archive, CaseData& data) {
+  archive(data.op, data.inputs, data.expected);
+}
+
+/// The view in which `CaseData` holds `tensor`.
+inline Tensor as_stored(const Tensor& tensor) { return tensor.column_stride == 1 ? tensor : tensor.transposed(); }
+
 class Case {
  public:
-  /// Runs `op` on `backend`, and keeps what went in and what came out. Strides and aliasing are kept too.
+  /// Runs `op` on `backend`, and keeps what went in and what came out. Strides and aliasing are kept too, and nothing
+  /// that lies between the operands' elements.
   Case(Backend& backend, const Op& op);
+  explicit Case(CaseData data);
 
-  /// All NaNs count as equal.
+  const Op& op() const { return op_; }
+  CaseData data() const;
+
+  /// Gives the operands memory on `backend`, which `run` then uses as often as it is called.
+  void load(Backend& backend);
+  std::vector<Bytes> run(Backend& backend) const;
+  std::optional<Mismatch> compare(const std::vector<Bytes>& outputs) const;
+  /// All three in turn.
   std::optional<Mismatch> check(Backend& backend);
 
  private:
-  Op op_;
   Buffers buffers_;
-  std::vector<Bytes> before_;
+  Op op_;
+  std::vector<Bytes> inputs_;
   std::vector<Bytes> expected_;
 };
 

@@ -12,6 +12,7 @@ add_executable(unit_tests
   trainer/config_test.cpp
   trainer/guards_test.cpp
   trainer/step_test.cpp
+  triage/diagnosis_test.cpp
   triage/evidence_test.cpp)
 target_link_libraries(unit_tests PRIVATE op_cases lockstep_triage lockstep_faults GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -6,6 +6,7 @@ from harness import train
 @pytest.fixture(autouse=True)
 def in_a_fresh_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
 
 
 @pytest.fixture(scope="session")

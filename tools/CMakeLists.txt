@@ -8,6 +8,7 @@ add_library(lockstep_tools OBJECT
   lockstep/log.cpp
   lockstep/main.cpp
   lockstep/quarantine.cpp
+  lockstep/reproduce.cpp
   lockstep/rewind.cpp
   lockstep/sample.cpp
   lockstep/train.cpp

@@ -50,7 +50,7 @@ class Bench:
             environment["LOCKSTEP_FAULTS"] = str(faults)
         launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
         command = [*launcher, str(self.lockstep), *map(str, arguments), "--json"]
-        if arguments[0] in ("train", "triage"):
+        if arguments[0] in ("train", "triage", "reproduce"):
             command += ["--device", "cpu"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
         if done.returncode in (1, 2) or not done.stdout:

@@ -191,6 +191,23 @@ Result Stepper::compute_through(int64_t step, int microbatch, const OpRunner& ru
   return result_of(tokens, backend_.read_values<Tally>(ops_.gradient_tallies), false);
 }
 
+std::vector<Op> Stepper::script() const {
+  std::vector<Op> ops;
+  const auto append = [&](const std::vector<Op>& more) { ops.insert(ops.end(), more.begin(), more.end()); };
+  for (const auto* part : {&ops_.clear, &ops_.memory, &microbatch_.ops()}) append(*part);
+  for (const Bucket& bucket : ops_.buckets) {
+    append(bucket.send);
+    append(bucket.receive);
+  }
+  for (const auto* part : {&ops_.norm, &ops_.update, &ops_.digest}) append(*part);
+  return ops;
+}
+
+void Stepper::prime(int64_t step, int microbatch) {
+  feed(step, microbatch, Contribution::further);
+  backend_.write_value(ops_.adam_scalars, adam_scalars(config_.optimizer, step, scalars_.updates + 1, to_mean(), 0));
+}
+
 Result Stepper::result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const {
   const float loss = backend_.read_values<float>(ops_.loss_sum)[0] / static_cast<float>(ops_.inputs.tokens.rows);
   const Tally total = add_up(tallies);

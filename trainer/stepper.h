@@ -47,6 +47,10 @@ class Stepper {
   const std::vector<Reading>& readings() const { return readings_; }
   /// Computes one microbatch on this rank alone, and sums nothing. The step must have been announced.
   Result compute_through(int64_t step, int microbatch, const OpRunner& runner);
+  /// The ops of a whole step that has only one microbatch and one rank, for taking a step apart. `prime` gives them
+  /// their inputs. Running them spoils the state, which must then be restored.
+  std::vector<Op> script() const;
+  void prime(int64_t step, int microbatch);
   /// Applies the last sum, or skips the step if it is out of range, and adds the new replicas to `record`.
   void commit(Group& group, StepRecord& record);
   void restore(const HostState& state);

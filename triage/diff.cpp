@@ -30,7 +30,7 @@ std::optional<int64_t> first_differing_step(const Ledger& a, const Ledger& b, St
   return range.last;
 }
 
-void look_inside(const Ledger& a, const Ledger& b, int64_t step, Difference& difference) {
+void look_inside(const Ledger& a, const Ledger& b, int64_t step, Divergence& difference) {
   const StepRecord first = a.step(step);
   const StepRecord second = b.step(step);
   const auto same = [](const Execution& x, const Execution& y) {
@@ -58,12 +58,12 @@ void look_inside(const Ledger& a, const Ledger& b, int64_t step, Difference& dif
 
 }  // namespace
 
-Difference diff_runs(const RunFolder& first, const RunFolder& second) {
+Divergence diff_runs(const RunFolder& first, const RunFolder& second) {
   const Ledger a(first.ledger());
   const Ledger b(second.ledger());
   a.require_whole();
   b.require_whole();
-  Difference difference;
+  Divergence difference;
   difference.last_steps = {a.last_step(), b.last_step()};
   difference.compared = {std::max(a.origin().step, b.origin().step), std::min(a.last_step(), b.last_step())};
   if (difference.compared.last < difference.compared.first) {
@@ -77,7 +77,7 @@ Difference diff_runs(const RunFolder& first, const RunFolder& second) {
   return difference;
 }
 
-Value to_value(const Difference& difference) {
+Value to_value(const Divergence& difference) {
   return Value::map({{"first_difference", difference.step},
                      {"microbatch", difference.microbatch},
                      {"tensor", difference.tensors.empty() ? Value() : Value(difference.tensors.front())},
@@ -88,7 +88,7 @@ Value to_value(const Difference& difference) {
                      {"recipe", Value::list_of(difference.recipe)}});
 }
 
-std::string describe(const Difference& difference) {
+std::string describe(const Divergence& difference) {
   std::string text = fmt::format("SAME  through step {}\n", difference.compared.last);
   if (difference.step) {
     text = fmt::format("DIFFERENT  from step {}{}\n", *difference.step,

@@ -7,7 +7,7 @@
 
 namespace lockstep {
 
-struct Difference {
+struct Divergence {
   /// The steps that both runs have, their first state included.
   StepRange compared;
   std::array<int64_t, 2> last_steps{};
@@ -21,9 +21,9 @@ struct Difference {
   std::vector<std::string> recipe;
 };
 
-Difference diff_runs(const RunFolder& first, const RunFolder& second);
+Divergence diff_runs(const RunFolder& first, const RunFolder& second);
 
-Value to_value(const Difference& difference);
-std::string describe(const Difference& difference);
+Value to_value(const Divergence& difference);
+std::string describe(const Divergence& difference);
 
 }  // namespace lockstep

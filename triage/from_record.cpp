@@ -3,13 +3,10 @@
 #include <algorithm>
 
 #include "trainer/guards/exact.h"
-#include "triage/replay.h"
+#include "triage/teams.h"
 
 namespace lockstep {
 namespace {
-
-/// Two to disagree and one to break the tie.
-constexpr int kTeamSize = 3;
 
 /// The steps before `first` at which the replicas that differ at `first` went their own way. That is where the fault
 /// is; later, the same ranks are only wrong in consequence, or right and outvoted.
@@ -37,19 +34,6 @@ std::vector<StepRange> earlier_partings(const Ledger& ledger, int64_t first) {
   return partings;
 }
 
-std::vector<Stretch> cut_into_stretches(const std::vector<StepRange>& ranges, const std::vector<int64_t>& checkpoints) {
-  std::vector<Stretch> stretches;
-  for (size_t i = 0; i < checkpoints.size(); ++i) {
-    Stretch stretch{checkpoints[i], checkpoints[i]};
-    const int64_t next = i + 1 < checkpoints.size() ? checkpoints[i + 1] : StepRange::kOpen;
-    for (const StepRange& range : ranges) {
-      if (range.first <= next) stretch.last = std::max(stretch.last, std::min(range.last, next));
-    }
-    if (stretch.last > stretch.checkpoint) stretches.push_back(stretch);
-  }
-  return stretches;
-}
-
 template <class T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
@@ -66,31 +50,21 @@ Evidence combined(const std::vector<Evidence>& parts) {
     append(all.anomalies, part.anomalies);
     append(all.doubts, part.doubts);
     all.compared += part.compared;
+    all.discredited |= part.discredited;
     for (const SelfChecked& own : part.self_checked) {
       auto known = std::ranges::find(all.self_checked, own.device, &SelfChecked::device);
       if (known == all.self_checked.end()) known = all.self_checked.insert(known, {own.device, {}});
       append(known->steps, own.steps);
-      known->steps = merged(known->steps);
       known->microbatches += own.microbatches;
     }
   }
+  for (SelfChecked& own : all.self_checked) own.steps = merged(own.steps);
+  // What rested on a witness alone falls with it.
+  if (all.discredited) std::erase_if(all.findings, [](const Finding& finding) { return finding.lone_witness; });
   all.replayed = merged(all.replayed);
   all.whole = merged(all.whole);
   all.updates = merged(all.updates);
   return all;
-}
-
-/// Stretches are independent, so teams take them in turn.
-Evidence replay_in_teams(const Subject& subject, Stepper& stepper, Group& group, const std::vector<Stretch>& stretches,
-                         const Console& console) {
-  const int teams =
-      static_cast<int>(std::clamp<int64_t>(std::ssize(stretches), 1, std::max(1, group.size() / kTeamSize)));
-  const int team = static_cast<int>(int64_t{group.index()} * teams / group.size());
-  std::vector<Stretch> own;
-  for (size_t i = team; i < stretches.size(); i += teams) own.push_back(stretches[i]);
-  Evidence evidence;
-  group.apart([&] { evidence = replay(subject, stepper, group.split(team), own, console); });
-  return combined(group.gather(evidence));
 }
 
 /// Adds what the exact checks found in the ledger, where the replay has not judged the same thing with more witnesses.
@@ -129,7 +103,26 @@ int64_t first_open_step(const Report& report, const Evidence& evidence, StepRang
   return step;
 }
 
-void decide(Report& report, const Subject& subject, const Evidence& evidence) {
+/// How much of a culprit's recorded work was replayed, from its first fault on.
+Exposure exposure_of(const Finding& culprit, const Ledger& ledger, const Evidence& evidence) {
+  Exposure exposure{culprit.seat->device};
+  for (const StepRange& range : evidence.whole) {
+    for (int64_t step = std::max(range.first, culprit.step); step <= range.last; ++step) {
+      const StepRecord record = ledger.step(step);
+      for (const Seat& seat : ledger.launch_of(step).seats) {
+        const auto own = std::ranges::find(record.ranks, seat.rank, &RankRecord::rank);
+        if (own == record.ranks.end() || !same_device(seat.device, exposure.device) ||
+            own->left.state != ledger.state_at(step - 1))
+          continue;
+        ++exposure.steps;
+        exposure.microbatches += std::ranges::count(record.microbatches, seat.rank, &Execution::rank);
+      }
+    }
+  }
+  return exposure;
+}
+
+void decide(Report& report, const Subject& subject, const Evidence& evidence, const std::string& cut_short) {
   const Origin& origin = subject.ledger->origin();
   const auto unseen_before = [&](int64_t step) {
     return without(merged({{origin.step + 1, step - 1}}), evidence.whole);
@@ -150,6 +143,7 @@ void decide(Report& report, const Subject& subject, const Evidence& evidence) {
   }
   if (!report.reasons.empty())
     report.reasons.emplace_back("a triage under mpirun on three or more other devices would settle it");
+  if (!cut_short.empty()) report.reasons.push_back(cut_short);
   if (evidence.compared == 0 && report.findings.empty() && report.reasons.empty()) {
     report.reasons.emplace_back("no recorded microbatch could be compared; widen --steps, or leave out --rank");
   }
@@ -174,7 +168,8 @@ std::vector<Finding> findings_in_ledger(const Ledger& ledger, StepRange range) {
   return findings;
 }
 
-Report triage_from_record(const Subject& subject, Stepper& stepper, Group& group, const Console& console) {
+Report triage_from_record(Session& session, Group& group) {
+  const Subject& subject = session.subject;
   Report report = subject.blank_report();
   if (subject.range.last < subject.range.first) {
     report.reasons.emplace_back("the ledger has no step to replay");
@@ -186,20 +181,27 @@ Report triage_from_record(const Subject& subject, Stepper& stepper, Group& group
   wanted = merged(wanted);
   const std::vector<int64_t> checkpoints = subject.verified_checkpoints(wanted, group);
   const std::vector<Stretch> stretches = cut_into_stretches(wanted, checkpoints);
-  Evidence evidence = replay_in_teams(subject, stepper, group, stretches, console);
+  const Replayed replayed =
+      replay_in_teams(session, group, backward_from(alarm_steps(*subject.ledger, subject.range), stretches));
+  Evidence evidence = combined(replayed.stretches);
 
   std::vector<StepRange> examined = wanted;
   for (const Stretch& stretch : stretches) examined.push_back({stretch.checkpoint + 1, stretch.last});
   add_recorded_alarms(subject, merged(examined), evidence);
 
   report.findings = by_culprit(evidence.findings);
+  report.mismatches = evidence.findings;
+  for (const Finding& finding : report.findings) {
+    if (finding.seat && !finding.in_replay) report.exposures.push_back(exposure_of(finding, *subject.ledger, evidence));
+  }
   report.steps = evidence.replayed;
+  report.whole = evidence.whole;
   report.unchecked = without({subject.range}, evidence.replayed);
   report.self_checked = evidence.self_checked;
   report.reasons = evidence.doubts;
   const auto open = std::ranges::lower_bound(checkpoints, first_open_step(report, evidence, subject.range));
   if (open != checkpoints.begin()) report.last_good_checkpoint = *(open - 1);
-  decide(report, subject, evidence);
+  decide(report, subject, evidence, replayed.why_unfinished);
   return report;
 }
 

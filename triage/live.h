@@ -1,13 +1,11 @@
-// Live triage: halves of the launch replay the range as jobs of their own, and a half that fails is halved again.
+// Live triage: on the suspect hardware, by halves, and then again until a fault that comes and goes has had its chance.
 #pragma once
 
-#include "kernels/support/console.h"
-#include "trainer/stepper.h"
-#include "triage/subject.h"
+#include "triage/session.h"
 
 namespace lockstep {
 
 /// Every member calls it and gets the same report.
-Report triage_live(const Subject& subject, Stepper& stepper, Group& group, const Console& console);
+Report triage_live(Session& session, Group& group);
 
 }  // namespace lockstep

@@ -14,27 +14,46 @@ constexpr int kMostAttempts = 3;
 
 class Replayer {
  public:
-  Replayer(const Subject& subject, Stepper& stepper, std::unique_ptr<Group> team)
-      : subject_(subject), ledger_(*subject.ledger), stepper_(stepper), team_(std::move(team)) {}
+  Replayer(Session& session, std::unique_ptr<Group> team)
+      : session_(session),
+        subject_(session.subject),
+        ledger_(*subject_.ledger),
+        stepper_(session.stepper),
+        team_(std::move(team)) {}
 
   bool is_benched() const { return benched_; }
+  bool speaks() const { return !benched_ && team_->index() == 0; }
 
-  void replay(const Stretch& stretch) {
-    stretch_ = stretch;
-    restore();
-    for (int64_t step = stretch.checkpoint + 1; step <= stretch.last && replay_step(ledger_.step(step));) ++step;
-  }
-
-  Evidence finish() {
-    if (benched_ || team_->index() != 0) return {};
-    // What rested on a witness alone falls with it.
-    if (discredited_) std::erase_if(evidence_.findings, [](const Finding& finding) { return finding.lone_witness; });
+  Evidence replay(const Stretch& stretch, const std::function<void(int64_t)>& on_step) {
+    evidence_ = {};
+    evidence_.stretch = stretch_ = stretch;
+    if (!restore()) return evidence_;
+    for (int64_t step = stretch.checkpoint + 1; step <= stretch.last; ++step) {
+      evidence_.is_cut_short = session_.budget.is_spent(*team_);
+      if (evidence_.is_cut_short) break;
+      on_step(step);
+      if (!replay_step(ledger_.step(step))) break;
+    }
     return evidence_;
   }
 
  private:
-  void restore() {
-    team_->together([&] { stepper_.restore(subject_.load(stretch_.checkpoint).state); });
+  /// False if a run that is still training has pruned the checkpoint.
+  bool restore() {
+    bool is_gone = false;
+    team_->together([&] {
+      is_gone = !subject_.unless_pruned(stretch_.checkpoint,
+                                        [&] { stepper_.restore(subject_.load(stretch_.checkpoint).state); });
+    });
+    return std::ranges::count(team_->gather(is_gone ? 1 : 0), 1) == 0;
+  }
+
+  void keep_scene(int64_t step) {
+    const auto is_here = [&](const Finding& f) { return f.step == step; };
+    if (!speaks() || (session_.scene && session_.scene->step <= step) ||
+        std::ranges::none_of(evidence_.findings, is_here))
+      return;
+    stepper_.copy_state(session_.scene.emplace(Scene{step, {}}).state);
   }
 
   bool doubt(int64_t step, const std::string& reason) {
@@ -59,6 +78,7 @@ class Replayer {
     }
     std::optional<StepRecord> replayed = attempt(recorded, wanted, claims, !share_only);
     if (!replayed) return false;
+    keep_scene(step);
     if (!note_checked(step, claims, share_only ? replayed->rechecks : replayed->microbatches)) return false;
     if (!share_only) extend(evidence_.whole, step);
     if (share_only || !recorded.committed) return false;
@@ -101,14 +121,14 @@ class Replayer {
 
   /// Keeps a judgement's findings and benches the members that they name. Returns whether this member goes on.
   bool accept(int64_t step, const Judgement& judgement) {
-    discredited_ |= judgement.discredited;
+    evidence_.discredited |= judgement.discredited;
     std::vector<int> faulty;
     for (const Finding& finding : judgement.findings) {
       if (finding.in_replay && std::ranges::count(faulty, finding.seat->rank) == 0)
         faulty.push_back(finding.seat->rank);
     }
     if (std::ssize(faulty) == team_->size()) {
-      discredited_ = true;
+      evidence_.discredited = true;
       const Finding& first = *std::ranges::find(judgement.findings, true, &Finding::in_replay);
       return doubt(step, fmt::format("the replaying device {} is itself unreliable: {}", first.seat->device.name,
                                      first.evidence));
@@ -135,7 +155,7 @@ class Replayer {
         const auto failure = own_work
                                  ? GroupPanel(stepper_, *team_, step, team_->seats()).self_test(result.rank, &result)
                                  : std::nullopt;
-        discredited_ |= failure.has_value();
+        evidence_.discredited |= failure.has_value();
         if (failure)
           return doubt(
               step, fmt::format("only {} has computed it, and that fails its self-test at {}", device.name, *failure));
@@ -179,7 +199,7 @@ class Replayer {
   /// An update overwrites its inputs, so doing one again means going back to the checkpoint. A member whose result
   /// other kernels do not share has not repeated it.
   std::vector<Digest> repeat_through(int64_t last) {
-    restore();
+    if (!restore()) return std::vector<Digest>(team_->size());
     std::optional<StepRecord> other;
     for (int64_t step = stretch_.checkpoint + 1; step <= last; ++step) {
       if (step == last) team_->together([&] { other = second_opinion(stepper_, step, std::nullopt); });
@@ -190,6 +210,7 @@ class Replayer {
     return team_->gather(shared ? digest_of(stepper_.replica()) : 0);
   }
 
+  Session& session_;
   const Subject& subject_;
   const Ledger& ledger_;
   Stepper& stepper_;
@@ -197,21 +218,19 @@ class Replayer {
   Stretch stretch_;
   Evidence evidence_;
   bool benched_ = false;
-  bool discredited_ = false;
 };
 
 }  // namespace
 
-Evidence replay(const Subject& subject, Stepper& stepper, std::unique_ptr<Group> team,
-                const std::vector<Stretch>& stretches, const Console& console) {
-  Replayer replayer(subject, stepper, std::move(team));
+std::vector<Evidence> replay(Session& session, std::unique_ptr<Group> team, const std::vector<Stretch>& stretches,
+                             const std::function<void(int64_t)>& on_step) {
+  Replayer replayer(session, std::move(team));
+  std::vector<Evidence> evidence;
   for (const Stretch& stretch : stretches) {
-    if (replayer.is_benched()) break;
-    console.say("replaying {} from checkpoint {}", describe({StepRange{stretch.checkpoint + 1, stretch.last}}),
-                stretch.checkpoint);
-    replayer.replay(stretch);
+    if (replayer.is_benched() || (!evidence.empty() && evidence.back().is_cut_short)) break;
+    evidence.push_back(replayer.replay(stretch, on_step));
   }
-  return replayer.finish();
+  return replayer.speaks() ? evidence : std::vector<Evidence>();
 }
 
 }  // namespace lockstep

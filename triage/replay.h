@@ -1,19 +1,18 @@
 // Replays stretches of a run against its ledger, on one team of devices.
 #pragma once
 
-#include "kernels/support/console.h"
 #include "triage/hearing.h"
-#include "triage/subject.h"
+#include "triage/session.h"
+#include "triage/stretches.h"
 
 namespace lockstep {
 
-/// The steps after a checkpoint, up to `last`.
-struct Stretch {
-  int64_t checkpoint = 0;
-  int64_t last = 0;
-};
-
 struct Evidence {
+  Stretch stretch;
+  /// The budget ran out in it.
+  bool is_cut_short = false;
+  /// A member that would have had to decide alone proved unreliable.
+  bool discredited = false;
   std::vector<Finding> findings;
   std::vector<StepRange> replayed;
   /// Those of them that were replayed for every rank.
@@ -31,12 +30,13 @@ struct Evidence {
 
 template <class Archive>
 void fields(Archive& archive, Evidence& e) {
-  archive(e.findings, e.replayed, e.whole, e.departures, e.updates, e.self_checked, e.anomalies, e.doubts, e.compared);
+  archive(e.stretch, e.is_cut_short, e.discredited, e.findings, e.replayed, e.whole, e.departures, e.updates,
+          e.self_checked, e.anomalies, e.doubts, e.compared);
 }
 
-/// Every member of `team` calls it. One of them returns the evidence, and the rest return none. A member that turns out
-/// to be faulty leaves the team.
-Evidence replay(const Subject& subject, Stepper& stepper, std::unique_ptr<Group> team,
-                const std::vector<Stretch>& stretches, const Console& console);
+/// Every member of `team` calls it. One of them returns the evidence of each stretch that was begun, and the rest
+/// return none. A member that turns out to be faulty leaves the team. `on_step` is told of each step that is begun.
+std::vector<Evidence> replay(Session& session, std::unique_ptr<Group> team, const std::vector<Stretch>& stretches,
+                             const std::function<void(int64_t step)>& on_step);
 
 }  // namespace lockstep

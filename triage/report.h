@@ -4,6 +4,8 @@
 #include "kernels/support/error.h"
 #include "kernels/support/text.h"
 #include "trainer/finding.h"
+#include "triage/diagnosis/diagnosis.h"
+#include "triage/search.h"
 
 namespace lockstep {
 
@@ -26,9 +28,32 @@ struct Anomaly {
   bool from_verified_state = false;
 };
 
+/// How much of a culprit's work was compared, from its first fault on.
+struct Exposure {
+  Device device;
+  int64_t microbatches = 0;
+  int64_t steps = 0;
+};
+
+struct WrittenReproducer {
+  std::string path;
+  bool synthetic = false;
+  std::string device;
+};
+
 struct Report {
   Verdict verdict = Verdict::inconclusive;
+  /// One for each culprit, and a diagnosis for each of those.
   std::vector<Finding> findings;
+  std::vector<Diagnosis> diagnoses;
+  /// Every wrong result.
+  std::vector<Finding> mismatches;
+  std::vector<Exposure> exposures;
+  double confidence = 0.99;
+  /// The steps that were replayed for every rank.
+  std::vector<StepRange> whole;
+  /// The steps before the first of those that nothing has verified. Hashes show only that a checkpoint is unchanged.
+  std::vector<StepRange> taken_on_trust;
   /// Replayed; and asked for, but not replayed.
   std::vector<StepRange> steps;
   std::vector<StepRange> unchecked;
@@ -38,6 +63,14 @@ struct Report {
   std::optional<int64_t> last_good_checkpoint;
   /// Of a live search.
   std::optional<int64_t> rounds;
+  std::optional<int64_t> repeats;
+  /// The least share of spoiled microbatches that a cleared device is known not to reach.
+  std::optional<double> ruled_out;
+  std::vector<Probed> tree;
+  std::vector<std::string> probed_devices;
+  std::optional<WrittenReproducer> reproducer;
+  /// What the reader should know, and does not bear on the verdict.
+  std::vector<std::string> notes;
   std::optional<Anomaly> anomaly;
   /// What stayed open or stood in the way, and what would settle it.
   std::vector<std::string> reasons;
@@ -59,7 +92,17 @@ void fields(Archive& archive, Anomaly& a) {
   archive(a.step, a.microbatch, a.from_verified_state);
 }
 template <class Archive>
+void fields(Archive& archive, Exposure& e) {
+  archive(e.device, e.microbatches, e.steps);
+}
+template <class Archive>
+void fields(Archive& archive, WrittenReproducer& w) {
+  archive(w.path, w.synthetic, w.device);
+}
+template <class Archive>
 void fields(Archive& archive, Report& r) {
+  archive(r.diagnoses, r.mismatches, r.exposures, r.confidence, r.whole, r.taken_on_trust, r.repeats, r.ruled_out,
+          r.tree, r.probed_devices, r.reproducer, r.notes);
   archive(r.verdict, r.findings, r.steps, r.unchecked, r.unseen_before, r.self_checked, r.last_good_checkpoint,
           r.rounds, r.anomaly, r.reasons, r.rank, r.drill, r.run, r.train_arguments);
 }
@@ -67,6 +110,9 @@ void fields(Archive& archive, Report& r) {
 Value to_value(const std::vector<StepRange>& ranges);
 Value to_value(const Report& report);
 std::string describe(const Report& report);
+/// The same in parts: the answer with its evidence, and what to type next.
+std::string describe_verdict(const Report& report);
+std::vector<std::string> next_commands(const Report& report);
 
 /// The command that goes on with `run`, without the devices of `findings`.
 std::string train_command(const std::vector<std::string>& arguments, const std::string& run,

@@ -51,6 +51,7 @@ void open_run(Subject& subject, bool from_checkpoint) {
   subject.config = from_setup(ledger.launches().back().setup, subject.folder->ledger());
   const StepRange held{ledger.origin().step + 1, ledger.last_attempted_step()};
   const auto& steps = subject.request.steps;
+  subject.is_whole_run = !steps && !from_checkpoint;
   const StepRange asked = steps ? *steps : from_checkpoint ? stretch_after(subject) : StepRange();
   if (asked.last > held.last && !checkpoints.empty() && checkpoints.back() > ledger.last_step()) {
     // Unless a rewind left it behind, this shows that the ledger has lost steps that were asked for.
@@ -123,8 +124,11 @@ std::vector<int64_t> Subject::verified_checkpoints(const std::vector<StepRange>&
       int64_t turn = 0;
       for (const int64_t step : needed) {
         if (good.contains(step) || turn++ % group.size() != group.index()) continue;
-        if (!is_on_live_branch(*folder, *ledger, step, verify_checkpoint(folder->checkpoint(step))))
-          abandoned.push_back(step);
+        bool is_live = false;
+        unless_pruned(step, [&] {
+          is_live = is_on_live_branch(*folder, *ledger, step, verify_checkpoint(folder->checkpoint(step)));
+        });
+        if (!is_live) abandoned.push_back(step);
       }
     });
     good.insert(needed.begin(), needed.end());
@@ -136,6 +140,16 @@ std::vector<int64_t> Subject::verified_checkpoints(const std::vector<StepRange>&
 
 Checkpoint Subject::load(int64_t step) const {
   return read_checkpoint(folder ? folder->checkpoint(step) : request.target);
+}
+
+bool Subject::unless_pruned(int64_t step, const std::function<void()>& read) const {
+  try {
+    read();
+    return true;
+  } catch (const std::exception&) {
+    if (std::error_code ignored; !folder || std::filesystem::exists(folder->checkpoint(step), ignored)) throw;
+    return false;
+  }
 }
 
 void Subject::check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const {
@@ -153,6 +167,7 @@ void Subject::check_comparable(const StepRecord& recorded, const std::vector<Exe
 Report Subject::blank_report() const {
   Report report;
   report.rank = request.rank;
+  report.confidence = request.confidence;
   report.drill = request.drill || (ledger ? ledger->is_drill() : lone_checkpoint->drill);
   report.run = folder ? folder->root() : request.target;
   if (ledger) report.train_arguments = ledger->launches().back().arguments;

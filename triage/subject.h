@@ -17,6 +17,18 @@ struct TriageRequest {
   /// Where the training data is now.
   std::vector<std::string> data;
   bool drill = false;
+  /// A live search repeats until it would have found, with this confidence, a device that spoils this share of its
+  /// microbatches.
+  double confidence = 0.99;
+  double rate = 0.01;
+  std::optional<double> budget_seconds;
+  /// Pass over what an unfinished triage has replayed.
+  bool afresh = false;
+  /// Files to write.
+  std::optional<Path> page;
+  std::optional<Path> reproducer;
+  /// JSON, for the reproducer.
+  std::string versions = "{}";
 };
 
 struct Subject {
@@ -26,6 +38,8 @@ struct Subject {
   /// The live-branch checkpoints that `ranges` start from and pass, ascending, each verified by one member.
   std::vector<int64_t> verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const;
   Checkpoint load(int64_t step) const;
+  /// Runs `read`, and returns false if it failed because that checkpoint has been removed since it was listed.
+  bool unless_pruned(int64_t step, const std::function<void()>& read) const;
   /// Fails as incomparable, on all who call it, if a replay had other tokens or another class than the run.
   void check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const;
   /// A report that knows the run and has no verdict yet.
@@ -42,6 +56,8 @@ struct Subject {
   std::string replay_class;
   /// Empty (last before first) if the run has no steps.
   StepRange range;
+  /// Nothing said which steps, so `range` is all that there is.
+  bool is_whole_run = false;
 };
 
 }  // namespace lockstep

@@ -1,29 +1,68 @@
 #include "triage/triage.h"
 
 #include "trainer/self_test.h"
+#include "triage/diagnosis/examine.h"
 #include "triage/from_record.h"
 #include "triage/live.h"
+#include "triage/page/report_page.h"
 
 namespace lockstep {
+namespace {
+
+/// A triage from the record that was told which steps to replay has no limit.
+constexpr double kDefaultBudgetSeconds = 3600;
+
+void add_context(Report& report, const Subject& subject) {
+  if (report.steps.empty()) return;
+  const int64_t verified = subject.ledger ? subject.ledger->verified_step() : 0;
+  report.taken_on_trust = merged({{verified + 1, report.steps.front().first - 1}});
+  if (!subject.ledger || !report.findings.empty()) return;
+  const auto incidents = std::ranges::count(subject.ledger->notes(), "incident", &Note::kind);
+  if (incidents > 0)
+    report.notes.push_back(
+        fmt::format("the ledger has {} from training, which lockstep inspect lists", counted(incidents, "incident")));
+}
+
+/// A page that cannot be written must not cost the verdict.
+void write_page(Report& report, const TriageRequest& request, const Subject* subject, Group& group) {
+  if (!request.page || group.index() != 0) return;
+  try {
+    write_atomically(
+        *request.page,
+        report_page(report, subject != nullptr && subject->ledger ? chronicle_of(*subject, report) : Chronicle()));
+  } catch (const Error& error) {
+    report.notes.push_back(fmt::format("no report was written: {}", error.what()));
+  }
+}
+
+}  // namespace
 
 Report triage(const TriageRequest& request, Group& group, Backend& backend, const Console& console,
               const std::function<void(const Config&)>& on_opened) {
   try {
     const Subject subject(request, group, backend);
+    Splice splice(backend);
     std::optional<Stepper> stepper;
     group.together([&] {
       on_opened(subject.config);
-      stepper.emplace(subject.config, backend, *subject.data);
+      stepper.emplace(subject.config, splice, *subject.data);
     });
     // They stay in: suspects are what a live search is for, and a faulty witness is outvoted.
     for (const std::string& line : failing_gpus(backend, subject.config, group)) console.say("warning: {}", line);
-    return (request.live ? triage_live : triage_from_record)(subject, *stepper, group, console);
+    const auto usual = request.live || subject.is_whole_run ? std::optional(kDefaultBudgetSeconds) : std::nullopt;
+    Session session{subject, *stepper, console, Budget(request.budget_seconds ? request.budget_seconds : usual)};
+    Report report = (request.live ? triage_live : triage_from_record)(session, group);
+    examine(session, splice, group, report);
+    add_context(report, subject);
+    write_page(report, request, &subject, group);
+    return report;
   } catch (const SharedError& error) {
     if (error.exit() != Exit::damaged && error.exit() != Exit::inconclusive) throw;
     Report report;
     report.verdict = error.exit() == Exit::damaged ? Verdict::damaged : Verdict::incomparable;
     report.reasons = {error.what()};
     report.run = request.target;
+    write_page(report, request, nullptr, group);
     return report;
   }
 }

@@ -8,8 +8,9 @@ namespace lockstep {
 namespace {
 
 const std::vector<std::string> kEffects = {"flip", "stuck0", "stuck1", "zero", "random", "nan", "scale"};
-const std::vector<std::string> kKeys = {"device", "op",    "effect",      "bit",   "element", "length", "stride",
-                                        "range",  "steps", "probability", "count", "seed",    "peer",   "factor"};
+const std::vector<std::string> kKeys = {"device", "op",     "effect", "bit",    "element",
+                                        "length", "stride", "range",  "steps",  "probability",
+                                        "count",  "seed",   "peer",   "factor", "busy"};
 
 /// One `key: value` of a fault.
 class Field {
@@ -104,6 +105,7 @@ Fault parse_fault(const Value& entry, const std::string& source) {
     if (key == "count") fault.count = field.integer(1);
     if (key == "seed") fault.seed = field.integer(0);
     if (key == "factor") fault.factor = field.real(std::numeric_limits<float>::max(), "a number, 0 or more");
+    if (key == "busy") fault.busy = field.integer(0);
     if (key == "peer") fault.peer = field.device();
   }
   if (fault.device.empty() || fault.op.empty()) refuse("{}: a fault needs both 'device' and 'op'", fault.place);

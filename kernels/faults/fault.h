@@ -33,6 +33,8 @@ struct Fault {
   int64_t count = std::numeric_limits<int64_t>::max();
   std::optional<int64_t> seed;
   std::string peer;
+  /// It hides unless this many ops have run since the device was last read or traced.
+  int64_t busy = 0;
 };
 
 std::vector<Fault> parse_faults(const Value& list, const std::string& source);

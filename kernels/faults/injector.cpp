@@ -55,10 +55,11 @@ class LiveFault {
   void announce(int64_t step, std::span<const Seat> group) {
     const auto is_peer = [&](const Seat& seat) { return names_device(fault_.peer, seat.device); };
     armed_ = fault_.steps.contains(step) && (fault_.peer.empty() || std::ranges::any_of(group, is_peer));
+    executions_.clear();
   }
 
-  void after(const Op& op, Backend& backend) {
-    if (!armed_ || !matches_glob(fault_.op, op.address)) return;
+  void after(const Op& op, Backend& backend, int64_t undisturbed_ops) {
+    if (!armed_ || undisturbed_ops < fault_.busy || !matches_glob(fault_.op, op.address)) return;
     const Tensor output = op.outputs().front();
     auto& [elements_left, strike] = executions_[op.address];
     if (elements_left <= 0) {
@@ -137,35 +138,30 @@ class LiveFault {
   std::map<std::string, std::pair<int64_t, std::optional<Strike>>> executions_;
 };
 
-class FaultyBackend : public Backend {
+class FaultyBackend : public WrappingBackend {
  public:
   FaultyBackend(std::unique_ptr<Backend> inner, std::vector<LiveFault> faults)
-      : inner_(std::move(inner)), faults_(std::move(faults)) {}
+      : WrappingBackend(std::move(inner)), faults_(std::move(faults)) {}
 
-  std::string name() const override { return inner_->name(); }
-  Memory allocate(int64_t bytes) override { return inner_->allocate(bytes); }
-  void write(const Tensor& tensor, std::span<const std::byte> bytes) override { inner_->write(tensor, bytes); }
-  void read(const Tensor& tensor, std::span<std::byte> bytes) override { inner_->read(tensor, bytes); }
-
-  void* gpu_stream() const override { return inner_->gpu_stream(); }
-  std::string tensor_core_class() const override { return inner_->tensor_core_class(); }
-  Algorithms pin_algorithms(const std::vector<Op>& ops, const Algorithms& known) override {
-    return inner_->pin_algorithms(ops, known);
+  void read(const Tensor& tensor, std::span<std::byte> bytes) override {
+    inner().read(tensor, bytes);
+    undisturbed_ops_ = 0;
   }
 
   void announce(int64_t step, std::span<const Seat> group) override {
-    inner_->announce(step, group);
+    inner().announce(step, group);
     for (LiveFault& fault : faults_) fault.announce(step, group);
   }
 
   void run(const Op& op) override {
-    inner_->run(op);
-    for (LiveFault& fault : faults_) fault.after(op, *inner_);
+    inner().run(op);
+    for (LiveFault& fault : faults_) fault.after(op, inner(), undisturbed_ops_);
+    undisturbed_ops_ = op.address == "check/all/trace" ? 0 : undisturbed_ops_ + 1;
   }
 
  private:
-  std::unique_ptr<Backend> inner_;
   std::vector<LiveFault> faults_;
+  int64_t undisturbed_ops_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -82,6 +83,19 @@ std::optional<StepRange> parse_step_range(std::string_view text) {
   const auto last = right.empty() ? StepRange::kOpen : parse_integer(right);
   if (!first || !last || *first < 0 || *last < *first) return std::nullopt;
   return StepRange{*first, *last};
+}
+
+std::optional<double> parse_duration(std::string_view text) {
+  constexpr std::array kSeconds = {1.0, 60.0, 3600.0, 86400.0};
+  const size_t unit = text.empty() ? std::string::npos : std::string_view("smhd").find(lower_case(text).back());
+  const auto count = unit == std::string::npos ? std::nullopt : parse_real(text.substr(0, text.size() - 1));
+  return count && *count >= 0 ? std::optional(*count * kSeconds.at(unit)) : std::nullopt;
+}
+
+std::string describe_duration(double seconds) {
+  if (seconds < 100) return fmt::format("{:.2g}s", seconds < 99 ? seconds : 99);
+  if (seconds < 3600) return fmt::format("{:.0f}m", seconds / 60);
+  return fmt::format("{:.1f}h", seconds / 3600);
 }
 
 std::vector<StepRange> merged(std::vector<StepRange> ranges) {

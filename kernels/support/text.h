@@ -32,6 +32,10 @@ std::optional<double> parse_real(std::string_view text);
 std::optional<bool> parse_boolean(std::string_view text);
 /// Accepts `37`, `37:50`, `37:` and `:50`.
 std::optional<StepRange> parse_step_range(std::string_view text);
+/// Seconds, from such as `30s`, `10m`, `1.5h` or `2d`.
+std::optional<double> parse_duration(std::string_view text);
+/// Rounded, in the same form.
+std::string describe_duration(double seconds);
 
 /// Sorts ranges and joins those that touch.
 std::vector<StepRange> merged(std::vector<StepRange> ranges);

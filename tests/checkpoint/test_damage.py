@@ -70,7 +70,7 @@ def test_a_kill_after_a_rewind_never_resumes_from_the_abandoned_branch(healthy, 
 
 def test_resuming_over_a_wrong_step_says_so_and_loses_nothing(healthy):
     spoil("run", "--until", 40, faults=[once("cpu0", 37)])
-checkpoint("run", 40).unlink()
+    checkpoint("run", 40).unlink()
     assert "step 37 came out differently" in train("run", "guard.action=stop", code=12)["reason"]
     assert len(log("run")) == 40
     assert lockstep("triage", "run", code=10).culprits() == [("cpu0", 37, "compute")]

@@ -1,11 +1,13 @@
 """The CUDA back end without a GPU: the whole command on the emulator, and what nvcc makes of the kernels."""
 
+import json
 import os
 import re
 import subprocess
 import tarfile
 from pathlib import Path
 
+import h5py
 import pytest
 
 from harness import DRILL, ROOT, checkpoint, fault, lockstep, log, once, train
@@ -71,7 +73,12 @@ def test_a_cpu_convicts_a_gpu_and_so_does_a_live_search_over_nccl():
     assert report.culprits() == [("gpu2", 3, "compute")] and report["self_checked"] == []
     [finding] = report["findings"]
     assert (finding["hardware"], finding["pci_address"]) == ("GPU-e2e2e2e2-e2e2-e2e2-e2e2-e2e2e2e2e2e2", "0000:9c:00.0")
-    live = gpu_triage("run", "--live", "--steps", "3:4", ranks=4, faults=faults, code=10)
+    asked = ["--live", "--steps", "3:4", "--rate", 0.5, "--reproducer", "fault.h5"]
+    live = gpu_triage("run", *asked, ranks=4, faults=faults, env={"LD_LIBRARY_PATH": str(BUILT / "nvml")}, code=10)
+    with h5py.File("fault.h5") as file:
+        suspect = json.loads(file.attrs["suspect"])
+    assert [suspect[key] for key in ("serial", "vbios", "driver", "board")] == ["serial-e2", "96.00.00.00.01", "580.00", None]
+    assert lockstep("reproduce", "fault.h5", "--duration", "0s")["verdict"] == "clean"
     assert (live.culprits(), live["rounds"]) == ([("gpu2", 3, "compute")], 2)
     lockstep("rewind", "run", 2)
     repaired = gpu_train("run", *TINY, "--exclude", finding["hardware"], ranks=4, faults=faults)

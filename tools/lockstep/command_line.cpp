@@ -7,6 +7,7 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/cuda.h"
 #include "kernels/support/text.h"
+#include "kernels/support/value.h"
 
 namespace lockstep {
 namespace {
@@ -67,11 +68,33 @@ void Arguments::real(const std::string& name, double& value, const std::string& 
   app_.add_option_function<std::string>(name, set, help)->type_name("X");
 }
 
+void Arguments::duration(const std::string& name, std::optional<double>& seconds, const std::string& help) {
+  const auto set = [=, &seconds](const std::string& text) {
+    seconds = parse_duration(text);
+    if (!seconds) refuse("{} must be a time such as 30s, 10m or 4h, not '{}'", name, text);
+  };
+  app_.add_option_function<std::string>(name, set, help)->type_name("TIME");
+}
+
+void Arguments::probability(const std::string& name, double& value, const std::string& help) {
+  const auto set = [=, &value](const std::string& text) {
+    value = parse_real(text).value_or(0);
+    if (value <= 0 || value >= 1) refuse("{} must be above 0 and below 1, not '{}'", name, text);
+  };
+  app_.add_option_function<std::string>(name, set, help)->type_name("P");
+}
+
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
   app_.add_flag(name, value, help);
 }
 
 std::string version() { return LOCKSTEP_VERSION; }
+
+std::string versions() {
+  return to_json(Value::map({{"lockstep", version()},
+                             {"numerics", kNumericsVersion},
+                             {"cuda", cuda_build().empty() ? Value() : Value(cuda_build())}}));
+}
 
 Invocation parse_command_line(int argc, const char* const* argv, const std::vector<std::unique_ptr<Command>>& commands,
                               CommonOptions& common) {

@@ -30,6 +30,9 @@ class Arguments {
   void integer(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
                const std::string& help);
   void real(const std::string& name, double& value, const std::string& help);
+  void duration(const std::string& name, std::optional<double>& seconds, const std::string& help);
+  /// Above 0 and below 1.
+  void probability(const std::string& name, double& value, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
 
  private:
@@ -71,9 +74,12 @@ Invocation parse_command_line(int argc, const char* const* argv, const std::vect
                               CommonOptions& common);
 
 std::string version();
+/// JSON: this build and its formats.
+std::string versions();
 
 std::unique_ptr<Command> train_subcommand();
 std::unique_ptr<Command> triage_subcommand();
+std::unique_ptr<Command> reproduce_subcommand();
 std::unique_ptr<Command> rewind_subcommand();
 std::unique_ptr<Command> diff_subcommand();
 std::unique_ptr<Command> inspect_subcommand();

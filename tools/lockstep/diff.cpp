@@ -18,7 +18,7 @@ class Diff : public Command {
 
   Exit run(Job& job) override {
     return job.once([&] {
-      const Difference difference = diff_runs(RunFolder::existing(first_), RunFolder::existing(second_));
+      const Divergence difference = diff_runs(RunFolder::existing(first_), RunFolder::existing(second_));
       job.print(to_value(difference), describe(difference));
       return difference.step ? Exit::inconclusive : Exit::done;
     });

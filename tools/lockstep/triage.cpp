@@ -5,6 +5,24 @@
 namespace lockstep {
 namespace {
 
+/// Learns before a long search, and not after it, that a file cannot be written. Only a file of `suffix` is replaced.
+std::optional<Path> output_file(const std::optional<std::string>& name, const char* flag, const char* suffix,
+                                bool writes) {
+  if (!name) return std::nullopt;
+  const Path path = *name;
+  if (!writes) return path;
+  if (path.filename().empty() || std::filesystem::is_directory(path)) refuse("{} {}: must name a file", flag, *name);
+  if (std::filesystem::exists(path) && (path.extension() != suffix || path.filename().string().starts_with("step-")))
+    refuse("{} {}: would replace a file that is not one of its own; choose a name that ends in {}", flag, *name,
+           suffix);
+  try {
+    std::filesystem::remove(File::create(temporary_for(path)).path());
+  } catch (const Error& error) {
+    refuse("{} {}: {}", flag, *name, error.what());
+  }
+  return path;
+}
+
 class Triage : public Command {
  public:
   Help help() const override {
@@ -14,20 +32,37 @@ class Triage : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.required("RUN", target_, "A run, or one of its checkpoints for the stretch after that");
-    arguments.optional("--steps", steps_, "A:B", "The steps to check, both ends included (default: all)");
+    arguments.optional("--steps", steps_, "A:B",
+                       "The steps to check, both ends included (default: from the alarms backward)");
     arguments.integer("--rank", rank_, 0, 1 << 30, "Replay only this rank's share where the state is at hand");
-    arguments.flag("--live", live_, "Search this launch's own devices, by halves");
-    arguments.repeated("--data", data_, "PATH", "Where the training data is now; may be repeated");
+    arguments.flag("--live", request_.live, "Search this launch's own devices, by halves");
+    arguments.repeated("--data", request_.data, "PATH", "Where the training data is now; may be repeated");
+    arguments.probability("--confidence", request_.confidence,
+                          "How sure a live search must be that it has missed nothing (default: 0.99)");
+    arguments.probability("--rate", request_.rate,
+                          "The least share of spoiled microbatches that it looks for (default: 0.01)");
+    arguments.duration("--budget", request_.budget_seconds,
+                       "Stop after this long (default: 1h, or none for given steps from the record)");
+    arguments.flag("--afresh", request_.afresh, "Do not go on from an unfinished triage of this run");
+    arguments.optional("--report", page_, "FILE.html", "Write the evidence as one page");
+    arguments.optional("--reproducer", reproducer_, "FILE.h5", "Write the faulty op as a file for lockstep reproduce");
   }
 
   Exit run(Job& job) override {
     job.take_devices();
     Backend& backend = job.start_backend(job.world());
-    TriageRequest request{target_, {}, rank_, live_, data_, job.is_drill()};
+    TriageRequest& request = request_;
+    request.target = target_;
+    request.rank = rank_;
+    request.drill = job.is_drill();
+    request.versions = versions();
     job.world().together([&] {
       if (steps_) request.steps = parse_step_range(*steps_);
       if (steps_ && !request.steps) refuse("--steps {}: expected a step or a range, such as 37, 37:50 or 37:", *steps_);
-      if (live_ && rank_) refuse("--rank picks from the record and --live searches this launch; give one of them");
+      if (request.live && rank_)
+        refuse("--rank picks from the record and --live searches this launch; give one of them");
+      request.page = output_file(page_, "--report", ".html", job.world().index() == 0);
+      request.reproducer = output_file(reproducer_, "--reproducer", ".h5", job.world().index() == 0);
     });
     const Report report =
         triage(request, job.world(), backend, job.console(), [&](const Config& config) { job.check_faults(config); });
@@ -41,8 +76,9 @@ class Triage : public Command {
   std::string target_;
   std::optional<std::string> steps_;
   std::optional<int64_t> rank_;
-  bool live_ = false;
-  std::vector<std::string> data_;
+  std::optional<std::string> page_;
+  std::optional<std::string> reproducer_;
+  TriageRequest request_;
 };
 
 }  // namespace

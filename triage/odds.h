@@ -1,0 +1,30 @@
+// The arithmetic of faults that come and go: how often to try, and what a count of failures shows.
+#pragma once
+
+#include <cstdint>
+
+namespace lockstep {
+
+/// The tries after which a fault of this rate has shown itself, with that confidence.
+int64_t tries_needed(double rate, double confidence);
+/// The least rate that this many tries with no failure rule out.
+double rate_ruled_out(int64_t tries, double confidence);
+
+struct Rate {
+  int64_t wrong = 0;
+  int64_t tried = 0;
+  /// The Clopper-Pearson interval.
+  double low = 0;
+  double high = 1;
+
+  double value() const { return tried > 0 ? static_cast<double>(wrong) / static_cast<double>(tried) : 0; }
+};
+
+template <class Archive>
+void fields(Archive& archive, Rate& rate) {
+  archive(rate.wrong, rate.tried, rate.low, rate.high);
+}
+
+Rate rate_of(int64_t wrong, int64_t tried, double confidence);
+
+}  // namespace lockstep

@@ -1,0 +1,133 @@
+#include "triage/teams.h"
+
+#include <algorithm>
+#include <set>
+
+#include "triage/bookmark.h"
+
+namespace lockstep {
+namespace {
+
+/// Two to disagree and one to break the tie.
+constexpr int64_t kLeastTeam = 3;
+/// Teams get more stretches at a time until a turn takes this long. The bookmark is written between turns.
+constexpr double kTurnSeconds = 2;
+constexpr double kReportSeconds = 5;
+
+/// Says how far the replay is, as the first team sees it.
+class Pace {
+ public:
+  Pace(const Console& console, const std::vector<Stretch>& stretches) : console_(console) {
+    for (const Stretch& stretch : stretches) total_ += stretch.steps();
+  }
+
+  void begin_turn(int64_t teams) { teams_ = teams; }
+  void step(int64_t step) {
+    begun_ += teams_;
+    if (watch_.seconds() < next_report_) return;
+    next_report_ = watch_.seconds() + kReportSeconds;
+    console_.say("replaying step {}; {}% done, and about {} left", step,
+                 100 * std::min(done_ + begun_, total_) / total_, describe_duration(seconds_left()));
+  }
+  void finish(const Evidence& evidence) {
+    if (evidence.is_cut_short) return;
+    done_ += evidence.stretch.steps();
+    begun_ = 0;
+  }
+  double seconds_left() const {
+    const int64_t passed = std::clamp<int64_t>(done_ + begun_, 1, total_);
+    return watch_.seconds() * static_cast<double>(total_ - passed) / static_cast<double>(passed);
+  }
+
+ private:
+  const Console& console_;
+  Stopwatch watch_;
+  double next_report_ = 1;
+  int64_t total_ = 0;
+  int64_t done_ = 0;
+  int64_t begun_ = 0;
+  int64_t teams_ = 1;
+};
+
+/// The members that no replay has caught, or all if that leaves none.
+std::vector<int> sound_members(const Group& group, const std::vector<Evidence>& evidence) {
+  std::vector<bool> is_caught(group.size());
+  for (const Evidence& part : evidence) {
+    for (const Finding& finding : part.findings) {
+      for (int member = 0; finding.in_replay && member < group.size(); ++member)
+        is_caught[member] = is_caught[member] || same_device(finding.seat->device, group.seats()[member].device);
+    }
+  }
+  const bool all = std::ranges::count(is_caught, false) == 0;
+  std::vector<int> members;
+  for (int member = 0; member < group.size(); ++member) {
+    if (all || !is_caught[member]) members.push_back(member);
+  }
+  return members;
+}
+
+}  // namespace
+
+Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stretch>& stretches) {
+  const Bookmark bookmark(session.subject, session.console);
+  const bool keeps_bookmark = group.index() == 0;
+  std::vector<Evidence> done = group.share(keeps_bookmark ? bookmark.read(stretches) : std::vector<Evidence>(), 0);
+  std::set<int64_t> known;
+  for (const Evidence& evidence : done) known.insert(evidence.stretch.checkpoint);
+  std::vector<Stretch> todo = stretches;
+  std::erase_if(todo, [&](const Stretch& stretch) { return known.contains(stretch.checkpoint); });
+  if (!done.empty()) {
+    session.console.say("going on with an unfinished triage, which has replayed {}; --afresh starts again",
+                        counted(std::ssize(done), "stretch", "stretches"));
+  }
+  session.console.say("replaying {}, from the alarms and the end backward{}",
+                      counted(std::ssize(todo), "stretch", "stretches"),
+                      session.budget.seconds() ? ", for at most " + describe_duration(*session.budget.seconds()) : "");
+
+  Pace pace(session.console, todo);
+  Stopwatch since_bookmark;
+  bool is_cut_short = false;
+  for (int64_t next = 0, each = 1; next < std::ssize(todo) && !is_cut_short;) {
+    const std::vector<int> members = sound_members(group, done);
+    // A team with a rank for every microbatch is as fast as the training was, however uneven the stretches are.
+    const int64_t useful = std::max(kLeastTeam, session.subject.config.train.microbatches);
+    const int64_t teams = std::clamp(std::ssize(members) / useful, int64_t{1}, std::ssize(todo) - next);
+    const int64_t place = std::ranges::find(members, group.index()) - members.begin();
+    const int64_t team = place * teams / std::ssize(members);
+    const int64_t end = std::min(std::ssize(todo), next + teams * each);
+    std::vector<Stretch> own;
+    for (int64_t i = next + team; team < teams && i < end; i += teams) own.push_back(todo[i]);
+    next = end;
+
+    const Stopwatch turn;
+    pace.begin_turn(teams);
+    std::vector<Evidence> evidence;
+    group.apart([&] {
+      evidence = replay(session, group.split(static_cast<int>(team)), own, [&](int64_t step) { pace.step(step); });
+    });
+    for (const std::vector<Evidence>& theirs : group.gather(evidence)) {
+      for (const Evidence& part : theirs) {
+        pace.finish(done.emplace_back(part));
+        is_cut_short |= part.is_cut_short;
+      }
+    }
+    if (group.share(turn.seconds(), 0) < kTurnSeconds) each *= 2;
+    if (keeps_bookmark && next < std::ssize(todo) && !is_cut_short && since_bookmark.seconds() >= kTurnSeconds / 4) {
+      bookmark.write(done);
+      since_bookmark = {};
+    }
+  }
+  if (!is_cut_short) {
+    if (keeps_bookmark) bookmark.remove();
+    return {done, ""};
+  }
+  const bool can_go_on = keeps_bookmark && bookmark.write(done) &&
+                         std::ranges::count(done, false, &Evidence::is_cut_short) > std::ssize(known);
+  const std::string why =
+      fmt::format("the budget of {} ran out, and the rest would take about {}; {}",
+                  describe_duration(*session.budget.seconds()), describe_duration(pace.seconds_left()),
+                  can_go_on ? "the same command goes on from here" : "give a larger --budget");
+  return {done, group.share(why, 0)};
+}
+
+}  // namespace lockstep
