@@ -26,9 +26,16 @@ from window_order import windows_of_step
 PRECISIONS = ["fp32", "bf16", "fp16"]
 FAMILIES = ["gpt2", "llama", "qwen3"]
 GRADIENTS = [
-    f"backward/{layer}/{name}.weight" for layer in (0, 1) for name in ("attention.qkv", "attention.out", "mlp.up", "mlp.down")
+    f"backward/{layer}/{name}.weight"
+    for layer in (0, 1)
+    for name in ("attention.qkv", "attention.out", "mlp.up", "mlp.down")
 ]
-OTHER_GRADIENTS = ["backward/0/attention.norm.weight", "backward/1/mlp.norm.weight", "backward/head/norm.weight", "backward/embed/tokens"]
+OTHER_GRADIENTS = [
+    "backward/0/attention.norm.weight",
+    "backward/1/mlp.norm.weight",
+    "backward/head/norm.weight",
+    "backward/embed/tokens",
+]
 
 
 class Drills:
@@ -56,7 +63,9 @@ class Drills:
     def any_fault(self, index: int, draw: random.Random, ranks: int) -> Json:
         address = list(ADDRESSES)[index % len(ADDRESSES)]
         step = draw.randint(1, 64)
-        when = draw.choice([{"steps": step, "count": 1}, {"steps": f"{step}:"}, {"steps": f"{step}:", "probability": 0.3}])
+        when = draw.choice(
+            [{"steps": step, "count": 1}, {"steps": f"{step}:"}, {"steps": f"{step}:", "probability": 0.3}]
+        )
         return {
             "device": f"cpu{draw.randrange(ranks)}",
             "op": address,
@@ -139,7 +148,9 @@ class Drills:
                 complain(fault, ranks, f"exit {code}, state {result['state']}, quarantined {out}")
         print(f"{len(delays)} of {count} evicted the device and ended on the fault-free state")
         if delays:
-            print(f"it was caught {sorted(delays)[len(delays) // 2]} steps after it began (median), {max(delays)} at most")
+            print(
+                f"it was caught {sorted(delays)[len(delays) // 2]} steps after it began (median), {max(delays)} at most"
+            )
         return len(delays) >= count - count // 50
 
     def garbage_text(self, step: int) -> Path:
@@ -175,10 +186,14 @@ class Drills:
             tenfold = {"effect": "scale", "factor": 10, "element": 0, "stride": 1}
             caught, tried = self.caught(2, GRADIENTS + OTHER_GRADIENTS, tenfold, steps, *recipe)
             flagged, scaled = flagged + caught, scaled + tried
-            print(f"{family} {precision}: {result['statistical_alarms']} alarms; {caught} of {tried} flagged", flush=True)
+            print(
+                f"{family} {precision}: {result['statistical_alarms']} alarms; {caught} of {tried} flagged", flush=True
+            )
         total = steps * len(recipes)
         print(f"{innocent} of {len(recipes)} runs noted their garbage and accused nobody")
-        print(f"{alarms} of {total} steps raised a statistical alarm; {flagged} of {scaled} scaled gradients were flagged")
+        print(
+            f"{alarms} of {total} steps raised a statistical alarm; {flagged} of {scaled} scaled gradients were flagged"
+        )
         return innocent == len(recipes) and alarms < total / 100 and flagged >= 0.95 * scaled
 
     def caught(self, ranks: int, ops: list[str], keys: Json, steps: int, *overrides: str) -> tuple[int, int]:

@@ -44,12 +44,19 @@ def pins_op(bench: Bench, run: Path, kind: str, seed: int) -> str | None:
     draw = random.Random(f"{seed}/{kind}")
     op, elements, bits = OPS[kind]
     # Low bits can round away before they reach a gradient, and there is then no fault to find.
-    fault = {"device": f"cpu{draw.randrange(3)}", "op": op, "element": draw.randrange(elements), "bit": draw.randrange(bits - 12, bits)}
+    fault = {
+        "device": f"cpu{draw.randrange(3)}",
+        "op": op,
+        "element": draw.randrange(elements),
+        "bit": draw.randrange(bits - 12, bits),
+    }
     if kind == "check_sum":
         fault["element"] = 1
     faults = bench.write_faults([fault])
     file = bench.folder / "fault.h5"
-    report = json.loads(bench.run("triage", run, "--live", "--rate", 0.5, "--reproducer", file, ranks=3, faults=faults)[1])
+    report = json.loads(
+        bench.run("triage", run, "--live", "--rate", 0.5, "--reproducer", file, ranks=3, faults=faults)[1]
+    )
     found = [(f["device"].split("/")[-1], f["op"], f["element"], f["bit"], f["recurrence"]) for f in report["findings"]]
     if found != [(fault["device"], op, fault["element"], fault["bit"], "steady")]:
         return f"{fault}: triage found {found}"
@@ -64,7 +71,9 @@ def ops(bench: Bench, seed: int, kinds: list[str]) -> bool:
     run = bench.train("ops", *RECIPE)
     problems = [problem for kind in kinds if (problem := pins_op(bench, run, kind, seed))]
     print(*(f"FAILED  {problem}\n" for problem in problems), sep="", end="")
-    print(f"{len(kinds) - len(problems)} of {len(kinds)} kinds of op were pinned to their element and bit, and reproduced")
+    print(
+        f"{len(kinds) - len(problems)} of {len(kinds)} kinds of op were pinned to their element and bit, and reproduced"
+    )
     return not problems
 
 
@@ -74,8 +83,16 @@ def intermittent(bench: Bench, seed: int, count: int) -> bool:
     for index in range(count):
         draw = random.Random(f"{seed}/intermittent/{index}")
         op = draw.choice(["forward/0/attention.qkv", "forward/1/mlp.up", "backward/1/mlp.up.weight"])
-        fault: Json = {"device": f"cpu{draw.randrange(8)}", "op": op, "bit": draw.randrange(12, 23), "probability": 0.05, "seed": index}
-        report = json.loads(bench.run("triage", run, "--live", "--steps", "33:40", ranks=8, faults=bench.write_faults([fault]))[1])
+        fault: Json = {
+            "device": f"cpu{draw.randrange(8)}",
+            "op": op,
+            "bit": draw.randrange(12, 23),
+            "probability": 0.05,
+            "seed": index,
+        }
+        report = json.loads(
+            bench.run("triage", run, "--live", "--steps", "33:40", ranks=8, faults=bench.write_faults([fault]))[1]
+        )
         devices = [device for device, _ in named(report)]
         innocent += len(set(devices) - {fault["device"]})
         if fault["device"] not in devices:

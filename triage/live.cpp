@@ -123,16 +123,19 @@ class LiveTriage {
   }
 
   /// Adds the culprit's replays to what the record showed of it.
-  Exposure exposure_of(const Finding& culprit) const {
+  Exposure exposure_of(const Finding& culprit, const std::vector<Finding>& mismatches) const {
     Exposure exposure{culprit.seat->device};
+    int64_t began = culprit.step;
+    for (const Finding& mismatch : mismatches) {
+      if (same_culprit(mismatch, culprit)) began = std::min(began, mismatch.step);
+    }
     const auto is_culprit = [&](int rank) {
       return same_device(group_.seats()[group_.index_of(rank)].device, exposure.device);
     };
     for (const auto& [pool, trace] : traces_) {
       if (!found_.truth) break;
       for_each_comparable(trace, truth(), steps_.first, [&](int64_t step, const Answer& answer, Digest) {
-        if (step >= culprit.step && is_culprit(answer.rank))
-          ++(answer.microbatch ? exposure.microbatches : exposure.steps);
+        if (step >= began && is_culprit(answer.rank)) ++(answer.microbatch ? exposure.microbatches : exposure.steps);
       });
       for (const Finding& failed : trace.failed_checks)
         exposure.steps += failed.seat && is_culprit(failed.seat->rank) ? 1 : 0;
@@ -185,7 +188,7 @@ class LiveTriage {
     for (const Pool& pool : found_.bad_links) report.findings.push_back(blame_link(pool));
     report.findings = by_culprit(report.findings);
     for (const Finding& finding : report.findings) {
-      if (finding.seat) report.exposures.push_back(exposure_of(finding));
+      if (finding.seat) report.exposures.push_back(exposure_of(finding, mismatches));
     }
     if (!found_.truth) {
       report.reasons.emplace_back(

@@ -77,7 +77,12 @@ def test_a_cpu_convicts_a_gpu_and_so_does_a_live_search_over_nccl():
     live = gpu_triage("run", *asked, ranks=4, faults=faults, env={"LD_LIBRARY_PATH": str(BUILT / "nvml")}, code=10)
     with h5py.File("fault.h5") as file:
         suspect = json.loads(file.attrs["suspect"])
-    assert [suspect[key] for key in ("serial", "vbios", "driver", "board")] == ["serial-e2", "96.00.00.00.01", "580.00", None]
+    assert [suspect[key] for key in ("serial", "vbios", "driver", "board")] == [
+        "serial-e2",
+        "96.00.00.00.01",
+        "580.00",
+        None,
+    ]
     assert lockstep("reproduce", "fault.h5", "--duration", "0s")["verdict"] == "clean"
     assert (live.culprits(), live["rounds"]) == ([("gpu2", 3, "compute")], 2)
     lockstep("rewind", "run", 2)

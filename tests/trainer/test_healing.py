@@ -23,7 +23,9 @@ def workers(run, step):
     return {m["rank"] for m in log(run)[step - 1]["microbatches"]}
 
 
-@pytest.mark.parametrize(("name", "arguments"), [("shadowed", [12]), ("pairs", [10]), ("exact", [6]), ("evicted", [1, 1500])])
+@pytest.mark.parametrize(
+    ("name", "arguments"), [("shadowed", [12]), ("pairs", [10]), ("exact", [6]), ("evicted", [1, 1500])]
+)
 def test_a_sample_of_the_drills(tmp_path, name, arguments):
     config = SHARED / "configs/drill.yaml"
     drills = guard_drill.Drills(Bench(LOCKSTEP, config if config.exists() else DRILL, tmp_path), seed=2)
@@ -46,7 +48,7 @@ def test_a_batch_of_garbage_is_logged_and_a_tenfold_gradient_is_caught(tmp_path)
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_a_checksummed_product_names_its_op(precision):
     recipe = [f"train.precision={precision}", "train.steps=12"]
-    faults = [once("cpu1", 9, "forward/head/logits", bit=22 if precision == "fp32" else 0)]
+    faults = [once("cpu1", 9, "forward/head/logits", bit=22 if precision == "fp32" else 6)]
     done = spoil("run", *recipe, "guard.abft.ops=forward/head/*", ranks=3, faults=faults)
     assert [(i["step"], i["guard"], i["op"]) for i in done["incidents"]] == [(9, "abft", "forward/head/logits")]
     assert done["state"] == train("sound", *recipe)["state"]
@@ -100,7 +102,9 @@ def test_jobs_share_a_fleet_and_a_quarantine_follows_the_cores():
     if hardware is None:
         pytest.skip("mpirun bound no rank to a core of its own")
     core = hardware.split(":")[1]
-    refused = train("second", env=fleet, code=10, preexec_fn=lambda: os.sched_setaffinity(0, {int(re.split("[-,]", core)[0])}))
+    refused = train(
+        "second", env=fleet, code=10, preexec_fn=lambda: os.sched_setaffinity(0, {int(re.split("[-,]", core)[0])})
+    )
     assert "quarantines every device" in refused.err and not Path("second").exists()
     lockstep("quarantine", "lift", hardware, env=fleet)
     lockstep("quarantine", "add", "cpu0", "--reason", "<fan>", env=fleet)

@@ -39,7 +39,11 @@ def test_a_fault_that_hides_from_tracing_is_pinned_with_its_pattern(healthy):
     faults = [fault("cpu1", effect="stuck1", bit=15, element=5, stride=32, busy=10)]
     [finding] = live(healthy[0], "--rate", 0.2, faults=faults)["findings"]
     difference = finding["difference"]
-    assert (finding["op"], difference["pattern"], difference["effect"]) == ("forward/1/mlp.up", "periodic lanes", "stuck bit")
+    assert (finding["op"], difference["pattern"], difference["effect"]) == (
+        "forward/1/mlp.up",
+        "periodic lanes",
+        "stuck bit",
+    )
     assert (difference["period"], difference["lanes"], difference["xor"]) == (32, [5], "0x00008000")
 
 
@@ -51,11 +55,20 @@ def test_one_occurrence_is_placed_as_tightly_as_the_digests_allow():
     [finding] = lockstep("triage", "upstream", code=10)["findings"]
     assert finding["op"] is None and "backward/1/mlp.norm" in finding["candidates"] and len(finding["candidates"]) <= 3
 
-    spoil("update", *SHORT, "guard.action=stop", ranks=3, faults=[once("cpu1", 19, "update/all/adamw", element=99)], code=10)
+    spoil(
+        "update",
+        *SHORT,
+        "guard.action=stop",
+        ranks=3,
+        faults=[once("cpu1", 19, "update/all/adamw", element=99)],
+        code=10,
+    )
     assert pinned(lockstep("triage", "update", code=10)["findings"][0]) == ("update/all/adamw", 99, 20, "state digests")
 
 
-@pytest.mark.parametrize(("op", "precision", "bit"), [("forward/head/logits", "fp32", 20), ("recompute/0/mlp.up", "bf16", 6)])
+@pytest.mark.parametrize(
+    ("op", "precision", "bit"), [("forward/head/logits", "fp32", 20), ("recompute/0/mlp.up", "bf16", 6)]
+)
 def test_in_hyper_checkpointing_one_occurrence_is_enough_for_any_op(op, precision, bit):
     recipe = [f"train.precision={precision}", "checkpoint.focus=20", "train.head_chunk=9", "train.recompute=true"]
     spoil("run", *SHORT, *recipe, ranks=2, faults=[once("cpu1", 19, op, element=7000, bit=bit)])
@@ -95,7 +108,10 @@ def test_a_fault_that_needs_the_real_values_gets_them_and_says_so(healthy):
     faults = [fault("cpu1", "memory/all/weights", element=5, range=[size, size], steps=17)]
     done = live(healthy[0], "--rate", 0.2, "--reproducer", "fault.h5", faults=faults, as_json=False)
     assert "HOLDS THE RUN'S OWN" in done.out
-    assert lockstep("reproduce", "fault.h5", "--duration", "0s", ranks=2, faults=faults, code=10).culprits()[0][0] == "cpu1"
+    assert (
+        lockstep("reproduce", "fault.h5", "--duration", "0s", ranks=2, faults=faults, code=10).culprits()[0][0]
+        == "cpu1"
+    )
 
 
 def test_one_time_intermittent_and_steady_culprits_are_told_apart_in_one_search(healthy):
@@ -130,7 +146,9 @@ def test_a_checkpoint_is_not_taken_as_true_for_its_hashes():
 
 def test_an_interrupted_triage_goes_on_and_a_run_that_is_training_can_be_triaged():
     recipe = ["checkpoint.every=50", "train.steps=1000000", "guard.statistics=false"]
-    with subprocess.Popen(command("train", DRILL, *recipe, "checkpoint.keep=2", "--threads", 1, "--out", "run"), stderr=subprocess.DEVNULL) as job:
+    with subprocess.Popen(
+        command("train", DRILL, *recipe, "checkpoint.keep=2", "--threads", 1, "--out", "run"), stderr=subprocess.DEVNULL
+    ) as job:
         try:
             wait_for(lambda: any(int(path.stem[5:]) >= 700 for path in Path("run/checkpoints").glob("*.h5")))
             during = lockstep("triage", "run", "--budget", "0.3s", "--threads", 1, code=None)
@@ -138,7 +156,9 @@ def test_an_interrupted_triage_goes_on_and_a_run_that_is_training_can_be_triaged
         finally:
             job.kill()
     last = lockstep("inspect", "run")["step"]
-    with subprocess.Popen(command("triage", "run", "--afresh", "--kernels", "reference"), stderr=subprocess.DEVNULL) as job:
+    with subprocess.Popen(
+        command("triage", "run", "--afresh", "--kernels", "reference"), stderr=subprocess.DEVNULL
+    ) as job:
         try:
             shutil.rmtree(".state", ignore_errors=True)
             wait_for(lambda: any(Path(".state/lockstep").glob("triage-????????????????")))

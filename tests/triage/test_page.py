@@ -56,7 +56,14 @@ def test_the_page_leads_with_the_verdict_and_keeps_names_as_text():
     seen = opened()
     assert re.match(r"HARDWARE FAULT +\S+/cpu2, rank 2\s+lockstep rewind ", seen["text"]) and name in seen["title"]
     assert name in seen["text"] and seen["marked"] == 1
-    assert [heading.split()[0] for heading in seen["headings"][1:]] == ["Loss", "Who", "Bisection", "Bisection", "The", "How"]
+    assert [heading.split()[0] for heading in seen["headings"][1:]] == [
+        "Loss",
+        "Who",
+        "Bisection",
+        "Bisection",
+        "The",
+        "How",
+    ]
 
 
 @needs_browser

@@ -94,8 +94,8 @@ class Examiner {
   std::optional<Rate> rate_in_evidence(const Finding& culprit) const {
     const bool by_microbatch = culprit.site == Site::compute;
     const int64_t wrong = std::ranges::count_if(report_.mismatches, [&](const Finding& f) {
-      return same_culprit(f, culprit) && f.site == culprit.site && f.step >= culprit.step &&
-             (!f.in_replay || report_.rounds);
+      return same_culprit(f, culprit) && f.site == culprit.site &&
+             (f.in_replay ? report_.rounds.has_value() : f.step >= culprit.step);
     });
     int64_t tried = 0;
     for (const Exposure& exposure : report_.exposures) {

@@ -17,6 +17,8 @@ constexpr double kWidth = 960;
 constexpr double kLeft = 150;
 constexpr double kRight = kWidth - 16;
 constexpr double kChartHeight = 140;
+/// Ticks stand between the curves and this.
+constexpr double kChartFloor = kChartHeight + 12;
 constexpr double kAxisHeight = 38;
 constexpr size_t kLongestLabel = 22;
 
@@ -164,7 +166,7 @@ std::string draw(const Chart& chart) {
   if (chart.is_logarithmic) ys = {std::floor(ys.low), std::floor(ys.high) + 1};
   const auto y_of = [&](double value) { return ys.place(value, kChartHeight, 10); };
 
-  std::string svg = label(0, kChartHeight / 2, "start", chart.y_text) + x_axis(xs, kChartHeight + 4, chart.x_text);
+  std::string svg = label(0, kChartHeight / 2, "start", chart.y_text) + x_axis(xs, kChartFloor, chart.x_text);
   for (const double tick : ys.ticks(5, chart.is_logarithmic ? 1 : 0)) {
     svg += line(kLeft, y_of(tick), kRight, y_of(tick), "#e2e8f0") +
            label(kLeft - 6, y_of(tick) + 4, "end",
@@ -183,10 +185,10 @@ std::string draw(const Chart& chart) {
     std::set<int> columns;
     for (const double x : marks.at)
       columns.insert(static_cast<int>(xs.place(std::clamp(x, xs.low, xs.high), kLeft, kRight)));
-    for (const int x : columns) svg += line(x, marks.as_ticks ? kChartHeight - 6 : 6, x, kChartHeight + 4, marks.color);
+    for (const int x : columns) svg += line(x, marks.as_ticks ? kChartFloor - 7 : 6, x, kChartFloor, marks.color);
     if (!columns.empty() && !marks.text.empty()) legend.push_back({marks.text, marks.color});
   }
-  return figure(kChartHeight + 4 + kAxisHeight, chart.y_text, svg, legend);
+  return figure(kChartFloor + kAxisHeight, chart.y_text, svg, legend);
 }
 
 std::string draw(const Grid& grid) {
@@ -204,8 +206,13 @@ std::string draw(const Grid& grid) {
       const double width = std::max(kLeastCell, xs.place(cell.end, kLeft, kRight) - x);
       svg += fmt::format(R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" fill="{}">{}</rect>)", x, y, width,
                          kRowHeight - 1, cell.color, cell.text.empty() ? "" : tag("title", escaped(cell.text)));
-      if (!cell.label_text.empty() && width > 7 * static_cast<double>(cell.label_text.size()) + 6)
+      if (cell.label_text.empty()) continue;
+      const double needed = 7 * static_cast<double>(cell.label_text.size()) + 6;
+      if (width > needed) {
         svg += label(x + width / 2, y + 12, "middle", cell.label_text, "inside");
+      } else if (row.cells.size() == 1 && x + width + needed < kRight) {
+        svg += label(x + width + 6, y + 12, "start", cell.label_text);
+      }
     }
     svg += "</g>";
     y += kRowHeight;

@@ -54,7 +54,7 @@ struct Cell {
   std::string color;
   /// Shown on hovering.
   std::string text{};
-  /// Shown in the cell, if it fits.
+  /// Shown in the cell if it fits, or beside a cell that is alone in its row.
   std::string label_text{};
 };
 

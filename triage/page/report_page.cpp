@@ -129,11 +129,10 @@ std::string tree_part(const Report& report) {
           {pool.first - 0.5, pool.end - 0.5 - devices / 400, passed ? kBlue : kRed, names, names});
     }
   }
-  return html::section("Bisection over devices",
-                       fmt::format("Each pool replayed the steps as a job of its own, and one that failed was halved. "
-                                   "{} followed, with every device alone.",
-                                   counted(report.repeats.value_or(0), "repeat")),
-                       html::draw(grid));
+  std::string caption = "Each pool replayed the steps as a job of its own, and one that failed was halved.";
+  if (report.repeats > 0)
+    caption += fmt::format(" {} followed, with every device alone.", counted(*report.repeats, "repeat"));
+  return html::section("Bisection over devices", caption, html::draw(grid));
 }
 
 /// Sign, exponent and fraction stand apart, and the bits of `mask` are marked.
