@@ -15,8 +15,12 @@ void BackgroundWriter::start(const Retention& retention) {
   writing_ = std::async(std::launch::async, [this, retention] { write(retention); });
 }
 
+bool BackgroundWriter::is_idle_within(std::chrono::duration<double> patience) const {
+  return !writing_.valid() || writing_.wait_for(patience) == std::future_status::ready;
+}
+
 void BackgroundWriter::poll() {
-  if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) writing_.get();
+  if (is_idle_within({})) wait();
 }
 
 void BackgroundWriter::wait() {
@@ -33,9 +37,7 @@ void BackgroundWriter::write(const Retention& retention) const {
   for (const int64_t state : retention.pinned) {
     if (const auto after = std::ranges::upper_bound(steps, state); after != steps.begin()) pinned.insert(*(after - 1));
   }
-  for (const int64_t step : expendable_checkpoints(steps, retention.newest, pinned)) {
-    std::filesystem::remove(folder_.checkpoint(step));
-  }
+  for (const int64_t step : expendable_checkpoints(steps, retention.newest, pinned)) folder_.remove_checkpoint(step);
 }
 
 }  // namespace lockstep

@@ -23,6 +23,7 @@ class BackgroundWriter {
   Checkpoint& stage();
   /// Syncs the ledger, writes the staged copy and prunes, all in the background.
   void start(const Retention& retention);
+  bool is_idle_within(std::chrono::duration<double> patience) const;
   /// Each throws what a finished write threw. `wait` also waits for one in flight.
   void poll();
   void wait();

@@ -86,6 +86,10 @@ void Hdf5File::add_group(const std::string& name) const {
   own(H5Gcreate2(file_, name.c_str(), H5P_DEFAULT, timeless(H5P_GROUP_CREATE), H5P_DEFAULT), name);
 }
 
+void Hdf5File::add_link(const std::string& name, const std::string& file) const {
+  checked(H5Lcreate_external(file.c_str(), name.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT), name);
+}
+
 std::vector<std::string> Hdf5File::children(const std::string& group) const {
   std::vector<std::string> names;
   const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {

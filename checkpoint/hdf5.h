@@ -26,6 +26,8 @@ class Hdf5File {
   void close();
 
   void add_group(const std::string& name) const;
+  /// To the object of the same name in another file.
+  void add_link(const std::string& name, const std::string& file) const;
   std::vector<std::string> children(const std::string& group) const;
 
   void write_floats(const std::string& name, const std::vector<int64_t>& shape, std::span<const float> values) const;

@@ -28,7 +28,7 @@ Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
 const RankRecord& StepRecord::of_rank(int rank) const { return with_rank(ranks, rank, &RankRecord::rank); }
 
 bool StepRecord::is_verified() const {
-  if (!committed || rechecks.size() < microbatches.size()) return false;
+  if (!committed || update_check == UpdateCheck::none || rechecks.size() < microbatches.size()) return false;
   const auto is_sound = [&](const RankRecord& r) {
     return r.found == r.left && r.left == ranks.front().left && r.updated.state == state;
   };

@@ -40,6 +40,9 @@ struct Replica {
   Digest weights = 0;
 
   bool operator==(const Replica&) const = default;
+  /// Digests are sums, so those of spans add up.
+  Replica& operator+=(const Replica& other) { return *this = {state + other.state, weights + other.weights}; }
+  Replica operator-(const Replica& other) const { return {state - other.state, weights - other.weights}; }
 };
 
 Digest digest_of(const Replica& replica);
@@ -55,6 +58,9 @@ struct RankRecord {
   float compute_seconds = 0;
   float reduce_seconds = 0;
 };
+
+/// How an update was compared: between whole replicas, or, in shards, not at all, by a second rank, or without success.
+enum class UpdateCheck : uint8_t { replicas, none, shards, failed };
 
 struct StepRecord {
   int64_t step = 0;
@@ -76,6 +82,10 @@ struct StepRecord {
   std::vector<Execution> rechecks;
   /// In ascending rank.
   std::vector<RankRecord> ranks;
+  UpdateCheck update_check = UpdateCheck::replicas;
+  /// With optimizer.shard, what each rank's shard adds to the new state's digests. A rank's own record then gives the
+  /// whole state as its shard, and those that it checked, would make it.
+  std::vector<Replica> shards;
 
   const RankRecord& of_rank(int rank) const;
   /// Whether two ranks that began alike got the same bits, for every microbatch and for the new state.
@@ -158,7 +168,7 @@ void fields(Archive& archive, RankRecord& r) {
 template <class Archive>
 void fields(Archive& archive, StepRecord& s) {
   archive(s.step, s.state, s.chain, s.committed, s.skipped, s.loss, s.grad_norm, s.learning_rate, s.loss_scale,
-          s.microbatches, s.rechecks, s.ranks);
+          s.microbatches, s.rechecks, s.ranks, s.update_check, s.shards);
 }
 template <class Archive>
 void fields(Archive& archive, Origin& o) {

@@ -57,13 +57,35 @@ Path RunFolder::superseded(const Path& name) const {
 Path RunFolder::supersede(int64_t step) const {
   Path to = superseded(checkpoint(step).filename());
   move_durably(checkpoint(step), to);
+  for (const Path& parts : parts_folders(checkpoint(step).stem().string() + ".")) {
+    // One of the same name holds the same state.
+    fs::remove_all(to.parent_path() / parts.filename());
+    move_durably(parts, to.parent_path() / parts.filename());
+  }
   return to;
+}
+
+void RunFolder::remove_checkpoint(int64_t step) const {
+  fs::remove(checkpoint(step));
+  for (const Path& parts : parts_folders(checkpoint(step).stem().string() + ".")) fs::remove_all(parts);
+}
+
+std::vector<Path> RunFolder::parts_folders(const std::string& prefix) const {
+  std::vector<Path> folders;
+  for (const auto& entry : fs::directory_iterator(checkpoints())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && name.ends_with(".parts")) folders.push_back(entry.path());
+  }
+  return folders;
 }
 
 void RunFolder::remove_temporaries() const {
   for (const auto& entry : fs::directory_iterator(checkpoints())) {
     const std::string name = entry.path().filename();
     if (name.starts_with("step-") && name.ends_with(temporary_for(".h5").string())) fs::remove(entry.path());
+  }
+  for (const Path& parts : parts_folders("step-")) {
+    if (!fs::exists(checkpoints() / parts.stem().replace_extension(".h5"))) fs::remove_all(parts);
   }
 }
 

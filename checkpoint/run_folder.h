@@ -25,12 +25,16 @@ class RunFolder {
   std::vector<int64_t> checkpoint_steps() const;
   /// Moves a checkpoint to superseded/, under a name that is free, and returns that.
   Path supersede(int64_t step) const;
+  void remove_checkpoint(int64_t step) const;
   /// A free name in superseded/.
   Path superseded(const Path& name) const;
   /// Removes what a killed writer left half written.
   void remove_temporaries() const;
 
  private:
+  /// The folders of parts whose names begin so.
+  std::vector<Path> parts_folders(const std::string& prefix) const;
+
   Path root_;
 };
 

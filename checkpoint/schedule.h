@@ -1,6 +1,7 @@
 // Hyper-checkpointing: when to write a checkpoint, and which ones to keep.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -30,6 +31,27 @@ class CheckpointSchedule {
   int64_t focus_;
   int halvings_ = 0;
   int quiet_checkpoints_ = 0;
+};
+
+/// How long training may wait for storage before checkpoints are put off.
+class StallBudget {
+ public:
+  /// `share` is of the training time. At 1, nothing is ever put off.
+  explicit StallBudget(double share) : share_(share) {}
+
+  void earn(double trained_seconds) { seconds_ = std::min(kMostSaved, seconds_ + share_ * trained_seconds); }
+  void spend(double stalled_seconds) { seconds_ -= stalled_seconds; }
+  bool is_unlimited() const { return share_ >= 1; }
+  /// For the next checkpoint. Below 0, earlier ones have taken too long.
+  double patience_seconds() const { return std::min(kLongestWait, seconds_); }
+
+ private:
+  /// A hiccup, or a short run, loses no checkpoint.
+  static constexpr double kMostSaved = 10;
+  static constexpr double kLongestWait = 2;
+
+  double share_;
+  double seconds_ = kMostSaved;
 };
 
 /// Of `steps` (ascending), those that may go. What stays is the first, the `newest` few (all, if not given), older ones

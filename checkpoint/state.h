@@ -1,10 +1,11 @@
 // A copy of the training state in host memory, and how a state is digested.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
-#include "kernels/math/digest.h"
+#include "kernels/cpu/cpu.h"
 
 namespace lockstep {
 
@@ -27,6 +28,28 @@ inline Digest state_digest(Digest values, const StateScalars& scalars) {
          digest_term(-4, scalars.calm_updates);
 }
 
+/// A range of the flat parameter space.
+struct Span {
+  int64_t first = 0;
+  int64_t count = 0;
+
+  int64_t end() const { return first + count; }
+};
+
+/// It lies in `a`, also when it is empty.
+inline Span overlap(Span a, Span b) {
+  const int64_t first = std::clamp(b.first, a.first, a.end());
+  return {first, std::clamp(b.end(), first, a.end()) - first};
+}
+
+/// Shards are whole blocks, so the last ones may be short or empty.
+inline int64_t shard_size_for(int64_t parameters, int64_t shards) {
+  return round_up(divide_up(parameters, shards), kBlock);
+}
+inline Span shard_span(int64_t parameters, int64_t size, int64_t number) {
+  return overlap({0, parameters}, {number * size, size});
+}
+
 struct HostState {
   static constexpr int64_t kParts = 3;
 
@@ -35,9 +58,19 @@ struct HostState {
   std::vector<float> values;
 
   int64_t parameters() const { return std::ssize(values) / kParts; }
+  std::span<float> part(int64_t number) { return std::span(values).subspan(number * parameters(), parameters()); }
   std::span<float> weights() { return std::span(values).first(parameters()); }
   std::span<const float> weights() const { return std::span(values).first(parameters()); }
-  Digest digest() const { return state_digest(digest_of(values, 0), scalars); }
+  Digest digest() const { return state_digest(digest_on_host(values, 0), scalars); }
 };
+
+/// Calls `visit(part, chunk)` over a span of each part of the state, in pieces small enough to pass between ranks.
+template <class Visit>
+void for_state_chunks(Span span, const Visit& visit) {
+  constexpr int64_t kChunk = 1 << 20;
+  for (int64_t part = 0; part < HostState::kParts; ++part) {
+    for (int64_t first = span.first; first < span.end(); first += kChunk) visit(part, overlap(span, {first, kChunk}));
+  }
+}
 
 }  // namespace lockstep

@@ -4,6 +4,7 @@ add_library(lockstep_kernels STATIC
   collectives/group.cpp
   collectives/launch.cpp
   cpu/cpu.cpp
+  cpu/crew.cpp
   cpu/targets.cpp
   cpu/workers.cpp
   cuda/choice.cpp
@@ -14,6 +15,7 @@ add_library(lockstep_kernels STATIC
   op_list.cpp
   op_text.cpp
   ops.cpp
+  profiler.cpp
   recompute.cpp
   reference/attention.cpp
   reference/layers.cpp
@@ -22,6 +24,7 @@ add_library(lockstep_kernels STATIC
   support/file.cpp
   support/hash.cpp
   support/json.cpp
+  support/limits.cpp
   support/text.cpp
   support/value.cpp
   support/yaml.cpp
@@ -29,7 +32,7 @@ add_library(lockstep_kernels STATIC
 target_include_directories(lockstep_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(lockstep_kernels
   PUBLIC fmt::fmt
-  PRIVATE ${CMAKE_DL_LIBS} MPI::MPI_CXX OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::XXHASH PkgConfig::YAML)
+  PRIVATE ${CMAKE_DL_LIBS} MPI::MPI_CXX Threads::Threads nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::XXHASH PkgConfig::YAML)
 set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp)

@@ -27,11 +27,13 @@ class Backend {
   /// `bytes` holds the view's elements densely, row by row.
   virtual void write(const Tensor& tensor, std::span<const std::byte> bytes) = 0;
   virtual void read(const Tensor& tensor, std::span<std::byte> bytes) = 0;
-  /// Says which step the coming ops belong to and who takes part in it, for back ends that wrap another.
+  /// Says which step the coming ops belong to, or -1 for none, and who takes part, for back ends that wrap another.
   virtual void announce(int64_t /*step*/, std::span<const Seat> /*group*/) {}
 
   /// The stream that ops run on, or null if they run on the host.
   virtual void* gpu_stream() const { return nullptr; }
+  /// What is left of a GPU's memory. Nothing if ops run on the host.
+  virtual std::optional<int64_t> free_gpu_bytes() const { return std::nullopt; }
   /// What decides the bits of a tensor-core product, algorithms apart. Empty if this back end has no tensor cores.
   virtual std::string tensor_core_class() const { return {}; }
   /// Uses the `known` algorithms from now on, chooses those that `ops` need beyond them, and returns all that `ops`
@@ -78,6 +80,7 @@ class WrappingBackend : public Backend {
   void read(const Tensor& tensor, std::span<std::byte> bytes) override { inner_->read(tensor, bytes); }
   void announce(int64_t step, std::span<const Seat> group) override { inner_->announce(step, group); }
   void* gpu_stream() const override { return inner_->gpu_stream(); }
+  std::optional<int64_t> free_gpu_bytes() const override { return inner_->free_gpu_bytes(); }
   std::string tensor_core_class() const override { return inner_->tensor_core_class(); }
   Algorithms pin_algorithms(const std::vector<Op>& ops, const Algorithms& known) override {
     return inner_->pin_algorithms(ops, known);

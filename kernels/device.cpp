@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "kernels/support/error.h"
+#include "kernels/support/limits.h"
 #include "kernels/support/text.h"
 
 namespace lockstep {
@@ -102,6 +104,8 @@ Placement own_placement() {
       if (CPU_ISSET(core, &mask)) placement.cores.push_back(core);
     }
   }
+  if (sched_getaffinity(getppid(), sizeof mask, &mask) == 0) placement.cores_offered = CPU_COUNT(&mask);
+  placement.quota = core_quota();
   return placement;
 }
 
@@ -122,7 +126,19 @@ std::vector<Seat> cpu_seats(const std::vector<Placement>& placements) {
 
 int fair_thread_count(const std::vector<Placement>& placements, int rank) {
   const Placement& own = placements.at(rank);
-  return std::max(1, static_cast<int>(own.cores.size()) / CoreUse(placements).most_on_a_core_of(own));
+  const int by_cores = static_cast<int>(own.cores.size()) / CoreUse(placements).most_on_a_core_of(own);
+  const auto neighbours = static_cast<int>(std::ranges::count(placements, own.host, &Placement::host));
+  return std::max(1, own.quota ? std::min(by_cores, *own.quota / neighbours) : by_cores);
+}
+
+int idle_core_count(const std::vector<Placement>& placements, int rank) {
+  const Placement& own = placements.at(rank);
+  std::set<int> used;
+  for (const Placement& placement : placements) {
+    if (placement.host == own.host) used.insert(placement.cores.begin(), placement.cores.end());
+  }
+  return std::max(0,
+                  std::min(own.cores_offered, own.quota.value_or(own.cores_offered)) - static_cast<int>(used.size()));
 }
 
 }  // namespace lockstep

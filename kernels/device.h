@@ -1,6 +1,7 @@
 // A device is what gets blamed. A rank is only its seat in one launch.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,11 +52,14 @@ struct Placement {
   /// The cores that it may use, ascending.
   std::vector<int> cores;
   int cores_online = 0;
+  /// How many its launcher may use, and how many cores' time its control group gets.
+  int cores_offered = 0;
+  std::optional<int> quota{};
 };
 
 template <class Archive>
 void fields(Archive& archive, Placement& placement) {
-  archive(placement.host, placement.cores, placement.cores_online);
+  archive(placement.host, placement.cores, placement.cores_online, placement.cores_offered, placement.quota);
 }
 
 Placement own_placement();
@@ -63,5 +67,7 @@ Placement own_placement();
 std::vector<Seat> cpu_seats(const std::vector<Placement>& placements);
 /// The threads that `rank` can run without crowding the ranks that share its cores.
 int fair_thread_count(const std::vector<Placement>& placements, int rank);
+/// How many of the cores that the launcher was offered on `rank`'s host no rank may use.
+int idle_core_count(const std::vector<Placement>& placements, int rank);
 
 }  // namespace lockstep

@@ -41,6 +41,12 @@ Buffer* Buffers::add_bytes(int64_t bytes) {
   return buffers_.emplace_back(std::make_unique<Buffer>(Buffer{bytes})).get();
 }
 
+int64_t Buffers::bytes() const {
+  int64_t bytes = 0;
+  for (const auto& buffer : buffers_) bytes += padded_bytes(*buffer);
+  return bytes;
+}
+
 void Buffers::allocate(Backend& backend) {
   std::vector<int64_t> offsets;
   int64_t bytes = 0;

@@ -24,6 +24,8 @@ class Buffers {
   /// Points each buffer at its offset in one allocation.
   void allocate(Backend& backend, const std::vector<int64_t>& offsets, int64_t bytes);
 
+  /// What the first of those takes.
+  int64_t bytes() const;
   const std::vector<std::unique_ptr<Buffer>>& all() const { return buffers_; }
 
  private:

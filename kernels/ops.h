@@ -42,6 +42,11 @@ struct Tally {
   }
 };
 
+template <class Archive>
+void fields(Archive& archive, Tally& t) {
+  archive(t.digest, t.checksum_low, t.checksum_high, t.squares, t.out_of_range);
+}
+
 /// What a microbatch does to the accumulator. One that is only being checked leaves it alone.
 enum class Contribution : int64_t { none, first, further };
 
@@ -260,6 +265,8 @@ struct Piece {
   int64_t first = 0;
   /// 0 if the output is the whole tensor.
   int64_t total = 0;
+  /// Other devices make the rest.
+  bool is_shard = false;
 };
 
 struct Op {

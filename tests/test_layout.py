@@ -14,7 +14,6 @@ MAY_INCLUDE = {
 }
 SEAMS = {
     "mpi.h": "kernels/collectives/launch.cpp",
-    "omp.h": "kernels/cpu/workers.cpp",
     "hwy/": "kernels/cpu/targets.cpp",
     "hdf5.h": "checkpoint/hdf5.cpp",
     "yaml-cpp/": "kernels/support/yaml.cpp",

@@ -7,6 +7,7 @@ add_library(lockstep_tools OBJECT
   lockstep/job.cpp
   lockstep/log.cpp
   lockstep/main.cpp
+  lockstep/profile.cpp
   lockstep/quarantine.cpp
   lockstep/reproduce.cpp
   lockstep/rewind.cpp

@@ -63,9 +63,8 @@ class Drills:
     def any_fault(self, index: int, draw: random.Random, ranks: int) -> Json:
         address = list(ADDRESSES)[index % len(ADDRESSES)]
         step = draw.randint(1, 64)
-        when = draw.choice(
-            [{"steps": step, "count": 1}, {"steps": f"{step}:"}, {"steps": f"{step}:", "probability": 0.3}]
-        )
+        whens: list[Json] = [{"steps": step, "count": 1}, {"steps": f"{step}:"}, {"steps": f"{step}:", "probability": 0.3}]
+        when = draw.choice(whens)
         return {
             "device": f"cpu{draw.randrange(ranks)}",
             "op": address,
@@ -197,7 +196,7 @@ class Drills:
         return innocent == len(recipes) and alarms < total / 100 and flagged >= 0.95 * scaled
 
     def caught(self, ranks: int, ops: list[str], keys: Json, steps: int, *overrides: str) -> tuple[int, int]:
-        """Strikes every tenth step once, in a run that repairs nothing, and counts those that a guard had recomputed."""
+        """Strikes every tenth step once, in a run that repairs nothing, and counts those that a guard recomputed."""
         draw = self.draw("caught", 0)
         struck = range(10, steps + 1, 10)
         faults = [

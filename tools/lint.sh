@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 "$ROOT/tools/setup.sh"
-install_packages git clang-format clang-tidy libomp-dev shellcheck python3-venv
+install_packages git clang-format clang-tidy shellcheck python3-venv
 cd "$ROOT"
 if [ ! -x build/lint/bin/mypy ]; then
   /usr/bin/python3 -m venv build/lint

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Seeded drills of live triage. Each prints its counts, and the command exits with 1 if any falls short.
 
-ops            a steady fault in each kind of op: the exact op, element and bit, and a reproducer that tells devices apart
+ops            a steady fault in each kind of op: the exact op, element and bit, and a reproducer
 intermittent   a device among 8 that spoils 5% of its microbatches
 """
 

@@ -1,4 +1,4 @@
-"""Which windows of a text a step trains on, as trainer/data/dataset.cpp draws them, so that a drill can spoil a batch."""
+"""Which windows of a text a step trains on, as trainer/data/dataset.cpp draws them, so a drill can spoil a batch."""
 
 from typing import Any
 

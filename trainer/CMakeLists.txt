@@ -9,6 +9,7 @@ add_library(lockstep_trainer STATIC
   data/shard.cpp
   events.cpp
   finding.cpp
+  footprint.cpp
   guards/abft.cpp
   guards/alarm.cpp
   guards/exact.cpp
@@ -28,8 +29,11 @@ add_library(lockstep_trainer STATIC
   roster.cpp
   sampler.cpp
   saved_model.cpp
+  saver.cpp
   scorer.cpp
   self_test.cpp
+  sharded_update.cpp
+  state_io.cpp
   step_ops.cpp
   stepper.cpp
   team.cpp)

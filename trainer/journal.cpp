@@ -5,6 +5,14 @@
 
 namespace lockstep {
 
+std::vector<StoredTensor> stored_tensors(const Layout& layout) {
+  std::vector<StoredTensor> tensors;
+  tensors.reserve(layout.parameters().size());
+  for (const Parameter& p : layout.parameters())
+    tensors.push_back({p.name(), p.is_matrix ? std::vector{p.rows, p.columns} : std::vector{p.columns}, p.offset});
+  return tensors;
+}
+
 Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console)
     : plan_(plan), launch_(launch), console_(console) {
   header_.numerics_version = kNumericsVersion;
@@ -12,11 +20,7 @@ Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& conso
   header_.drill = launch.drill;
   header_.setup = launch.setup;
   header_.recipe = to_json(recipe_of(plan.config));
-  const Layout layout(plan.config.model);
-  for (const Parameter& p : layout.parameters()) {
-    header_.tensors.push_back(
-        {p.name(), p.is_matrix ? std::vector{p.rows, p.columns} : std::vector{p.columns}, p.offset});
-  }
+  header_.tensors = stored_tensors(Layout(plan.config.model));
 }
 
 Start Journal::open(HostState& state) { return plan_.ledger ? resume_run(state) : begin_run(state); }
@@ -149,11 +153,13 @@ void Journal::roll_back_to(int64_t step) {
   is_stale_ = true;
 }
 
-void Journal::save(int64_t step, Digest state, Digest chain, const Device& replica, const Retention& retention) {
+void Journal::save(const Moment& moment, const Device& replica, const Retention& retention,
+                   std::optional<Parts> parts) {
+  writer_->stage().parts = std::move(parts);
   CheckpointHeader& header = writer_->stage().header = header_;
-  header.step = step;
-  header.state = state;
-  header.chain = chain;
+  header.step = moment.step;
+  header.state = moment.state;
+  header.chain = moment.chain;
   header.replica = replica.name;
   writer_->start(retention);
 }

@@ -20,6 +20,15 @@ struct Start {
   int64_t verified = 0;
 };
 
+/// A state's place in the run.
+struct Moment {
+  int64_t step = 0;
+  Digest state = 0;
+  Digest chain = 0;
+};
+
+std::vector<StoredTensor> stored_tensors(const Layout& layout);
+
 /// A step that the ledger holds, with the seats of the launch that computed it.
 struct RecordedStep {
   StepRecord record;
@@ -75,9 +84,11 @@ class Journal {
   bool has_checkpoint(int64_t step) const { return std::filesystem::exists(plan_.folder.checkpoint(step)); }
   /// Waits for the write in flight, and returns the state to fill for `save`.
   HostState& stage() { return writer_->stage().state; }
-  void save(int64_t step, Digest state, Digest chain, const Device& replica, const Retention& retention);
-  /// Both throw what went wrong in the background. `finish` waits until all is on disk.
+  void save(const Moment& moment, const Device& replica, const Retention& retention, std::optional<Parts> parts = {});
+  bool is_idle_within(std::chrono::duration<double> patience) const { return writer_->is_idle_within(patience); }
+  /// These throw what went wrong in the background. `finish` waits until the ledger too is on disk.
   void poll() { writer_->poll(); }
+  void wait() { writer_->wait(); }
   void finish();
 
  private:

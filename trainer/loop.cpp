@@ -4,12 +4,14 @@
 #include <ctime>
 
 #include "checkpoint/schedule.h"
+#include "trainer/footprint.h"
 #include "trainer/guards/overflow.h"
 #include "trainer/guards/statistics.h"
 #include "trainer/incidents.h"
 #include "trainer/optimizer.h"
 #include "trainer/progress.h"
 #include "trainer/roster.h"
+#include "trainer/saver.h"
 #include "trainer/scorer.h"
 #include "trainer/self_test.h"
 
@@ -26,10 +28,6 @@ std::vector<std::string> tensor_names(const Layout& layout) {
   return names;
 }
 
-bool has_compute_fault(const Ruling& ruling) {
-  return std::ranges::count(ruling.findings, Site::compute, &Finding::site) > 0;
-}
-
 class Loop {
  public:
   Loop(RunPlan& plan, Team& team, Stepper& stepper, Referee& referee)
@@ -43,6 +41,8 @@ class Loop {
         incidents_(plan, team),
         statistics_(config_.guard, tensor_names(stepper.layout())),
         schedule_(config_.checkpoint.every, config_.checkpoint.focus),
+        stall_(config_.checkpoint.stall),
+        saver_(plan, team, stepper),
         progress_(config_, plan.last_step()) {}
 
   std::optional<TrainResult> run() {
@@ -51,7 +51,8 @@ class Loop {
       const Stopwatch watch;
       const std::optional<StepRecord> record = advance();
       if (!team_.has_self()) return std::nullopt;
-      if (record && (schedule_.is_due(result_.step) || result_.step == plan_.last_step())) checkpoint();
+      stall_.earn(watch.seconds());
+      if (record) checkpoint_if_due();
       progress_.spend(watch.seconds(), result_.step);
       if (!record) continue;
       progress_.report(*record, audit_until_, team_.console());
@@ -93,12 +94,14 @@ class Loop {
   }
 
   void go_back(int64_t step) {
+    saver_.settle();
     begin_at(team_.load(stepper_, [&](Journal& journal, HostState& state) { return journal.go_back(step, state); }));
   }
 
   void finish() {
     checkpoint();
     if (result_.exit == Exit::done) validate();
+    saver_.settle();
     team_.write([](Journal& journal) { journal.finish(); });
     if (owes_audit_) result_.unaudited = team_.ask([](Journal& journal) { return journal.account().unaudited; });
     result_.tokens_per_second = progress_.tokens_per_second();
@@ -121,7 +124,9 @@ class Loop {
     const int64_t step = result_.step + 1;
     std::optional<RecordedStep> recorded;
     if (step <= recorded_until_) recorded = team_.ask([&](Journal& journal) { return journal.recorded(step); });
-    const Watch watch{.guards = true, .op_digests = !recorded && schedule_.is_hyper(step) && config_.ledger_tensors};
+    const Watch watch{.guards = true,
+                      .op_digests = !recorded && schedule_.is_hyper(step) && config_.ledger_tensors,
+                      .shards = recorded || is_sampled(step, shadow_share(step))};
     StepRecord record = stepper_.attempt(team_.group(), step, assign(step, recorded), watch);
     Dispute dispute{result_.state, record, raise_alarms(record, recorded.has_value()), recorded ? &*recorded : nullptr};
     find_holders(record, [&](const RankRecord& rank) { return began_from(rank, dispute.began); });
@@ -157,9 +162,13 @@ class Loop {
 
   Assignment assign(int64_t step, const std::optional<RecordedStep>& recorded) const {
     if (recorded && heals_) return referee_.reassign(*recorded, team_.group().seats());
+    return roster_.assign(step, shadow_share(step));
+  }
+
+  double shadow_share(int64_t step) const {
     const int factor =
         step <= watch_until_ ? kWatchFactor : std::min(1 << std::min(schedule_.halvings(), 8), kWatchFactor);
-    return roster_.assign(step, step == spoiled_step_ ? 1 : config_.guard.shadow * factor);
+    return step == spoiled_step_ ? 1 : config_.guard.shadow * factor;
   }
 
   /// The ledger is a better guard for a step that it holds than any statistic.
@@ -275,6 +284,13 @@ class Loop {
 
   // Healing.
 
+  /// A fault where only a sample is checked, so that others may have passed.
+  bool calls_for_audit(const Ruling& ruling) const {
+    return std::ranges::any_of(ruling.findings, [&](const Finding& f) {
+      return f.site == Site::compute || (f.site == Site::update && stepper_.ops().is_sharded());
+    });
+  }
+
   void stop(Exit exit, int64_t step, std::string reason) {
     if (result_.exit != Exit::done) return;
     result_.exit = exit;
@@ -293,7 +309,7 @@ class Loop {
     if (ruling.decision == Decision::restore)
       team_.console().say("alarm: step {}: the replicas differ, with no majority; redoing it from a checkpoint",
                           record.step);
-    if (has_compute_fault(ruling)) spoiled_step_ = record.step;
+    if (calls_for_audit(ruling) || stepper_.ops().is_sharded()) spoiled_step_ = record.step;
     if (ruling.decision != Decision::stop) repair(ruling);
     return std::nullopt;
   }
@@ -301,7 +317,7 @@ class Loop {
   void take_note(int64_t step, const Ruling& ruling) {
     if (ruling.decision == Decision::go_on && ruling.findings.empty() && ruling.doubt.empty()) return;
     schedule_.notice_trouble();
-    if (has_compute_fault(ruling)) {
+    if (calls_for_audit(ruling)) {
       owes_audit_ = true;
       team_.write([&](Journal& journal) {
         journal.append(AuditMark{AuditMark::Kind::owed, std::max(recorded_until_, result_.step)});
@@ -323,6 +339,7 @@ class Loop {
         fmt::format("step {} is not as the ledger has it; rolling back {} and going on from step {}", step + 1,
                     counted(recorded_until_ - step, "step"), step);
     team_.console().say("{}", message);
+    saver_.settle();
     team_.write([&](Journal& journal) { journal.roll_back_to(step); });
     incidents_.tell("rollback", step, message);
     recorded_until_ = step;
@@ -338,7 +355,7 @@ class Loop {
     if (!team_.has_self()) return;
     watch_until_ = incidents_.has_suspect() ? std::max(recorded_until_, result_.step) + config_.guard.watch_steps : 0;
     if (result_.exit != Exit::done) return;
-    if (has_compute_fault(ruling) && !had_audit && start_audit()) return;
+    if (calls_for_audit(ruling) && !had_audit && start_audit()) return;
     if (!team_.mend(stepper_, holders_, result_.state)) return go_back(result_.step);
     holders_.clear();
     for (const Seat& seat : team_.group().seats()) holders_.push_back(seat.rank);
@@ -349,9 +366,14 @@ class Loop {
     const int64_t step = result_.step + 1;
     if (std::ssize(ranks) == team_.group().size())
       return stop(Exit::hardware, step, "every device of this launch is quarantined; go on on other hardware");
+    // Shards are dealt anew from a checkpoint.
+    const bool had_shards = stepper_.ops().is_sharded();
+    if (had_shards) checkpoint();
+    saver_.settle();
     if (!team_.evict(ranks))
       return stop(Exit::interrupted, step, "only the quarantined rank sees the run's folder; launch again without it");
     if (!team_.has_self()) return;
+    if (had_shards) holders_.clear();
     const int64_t rounds = roster_.rounds();
     const int64_t workers = roster_.workers();
     for (const int rank : ranks) {
@@ -382,6 +404,7 @@ class Loop {
 
   /// Returns whether it went back to a checkpoint. A redo that is under way may already lie before what needs auditing.
   bool start_audit() {
+    saver_.settle();
     const auto start = team_.ask([](Journal& journal) { return journal.audit_start(); });
     if (!start || *start >= plan_.last_step()) return false;
     audit_until_ = std::max(recorded_until_, result_.step);
@@ -394,18 +417,39 @@ class Loop {
 
   // Storing.
 
-  /// Stores the present state, from a replica that holds it.
+  /// One that would stall the run for too long is put off until storage has caught up. `finish` takes the last.
+  void checkpoint_if_due() {
+    saver_.poll();
+    const bool was_put_off = is_put_off_;
+    const bool is_due = schedule_.is_due(result_.step);
+    if ((!is_due && !was_put_off) || result_.step == plan_.last_step()) return;
+    const Stopwatch watch;
+    const double patience = team_.group().share(stall_.patience_seconds(), 0);
+    is_put_off_ = !stall_.is_unlimited() && !schedule_.approaches_focus(result_.step) &&
+                  (patience < 0 || !saver_.is_idle_within(was_put_off ? 0 : patience));
+    if (!is_put_off_) checkpoint();
+    stall_.spend(watch.seconds());
+    if (is_put_off_ && is_due && std::has_single_bit(static_cast<uint64_t>(++result_.postponed_checkpoints))) {
+      team_.console().say(
+          "note: storage cannot keep up, so the schedule backs off: {} put off so far, the last at step {}",
+          counted(result_.postponed_checkpoints, "checkpoint"), result_.step);
+    }
+  }
+
+  /// Stores the present state, from the replicas that hold it.
   void checkpoint() {
     if (holders_.empty() || checkpointed_ == result_.step) return;
+    if (stepper_.ops().is_sharded() && !team_.mend(stepper_, holders_, result_.state)) return;
     checkpointed_ = result_.step;
     if (schedule_.approaches_focus(result_.step)) pinned_.insert(result_.step);
     Retention retention{is_auditing(result_.step) ? std::nullopt : config_.checkpoint.keep, pinned_};
     retention.pinned.insert(result_.verified);
-    team_.checkpoint(stepper_, holders_.front(), result_.step, result_.state, chain_, retention);
+    saver_.save(holders_, {result_.step, result_.state, chain_}, retention);
   }
 
   void validate() {
     const Split& split = plan_.data->validation();
+    stepper_.backend().announce(-1, {});
     if (split.predictions() == 0 || holders_.empty()) return;
     std::vector<int> members;
     members.reserve(holders_.size());
@@ -429,6 +473,8 @@ class Loop {
   Incidents incidents_;
   Statistics statistics_;
   CheckpointSchedule schedule_;
+  StallBudget stall_;
+  Saver saver_;
   Progress progress_;
 
   TrainResult result_;
@@ -451,17 +497,30 @@ class Loop {
 
   std::set<int64_t> pinned_;
   int64_t checkpointed_ = -1;
+  bool is_put_off_ = false;
 };
+
+void require_room(const RunPlan& plan, Group& group, const Backend& backend) {
+  const auto host_of = [](const Seat& seat) { return seat.device.name.substr(0, seat.device.name.rfind('/')); };
+  const auto is_here = [&](const Seat& seat) { return host_of(seat) == host_of(group.self()); };
+  group.together([&] {
+    const Footprint footprint(plan.config, group.size(), backend.gpu_stream() != nullptr);
+    if (const auto why = why_it_cannot_fit(footprint, plan.config, std::ranges::count_if(group.seats(), is_here),
+                                           is_here(group.seats()[kWriter]), backend.free_gpu_bytes()))
+      refuse("{}: does not fit {}: {}", plan.config.source, host_of(group.self()), *why);
+  });
+}
 
 }  // namespace
 
 std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Backend& backend, Referee& referee,
                                  const std::string& version) {
+  require_room(plan, *group, backend);
   if (const auto failing = failing_gpus(backend, plan.config, *group); !failing.empty()) {
     throw SharedError(Exit::hardware, join(failing, "; ") + "; nothing was trained, and --exclude leaves a device out");
   }
   std::optional<Stepper> stepper;
-  group->together([&] { stepper.emplace(plan.config, backend, *plan.data); });
+  group->together([&] { stepper.emplace(plan.config, backend, *plan.data, sharding_of(plan.config, *group)); });
   const LaunchRecord launch{.unix_time = std::time(nullptr),
                             .version = version,
                             .replay_class = plan.replay_class,

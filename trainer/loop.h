@@ -21,6 +21,7 @@ struct TrainResult {
   int64_t skipped_steps = 0;
   /// The steps at which an approximate guard raised an alarm that a recomputation dismissed.
   int64_t statistical_alarms = 0;
+  int64_t postponed_checkpoints = 0;
   /// Of this launch, earliest first.
   std::vector<Finding> findings;
   /// Of earlier launches, as the ledger keeps them.

@@ -10,7 +10,7 @@ namespace lockstep {
 namespace {
 
 /// What the writer finds on disk, for the others.
-struct Stored {
+struct OnDisk {
   /// Of the run's last launch, and of the checkpoint that a new run starts from.
   std::optional<std::string> run_setup;
   std::optional<std::string> parent_setup;
@@ -20,7 +20,7 @@ struct Stored {
 };
 
 template <class Archive>
-void fields(Archive& archive, Stored& stored) {
+void fields(Archive& archive, OnDisk& stored) {
   archive(stored.run_setup, stored.parent_setup, stored.first_step, stored.has_parent, stored.replay_class);
 }
 
@@ -36,7 +36,7 @@ void check_same_parent(const RunPlan& plan, const Path& from) {
          from.string());
 }
 
-Stored read_stored(RunPlan& plan) {
+OnDisk read_stored(RunPlan& plan) {
   const Path& root = plan.folder.root();
   const std::optional<Path>& from = plan.request.from;
   if (std::filesystem::exists(root) && !std::filesystem::is_directory(root))
@@ -85,11 +85,11 @@ void check_resumable(const Config& config, const Config& before) {
   }
 }
 
-void settle(RunPlan& plan, const Stored& stored) {
-  Config& config = plan.config;
+/// Completes `config`, and returns that of the run or checkpoint which it goes on from.
+std::optional<Config> settle_keys(Config& config, const TrainRequest& request, const OnDisk& stored) {
   std::optional<Config> earlier;
-  if (stored.run_setup) earlier = from_setup(*stored.run_setup, plan.folder.root());
-  if (stored.parent_setup) earlier = from_setup(*stored.parent_setup, *plan.request.from);
+  if (stored.run_setup) earlier = from_setup(*stored.run_setup, request.out);
+  if (stored.parent_setup) earlier = from_setup(*stored.parent_setup, *request.from);
 
   const bool imports = !config.model_from.empty() && !stored.has_parent;
   if (imports && (!earlier || std::filesystem::exists(config.model_from))) {
@@ -100,6 +100,12 @@ void settle(RunPlan& plan, const Stored& stored) {
   if (stored.parent_setup) check_same_shape(config, *earlier);
   if (earlier) inherit(config, *earlier, "optimizer.decay_steps");
   complete(config);
+  return earlier;
+}
+
+void settle(RunPlan& plan, const OnDisk& stored) {
+  Config& config = plan.config;
+  const std::optional<Config> earlier = settle_keys(config, plan.request, stored);
   if (plan.last_step() < stored.first_step) {
     refuse("{}: this run's steps count on from {}, where its checkpoint stood; raise train.steps or --until",
            config.place("train.steps"), stored.first_step);
@@ -123,9 +129,20 @@ std::vector<std::string> TrainRequest::arguments() const {
   return words;
 }
 
+Config planned_config(const TrainRequest& request) {
+  Config config = read_config(request.config_path, request.overrides);
+  OnDisk stored;
+  if (request.from) {
+    File::open(*request.from);
+    stored = {.run_setup = {}, .parent_setup = verify_checkpoint(*request.from).setup, .has_parent = true};
+  }
+  settle_keys(config, request, stored);
+  return config;
+}
+
 RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(std::move(asked)), folder(request.out) {
   group.together([&] { config = read_config(request.config_path, request.overrides); });
-  Stored stored;
+  OnDisk stored;
   group.together([&] {
     if (group.index() == kWriter) stored = read_stored(*this);
   });
@@ -143,6 +160,7 @@ RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(s
     config.train.steps = writers.train.steps;
     config.train.bucket_kib = writers.train.bucket_kib;
     config.train.validate_every = writers.train.validate_every;
+    config.optimizer.shard = writers.optimizer.shard;
     config.checkpoint = writers.checkpoint;
     config.guard = writers.guard;
     config.train.head_chunk = writers.train.head_chunk;

@@ -34,6 +34,9 @@ struct TrainRequest {
   std::vector<std::string> arguments() const;
 };
 
+/// The complete config of a new run. It reads neither the data nor the run's folder.
+Config planned_config(const TrainRequest& request);
+
 struct RunPlan {
   /// Every member calls it. What any of them refuses, all do.
   RunPlan(TrainRequest request, Group& group, Backend& backend);

@@ -4,6 +4,11 @@
 
 namespace lockstep {
 
+bool is_sampled(int64_t step, double share) {
+  const auto until = [&](int64_t last) { return static_cast<int64_t>(static_cast<double>(last) * share); };
+  return until(step) > until(step - 1);
+}
+
 Roster::Roster(int64_t microbatches, const std::vector<Seat>& seats, int64_t spares) : microbatches_(microbatches) {
   // Members beyond the microbatches have nothing to do, and are spares whether or not they were asked for.
   const int64_t workers = std::clamp<int64_t>(std::ssize(seats) - spares, 1, microbatches);

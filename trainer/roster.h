@@ -5,6 +5,9 @@
 
 namespace lockstep {
 
+/// Whether `step` is among that share of the steps, evenly spread.
+bool is_sampled(int64_t step, double share);
+
 class Roster {
  public:
   /// The last `spares` of `seats` keep a replica and get no microbatch of their own.

@@ -10,6 +10,7 @@
 #include "trainer/guards/abft.h"
 #include "trainer/guards/vote.h"
 #include "trainer/optimizer.h"
+#include "trainer/sharded_update.h"
 
 namespace lockstep {
 namespace {
@@ -70,16 +71,24 @@ HostState initial_state(const Config& config) {
   return state;
 }
 
-Stepper::Stepper(const Config& config, Backend& backend, const Dataset& data)
-    : config_(config),
-      backend_(backend),
-      data_(data),
-      ops_(config, backend.gpu_stream() != nullptr),
-      microbatch_(backend, std::move(ops_.microbatch)) {
+Stepper::Stepper(const Config& config, Backend& backend, const Dataset& data, Sharding sharding)
+    : config_(config), backend_(backend), data_(data), ops_(config, backend.gpu_stream() != nullptr, sharding) {
   portable::set_floating_point_environment();
-  ops_.buffers.allocate(backend);
   if (config.train.math == Math::tensor_core) backend.pin_algorithms({}, config.algorithms);
-  if (ops_.inputs.angles) backend.write_values(ops_.inputs.angles, rope_angles(config.model, config.model.context));
+  allocate();
+}
+
+void Stepper::allocate() {
+  microbatch_.emplace(backend_, std::move(ops_.microbatch));
+  ops_.buffers.allocate(backend_);
+  if (ops_.inputs.angles) backend_.write_values(ops_.inputs.angles, rope_angles(config_.model, config_.model.context));
+}
+
+void Stepper::reshard(Sharding sharding) {
+  if (sharding == ops_.sharding) return;
+  microbatch_.reset();
+  ops_ = StepOps(config_, backend_.gpu_stream() != nullptr, sharding);
+  allocate();
 }
 
 void Stepper::run(const std::vector<Op>& ops) const {
@@ -93,11 +102,18 @@ double Stepper::to_mean() const {
 StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assignment, Watch watch) {
   backend_.announce(step, group.seats());
   const bool sums = std::ranges::any_of(assignment, &Task::summed);
-  if (sums) run(ops_.memory);
+  if (sums) {
+    checks_shards_ = watch.shards;
+    run(ops_.memory);
+  }
   Share own = work(group, step, assignment, watch);
   own.rank.left = replica_;
   own.rank.found = measure();
-  if (sums) reduce(group, own.rank);
+  if (sums && ops_.is_sharded() && !checks_shards_) {
+    reduce_to_shards(group, own.rank);
+  } else if (sums) {
+    reduce(group, own.rank);
+  }
   own.grad_norm = grad_norm_;
 
   StepRecord record;
@@ -115,6 +131,7 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
     norms.push_back({share.rank.rank, std::bit_cast<Digest>(share.grad_norm)});
   }
   record.grad_norm = std::bit_cast<double>(majority(norms).value_or(norms.front().value));
+  if (sums) checks_shards_ |= std::ranges::count(norms, norms.front().value, &Ballot::value) < std::ssize(norms);
   summarize(record);
   return record;
 }
@@ -133,7 +150,8 @@ Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assig
       const auto contribution = !task.summed           ? Contribution::none
                                 : share.summed.empty() ? Contribution::first
                                                        : Contribution::further;
-      const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums && group.sums_in_background();
+      const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums && group.sums_in_background() &&
+                            (!ops_.is_sharded() || checks_shards_);
       const bool guarded = watch.guards && task.summed;
       const auto rides = [&](const Rider& rider) {
         if (rider.kind == Rider::Kind::op_digest) return watch.op_digests;
@@ -171,12 +189,12 @@ Digest Stepper::feed(int64_t step, int microbatch, Contribution contribution) {
 }
 
 void Stepper::compute(const std::function<bool(const Rider&)>& rides, Group* overlap) {
-  for (size_t done = 0; done < microbatch_.ops().size();) {
+  for (size_t done = 0; done < microbatch_->ops().size();) {
     const std::vector<Rider>& riders = ops_.instruments.riders[done];
     for (const Rider& rider : riders) {
       if (rides(rider)) run(rider.before);
     }
-    backend_.run(microbatch_.ops()[done++]);
+    backend_.run(microbatch_->ops()[done++]);
     for (const Rider& rider : riders) {
       if (rides(rider)) run(rider.after);
     }
@@ -187,14 +205,14 @@ void Stepper::compute(const std::function<bool(const Rider&)>& rides, Group* ove
 
 Result Stepper::compute_through(int64_t step, int microbatch, const OpRunner& runner) {
   const Digest tokens = feed(step, microbatch, Contribution::none);
-  for (const Op& op : microbatch_.ops()) runner(op);
+  for (const Op& op : microbatch_->ops()) runner(op);
   return result_of(tokens, backend_.read_values<Tally>(ops_.gradient_tallies), false);
 }
 
 std::vector<Op> Stepper::script() const {
   std::vector<Op> ops;
   const auto append = [&](const std::vector<Op>& more) { ops.insert(ops.end(), more.begin(), more.end()); };
-  for (const auto* part : {&ops_.clear, &ops_.memory, &microbatch_.ops()}) append(*part);
+  for (const auto* part : {&ops_.clear, &ops_.memory, &microbatch_->ops()}) append(*part);
   for (const Bucket& bucket : ops_.buckets) {
     append(bucket.send);
     append(bucket.receive);
@@ -269,10 +287,28 @@ void Stepper::reduce(Group& group, RankRecord& record) {
   grad_norm_ = std::sqrt(backend_.read_values<double>(ops_.sum_squares)[0]) * to_mean();
 }
 
+/// A wrong element may have come from any rank on its way, so all get the totals, and a failure names no device.
+void Stepper::reduce_to_shards(Group& group, RankRecord& record) {
+  const Stopwatch watch;
+  for (const Bucket& bucket : ops_.buckets) run(bucket.send);
+  group.sum_shards(backend_, ops_.padded_accumulator);
+  run(ops_.receive_shard);
+  group.gather_shards(backend_, ops_.padded_squares);
+  run(ops_.norm);
+  const Tally own =
+      ops_.receive_shard.empty() ? Tally() : backend_.read_values<Tally>(ops_.received_tallies.row_range(0, 1))[0];
+  const Tally received = add_up(group.gather(own));
+  record.sent = add_up(backend_.read_values<Tally>(ops_.sent_tallies)).checksum();
+  record.received = received.checksum();
+  record.sum = received.digest;
+  record.reduce_seconds = static_cast<float>(watch.seconds());
+  grad_norm_ = std::sqrt(backend_.read_values<double>(ops_.sum_squares)[0]) * to_mean();
+}
+
 Replica Stepper::measure() {
-  run(ops_.digest);
-  const auto digests = backend_.read_values<Digest>(ops_.digests);
-  return {state_digest(digests[0] + digests[1], scalars_), digests.size() > 2 ? digests[2] : digests[0]};
+  const Replica held = take_digests(backend_, ops_, ops_.digest);
+  if (!ops_.is_sharded()) return {state_digest(held.state, scalars_), held.weights};
+  return {replica_.state - held_.state + held.state, digest_weights(backend_, ops_)};
 }
 
 void Stepper::commit(Group& group, StepRecord& record) {
@@ -280,38 +316,86 @@ void Stepper::commit(Group& group, StepRecord& record) {
   if (!record.skipped) {
     backend_.write_value(ops_.adam_scalars,
                          adam_scalars(config_.optimizer, record.step, scalars_.updates, to_mean(), grad_norm_));
-    run(ops_.update);
   }
+  record.committed = true;
+  if (ops_.is_sharded()) return commit_shards(group, record);
+  if (!record.skipped) run(ops_.update);
   replica_ = measure();
   const std::vector<Replica> replicas = group.gather(replica_);
   for (int i = 0; i < group.size(); ++i) record.ranks[i].updated = replicas[i];
-  record.committed = true;
 }
 
-/// The digests come from the host, so that a device that stores or digests wrongly fails its first check.
+void Stepper::commit_shards(Group& group, StepRecord& record) {
+  const ShardedUpdate update = record.skipped ? ShardedUpdate{group.gather(held_)}
+                                              : update_shards(backend_, ops_, group, record.step, checks_shards_);
+  group.gather_shards(backend_, ops_.padded_weights);
+  run(ops_.gathered);
+  record.shards = update.shards;
+  held_ = update.shards[group.index()];
+  replica_ = {state_digest(0, scalars_), 0};
+  for (const Replica& shard : update.shards) replica_ += shard;
+
+  const std::vector<Digest> gathered = group.gather(digest_weights(backend_, ops_));
+  const std::vector<Replica> dissents = group.gather(update.dissent);
+  for (int i = 0; i < group.size(); ++i) (record.ranks[i].updated = {replica_.state, gathered[i]}) += dissents[i];
+  // Damage on the way spreads, and would outvote the one rank that still has its own shard right.
+  const bool has_spread = std::ranges::count(gathered, replica_.weights) < group.size() - 1;
+  record.update_check = update.is_unsettled || has_spread  ? UpdateCheck::failed
+                        : checks_shards_ || record.skipped ? UpdateCheck::shards
+                                                           : UpdateCheck::none;
+}
+
+void Stepper::mend_shards(Group& group, int holder) {
+  Bytes bytes;
+  for_state_chunks({0, layout().size()}, [&](int64_t part, Span chunk) {
+    if (part > 0) return;
+    const Tensor some = weights().column_range(chunk.first, chunk.count);
+    bytes.resize(chunk.count * size_of(some.type));
+    if (group.index() == holder) backend_.read(some, bytes);
+    group.broadcast(bytes, holder);
+    backend_.write(some, bytes);
+  });
+  held_ = take_digests(backend_, ops_, ops_.digest);
+  replica_ = {state_digest(0, scalars_), 0};
+  for (const Replica& shard : group.gather(held_)) replica_ += shard;
+}
+
+std::vector<Replica> Stepper::digest_shards(int64_t shards) const {
+  std::vector<Replica> digests(shards);
+  for (int64_t shard = 0; shard < shards; ++shard) {
+    const Span span = shard_span(layout().size(), shard_size_for(layout().size(), shards), shard);
+    digests[shard] = take_digests(backend_, ops_, ops_.digest_of(ops_.held.within(span)));
+  }
+  return digests;
+}
+
+void Stepper::begin_restore(const StateScalars& scalars) {
+  scalars_ = scalars;
+  replica_ = {state_digest(0, scalars), 0};
+  held_ = {};
+}
+
+void Stepper::restore_values(int64_t part, int64_t first, std::span<const float> values) {
+  const Stored stored = store_values(backend_, ops_, part, first, values);
+  replica_ += stored.whole;
+  held_ += stored.held;
+}
+
 void Stepper::restore(const HostState& state) {
-  require(state.parameters() == layout().size(), "a state fits its model");
-  scalars_ = state.scalars;
-  backend_.write_values(ops_.state, state.values);
-  replica_ = {state.digest(), 0};
-  const Type type = weights().type;
-  if (type == Type::fp32) {
-    replica_.weights = digest_of(state.weights(), 0);
-    return;
-  }
-  std::vector<uint16_t> working(state.parameters());
-  for (int64_t i = 0; i < state.parameters(); ++i) {
-    working[i] = type == Type::bf16 ? to_bf16(state.values[i]) : to_fp16(state.values[i]);
-    replica_.weights +=
-        digest_term(i, canonical_bits(type == Type::bf16 ? from_bf16(working[i]) : from_fp16(working[i])));
-  }
-  backend_.write_values(weights(), working);
+  const int64_t size = layout().size();
+  require(state.parameters() == size, "a state fits its model");
+  begin_restore(state.scalars);
+  for_state_chunks({0, size}, [&](int64_t part, Span chunk) {
+    restore_values(part, chunk.first, std::span(state.values).subspan(part * size + chunk.first, chunk.count));
+  });
 }
 
 void Stepper::copy_state(HostState& state) const {
   state.scalars = scalars_;
-  state.values.resize(ops_.state.size());
-  backend_.read(ops_.state, std::as_writable_bytes(std::span(state.values)));
+  if (ops_.is_sharded()) state.values = backend_.read_widened(weights());
+  state.values.resize(HostState::kParts * layout().size());
+  for (int64_t part = 0; part < HostState::kParts && !ops_.is_sharded(); ++part)
+    backend_.read(ops_.held.part(part), std::as_writable_bytes(state.part(part)));
 }
 
 }  // namespace lockstep

@@ -7,7 +7,7 @@
 #include "kernels/collectives/group.h"
 #include "trainer/data/dataset.h"
 #include "trainer/guards/reading.h"
-#include "trainer/step_ops.h"
+#include "trainer/state_io.h"
 
 namespace lockstep {
 
@@ -29,6 +29,8 @@ struct Watch {
   /// The approximate guards that the config asks for, on the microbatches that are summed.
   bool guards = false;
   bool op_digests = false;
+  /// With shards: every rank gets and checks the whole sum, and each shard's update is done twice.
+  bool shards = false;
 };
 
 /// Runs an op in the back end's place, to look at it on the way.
@@ -39,7 +41,9 @@ HostState initial_state(const Config& config);
 
 class Stepper {
  public:
-  Stepper(const Config& config, Backend& backend, const Dataset& data);
+  Stepper(const Config& config, Backend& backend, const Dataset& data, Sharding sharding = {});
+  /// Loses the state, unless nothing changes. With shards, every group that it is given must have one member for each.
+  void reshard(Sharding sharding);
 
   /// Computes and, if the assignment says so, sums. Leaves the state alone. Every member gets the same record.
   StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, Watch watch = {});
@@ -54,15 +58,24 @@ class Stepper {
   /// Applies the last sum, or skips the step if it is out of range, and adds the new replicas to `record`.
   void commit(Group& group, StepRecord& record);
   void restore(const HostState& state);
+  /// The same in pieces: after `begin_restore`, each value of the state is given once.
+  void begin_restore(const StateScalars& scalars);
+  void restore_values(int64_t part, int64_t first, std::span<const float> values);
+  /// Of a shard, only what decides a microbatch: the scalars, and the working weights as the master weights.
   void copy_state(HostState& state) const;
+  /// What this rank holds of each of so many shards.
+  std::vector<Replica> digest_shards(int64_t shards) const;
+  /// With shards: gives all the working weights of member `holder`, and takes what they then hold for the replica.
+  void mend_shards(Group& group, int holder);
 
   /// The digests that this rank's state should have.
   const Replica& replica() const { return replica_; }
+  const StateScalars& scalars() const { return scalars_; }
   const Config& config() const { return config_; }
   const Dataset& data() const { return data_; }
   Backend& backend() const { return backend_; }
   const StepOps& ops() const { return ops_; }
-  const std::vector<Op>& microbatch_ops() const { return microbatch_.ops(); }
+  const std::vector<Op>& microbatch_ops() const { return microbatch_->ops(); }
   const Layout& layout() const { return ops_.layout; }
   const Tensor& weights() const { return ops_.inputs.weights; }
 
@@ -79,6 +92,9 @@ class Stepper {
   bool checks_product(int64_t step, int microbatch, size_t check) const;
   void send_next_bucket(Group& group);
   void reduce(Group& group, RankRecord& record);
+  void reduce_to_shards(Group& group, RankRecord& record);
+  void commit_shards(Group& group, StepRecord& record);
+  void allocate();
   Replica measure();
   void run(const std::vector<Op>& ops) const;
   double to_mean() const;
@@ -87,9 +103,13 @@ class Stepper {
   Backend& backend_;
   const Dataset& data_;
   StepOps ops_;
-  Program microbatch_;
+  std::optional<Program> microbatch_;
   StateScalars scalars_;
   Replica replica_;
+  /// What this rank's shard adds to that.
+  Replica held_;
+  /// Whether the last attempt's update is to be checked, if it is done in shards.
+  bool checks_shards_ = false;
   std::vector<Reading> readings_;
   size_t buckets_sent_ = 0;
   /// Of the last sum, as this rank received it.

@@ -9,6 +9,10 @@ bool is_among(const std::vector<int>& ranks, int rank) { return std::ranges::fin
 
 }  // namespace
 
+Sharding sharding_of(const Config& config, const Group& group) {
+  return config.optimizer.shard ? Sharding{group.size(), group.index()} : Sharding();
+}
+
 Team::Team(std::unique_ptr<Group> group, RunPlan& plan, const LaunchRecord& launch)
     : group_(std::move(group)),
       plan_(plan),
@@ -36,27 +40,35 @@ void Team::write(const std::function<void(Journal&)>& work) {
   });
 }
 
+void Team::spread(Stepper& stepper, int from, const StateScalars& scalars, bool take,
+                  const std::function<void(int64_t, Span, std::span<float>)>& read) const {
+  if (take) stepper.begin_restore(scalars);
+  std::vector<float> values;
+  for_state_chunks({0, stepper.layout().size()}, [&](int64_t part, Span chunk) {
+    values.resize(chunk.count);
+    if (group_->index() == from) read(part, chunk, values);
+    group_->broadcast(std::as_writable_bytes(std::span(values)), from);
+    if (take) stepper.restore_values(part, chunk.first, values);
+  });
+}
+
 Start Team::load(Stepper& stepper, const std::function<Start(Journal&, HostState&)>& read) {
   HostState state;
-  const Start start = ask([&](Journal& journal) { return read(journal, state); });
+  const Start start = ask([&](Journal& journal) {
+    const Start found = read(journal, state);
+    require(state.parameters() == stepper.layout().size(), "a state fits its model");
+    return found;
+  });
   is_open_ = true;
-  group_->together([&] { state.values.resize(HostState::kParts * stepper.layout().size()); });
-  group_->broadcast(std::as_writable_bytes(std::span(state.values)), group_->index_of(writer_));
-  state.scalars = start.scalars;
+  group_->together([&] { stepper.reshard(sharding_of(plan_.config, *group_)); });
+  spread(stepper, writer_index(), start.scalars, true, [&](int64_t part, Span chunk, std::span<float> values) {
+    std::ranges::copy(state.part(part).subspan(chunk.first, chunk.count), values.begin());
+  });
   group_->together([&] {
-    stepper.restore(state);
     if (stepper.replica().state != start.state)
       fail(Exit::hardware, "the state of step {} reached {} changed", start.step, group_->self().device.name);
   });
   return start;
-}
-
-HostState Team::fetch(const Stepper& stepper, int holder) const {
-  HostState state;
-  group_->together([&] { stepper.copy_state(state); });
-  state.scalars = group_->share(state.scalars, group_->index_of(holder));
-  group_->broadcast(std::as_writable_bytes(std::span(state.values)), group_->index_of(holder));
-  return state;
 }
 
 bool Team::mend(Stepper& stepper, const std::vector<int>& holders, Digest state) {
@@ -66,43 +78,40 @@ bool Team::mend(Stepper& stepper, const std::vector<int>& holders, Digest state)
   }
   if (std::ssize(sound) == group_->size()) return true;
   if (sound.empty()) return false;
-  const HostState copy = fetch(stepper, sound.front());
-  if (!is_among(sound, group_->self().rank)) stepper.restore(copy);
+  const int from = group_->index_of(sound.front());
+  if (stepper.ops().is_sharded()) {
+    const Digest weights = group_->share(stepper.replica().weights, from);
+    stepper.mend_shards(*group_, from);
+    return stepper.replica() == Replica{state, weights};
+  }
+  spread(stepper, from, group_->share(stepper.scalars(), from), !is_among(sound, group_->self().rank),
+         [&](int64_t part, Span chunk, std::span<float> values) {
+           stepper.backend().read(stepper.ops().held.within(chunk).part(part), std::as_writable_bytes(values));
+         });
   return std::ranges::count(group_->gather(stepper.replica().state), state) == group_->size();
 }
 
-void Team::checkpoint(Stepper& stepper, int holder, int64_t step, Digest state, Digest chain,
-                      const Retention& retention) {
-  HostState fetched;
-  if (holder != writer_) fetched = fetch(stepper, holder);
-  write([&](Journal& journal) {
-    if (journal.has_checkpoint(step)) return;
-    if (holder == writer_) {
-      stepper.copy_state(journal.stage());
-    } else {
-      journal.stage() = std::move(fetched);
-    }
-    journal.save(step, state, chain, group_->seats()[group_->index_of(holder)].device, retention);
-  });
+const std::vector<bool>& Team::sees_folder() {
+  if (!sees_folder_.empty()) return sees_folder_;
+  write([](Journal& journal) { journal.finish(); });
+  // The frame hashes make a ledger's last bytes its own, so a like-named file on another host will not pass for it.
+  Bytes end(64);
+  try {
+    const File file = File::open(plan_.folder.ledger());
+    file.read(std::max<int64_t>(file.size() - std::ssize(end), 0), end);
+  } catch (const Error&) {
+    end.clear();
+  }
+  const std::vector<Bytes> ends = group_->gather(end);
+  for (const Bytes& theirs : ends) sees_folder_.push_back(theirs == ends[writer_index()]);
+  return sees_folder_;
 }
 
 bool Team::hand_over(const std::vector<int>& leaving) {
-  // The frame hashes make a ledger's last bytes its own, so a like-named file on another host will not pass for it.
-  const auto ledger_end = [&] {
-    Bytes end(64);
-    try {
-      const File file = File::open(plan_.folder.ledger());
-      file.read(std::max<int64_t>(file.size() - std::ssize(end), 0), end);
-    } catch (const Error&) {
-      end.clear();
-    }
-    return end;
-  };
   write([](Journal& journal) { journal.finish(); });
-  const std::vector<Bytes> ends = group_->gather(ledger_end());
-  const Bytes& writers = ends[group_->index_of(writer_)];
+  const std::vector<bool>& sees = sees_folder();
   int heir = 0;
-  while (heir < group_->size() && (is_among(leaving, group_->seats()[heir].rank) || ends[heir] != writers)) ++heir;
+  while (heir < group_->size() && (is_among(leaving, group_->seats()[heir].rank) || !sees[heir])) ++heir;
   if (heir == group_->size()) return false;
 
   group_->together([&] {
@@ -121,6 +130,7 @@ bool Team::evict(const std::vector<int>& ranks) {
   if (is_among(ranks, writer_) && !hand_over(ranks)) return false;
   const bool leaves = is_among(ranks, group_->self().rank);
   group_ = group_->split(leaves ? 1 : 0);
+  sees_folder_.clear();
   if (leaves) group_.reset();
   return true;
 }

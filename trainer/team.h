@@ -6,6 +6,8 @@
 
 namespace lockstep {
 
+Sharding sharding_of(const Config& config, const Group& group);
+
 /// Every member makes the same calls, accessors apart.
 class Team {
  public:
@@ -16,6 +18,9 @@ class Team {
   bool is_writer() const { return journal_.has_value(); }
   Group& group() const { return *group_; }
   const Console& console() const { return console_; }
+  int writer_index() const { return group_->index_of(writer_); }
+  /// For each member, whether the run's folder is the one that it finds under that name.
+  const std::vector<bool>& sees_folder();
 
   /// Has the writer do `work`. If it fails, all stop.
   void write(const std::function<void(Journal&)>& work);
@@ -31,15 +36,15 @@ class Team {
   Start load(Stepper& stepper, const std::function<Start(Journal&, HostState&)>& read);
   /// Gives the ranks that are not among `holders` a copy of `state` from one that is. False if no copy has that digest.
   bool mend(Stepper& stepper, const std::vector<int>& holders, Digest state);
-  /// Stores `holder`'s replica, unless that step has a checkpoint.
-  void checkpoint(Stepper& stepper, int holder, int64_t step, Digest state, Digest chain, const Retention& retention);
 
   /// Goes on without `ranks`. False, with nothing changed, if the writer is one and no other member sees its folder.
   bool evict(const std::vector<int>& ranks);
 
  private:
   void tolerating_alarms(const std::function<void()>& work) const;
-  HostState fetch(const Stepper& stepper, int holder) const;
+  /// Restores the state that member `from` reads piece by piece, on those that `take` it.
+  void spread(Stepper& stepper, int from, const StateScalars& scalars, bool take,
+              const std::function<void(int64_t part, Span, std::span<float>)>& read) const;
   bool hand_over(const std::vector<int>& leaving);
 
   std::unique_ptr<Group> group_;
@@ -50,6 +55,7 @@ class Team {
   Console console_;
   std::optional<Journal> journal_;
   bool is_open_ = false;
+  std::vector<bool> sees_folder_;
 };
 
 }  // namespace lockstep

@@ -20,6 +20,7 @@ add_library(lockstep_triage STATIC
   report.cpp
   run_referee.cpp
   search.cpp
+  shards.cpp
   stretches.cpp
   subject.cpp
   teams.cpp

@@ -5,12 +5,19 @@
 #include "trainer/guards/exact.h"
 #include "trainer/optimizer.h"
 #include "trainer/self_test.h"
+#include "triage/shards.h"
 
 namespace lockstep {
 namespace {
 
 /// How often a sum that fails with no culprit is tried again.
 constexpr int kMostAttempts = 3;
+
+bool had_same_inputs(const RankRecord& rank, const StepRecord& recorded, const StepRecord& replayed) {
+  const RankRecord& own = replayed.ranks.front();
+  // A skipped step's sum is not applied, and need not be the same on every machine.
+  return rank.found == own.found && recorded.skipped == replayed.skipped && (recorded.skipped || rank.sum == own.sum);
+}
 
 class Replayer {
  public:
@@ -177,16 +184,16 @@ class Replayer {
   }
 
   bool judge_update(const StepRecord& recorded, const StepRecord& replayed) {
-    const RankRecord& own = replayed.ranks.front();
+    const auto is_as_recorded = [&](const RankRecord& r) { return r.updated == recorded.ranks.front().updated; };
+    if (!recorded.shards.empty() && !std::ranges::all_of(replayed.ranks, is_as_recorded))
+      return judge_shards(recorded, replayed);
     std::vector<Testimony> testimonies;
     const auto testify = [&](const Seat& seat, const RankRecord& rank, bool from_record) {
       testimonies.push_back({seat, digest_of(rank.updated), "state " + hex(rank.updated.state), from_record});
     };
     for (const RankRecord& rank : recorded.ranks) {
-      // A skipped step's sum is not applied, and need not be the same on every machine.
-      const bool same_inputs =
-          rank.found == own.found && recorded.skipped == replayed.skipped && (recorded.skipped || rank.sum == own.sum);
-      if (same_inputs) testify(ledger_.launch_of(recorded.step).seat(rank.rank), rank, true);
+      if (had_same_inputs(rank, recorded, replayed))
+        testify(ledger_.launch_of(recorded.step).seat(rank.rank), rank, true);
     }
     if (!testimonies.empty()) extend(evidence_.updates, recorded.step);
     for (int member = 0; member < team_->size(); ++member)
@@ -194,6 +201,47 @@ class Replayer {
     GroupPanel panel(stepper_, *team_, recorded.step, team_->seats());
     return accept(recorded.step,
                   hear_update(panel, recorded.step, testimonies, [&] { return repeat_through(recorded.step); }));
+  }
+
+  /// Only its owner vouches for a shard, so each has a hearing of its own.
+  bool judge_shards(const StepRecord& recorded, const StepRecord& replayed) {
+    const int64_t step = recorded.step;
+    const int64_t count = std::ssize(recorded.shards);
+    const auto theirs = team_->gather(stepper_.digest_shards(count));
+    GroupPanel panel(stepper_, *team_, step, team_->seats());
+    Judgement all;
+    std::optional<std::vector<Digest>> again;
+    std::vector<Replica> right = recorded.shards;
+    for (int64_t i = 0; i < count; ++i) {
+      std::vector<Testimony> testimonies;
+      const auto testify = [&](const Seat& seat, const Replica& shard, bool from_record) {
+        testimonies.push_back({seat, digest_of(shard), "shard " + hex(digest_of(shard)), from_record});
+      };
+      const RankRecord& owner = recorded.ranks.at(i);
+      if (had_same_inputs(owner, recorded, replayed)) {
+        testify(ledger_.launch_of(step).seat(owner.rank), recorded.shards[i], true);
+        extend(evidence_.updates, step);
+      }
+      for (int member = 0; member < team_->size(); ++member) testify(team_->seats()[member], theirs[member][i], false);
+      const Judgement one = hear_update(panel, step, testimonies, [&] {
+        if (!again) again = repeat_through(step);
+        std::vector<Digest> values(team_->size());
+        for (int member = 0; member < team_->size(); ++member) {
+          if ((*again)[member] == digest_of(replayed.ranks[member].updated))
+            values[member] = digest_of(theirs[member][i]);
+        }
+        return values;
+      });
+      if (std::ranges::count(one.findings, false, &Finding::in_replay) > 0) right[i] = {};
+      all.findings.insert(all.findings.end(), one.findings.begin(), one.findings.end());
+      all.doubt = std::max(all.doubt, one.doubt);
+      all.discredited |= one.discredited;
+    }
+    if (right != recorded.shards && !compare_shards(recorded, replayed, right).names_owners) {
+      std::erase_if(all.findings, [](const Finding& f) { return !f.in_replay; });
+      all.doubt = "the recorded update is wrong, and not in one shard alone; try triage --live on the run's devices";
+    }
+    return accept(step, all);
   }
 
   /// An update overwrites its inputs, so doing one again means going back to the checkpoint. A member whose result

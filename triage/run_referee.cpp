@@ -5,6 +5,7 @@
 #include <set>
 
 #include "triage/hearing.h"
+#include "triage/shards.h"
 
 namespace lockstep {
 namespace {
@@ -134,12 +135,53 @@ class Inquiry {
   GroupPanel panel_;
 };
 
+/// The redone update was confirmed, so the recorded shards that differ from it are wrong.
+std::vector<Finding> blame_shards(const Stepper& stepper, Group& group, const Dispute& dispute) {
+  const StepRecord& then = dispute.recorded->record;
+  const StepRecord& now = dispute.record;
+  const auto theirs = group.gather(stepper.digest_shards(std::ssize(then.shards)));
+  std::vector<Replica> right(then.shards.size());
+  for (int member = 0; member < group.size(); ++member) {
+    if (now.shards.empty() && now.ranks[member].updated.state == now.state) right = theirs[member];
+    for (size_t i = 0; i < right.size() && !now.shards.empty(); ++i) right[i] += theirs[member][i];
+  }
+  const ShardComparison comparison = compare_shards(then, now, right);
+  if (!comparison.names_owners || comparison.differing.empty())
+    return {{.step = then.step,
+             .site = Site::update,
+             .evidence = "the recorded update is wrong, and not in one shard alone"}};
+  std::vector<Finding> findings;
+  for (const size_t i : comparison.differing) {
+    Finding& finding = findings.emplace_back(
+        Finding{.seat = seat_of(dispute.recorded->seats, then.ranks.at(i).rank),
+                .step = then.step,
+                .site = Site::update,
+                .evidence = fmt::format("its recorded shard is {}; the devices that redo it get {}",
+                                        hex(digest_of(then.shards[i])), hex(digest_of(right[i])))});
+    for (const Seat& seat : group.seats()) {
+      if (!same_device(seat.device, finding.seat->device)) finding.add_witness(seat.device.name);
+    }
+  }
+  return findings;
+}
+
+/// Rounding the weights wrongly leaves the state right, so the chain does not show it.
+bool has_other_update(const StepRecord& now, const StepRecord& then) {
+  const auto has_other_weights = [&](const RankRecord& r) {
+    return r.updated.weights != then.ranks.front().updated.weights;
+  };
+  return now.chain != then.chain ||
+         (then.update_check == UpdateCheck::none && std::ranges::all_of(now.ranks, has_other_weights));
+}
+
 /// The microbatches of a redone step gave nothing against the record, and yet the step ends otherwise.
-void judge_recorded_update(const Dispute& dispute, const Group& group, Ruling& ruling) {
+void judge_recorded_update(const Stepper& stepper, const Dispute& dispute, Group& group, Ruling& ruling) {
   const StepRecord& then = dispute.recorded->record;
   std::vector<Finding> findings = proven_faults(then, dispute.recorded->seats);
   const bool had_parted =
       std::ranges::any_of(then.ranks, [&](const RankRecord& r) { return !began_from(r, dispute.began); });
+  if (findings.empty() && !had_parted && then.update_check == UpdateCheck::none && group.size() > 1)
+    findings = blame_shards(stepper, group, dispute);
   if (findings.empty() && !had_parted) {
     // Replicas that agreed then and differ from those that agree now point to the software.
     if (then.ranks.size() > 1 || std::ranges::count(dispute.record.ranks, dispute.record.state,
@@ -190,8 +232,8 @@ Ruling RunReferee::rule(Stepper& stepper, Group& group, const Dispute& dispute) 
   if (record.committed && action == GuardAction::heal) settle_parted_update(record, group, ruling);
   ruling.decision = decide(action, record, ruling);
   if (record.committed && recorded != nullptr && ruling.decision == Decision::go_on &&
-      record.chain != recorded->record.chain) {
-    judge_recorded_update(dispute, group, ruling);
+      has_other_update(record, recorded->record)) {
+    judge_recorded_update(stepper, dispute, group, ruling);
     if (!ruling.doubt.empty()) ruling.decision = Decision::stop;
   }
   return ruling;
@@ -199,6 +241,7 @@ Ruling RunReferee::rule(Stepper& stepper, Group& group, const Dispute& dispute) 
 
 void RunReferee::settle_parted_update(const StepRecord& record, const Group& group, Ruling& ruling) {
   if (!parted_ || parted_->step != record.step || !ruling.findings.empty()) return;
+  if (parted_->update_check == UpdateCheck::failed) return parted_.reset();
   for (const RankRecord& now : record.ranks) {
     const Replica& then = parted_->of_rank(now.rank).updated;
     if (then == now.updated) continue;
@@ -235,7 +278,8 @@ Decision RunReferee::decide(GuardAction action, const StepRecord& record, Ruling
     return Decision::stop;
   }
   parted_ = record;
-  ruling.findings.clear();
+  // Unless it failed between the shards, doing it again will say whose fault it was.
+  if (record.update_check != UpdateCheck::failed) ruling.findings.clear();
   return Decision::restore;
 }
 

@@ -29,6 +29,11 @@ class SoloGroup : public Group {
   std::vector<Bytes> gather_bytes(const Bytes& own) override { return {own}; }
   void broadcast(std::span<std::byte>, int) override {}
   void start_sum(Backend&, const Tensor&) override {}
+  void sum_shards(Backend&, const Tensor&) override {}
+  void gather_shards(Backend&, const Tensor&) override {}
+  void exchange(std::span<const std::byte> sent, int, std::span<std::byte> received, int) override {
+    std::ranges::copy(sent, received.begin());
+  }
   std::unique_ptr<Group> split(int) override { return solo_group(self()); }
   void rest() override {}
 };

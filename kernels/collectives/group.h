@@ -37,6 +37,12 @@ class Group {
   /// Whether a sum goes on after `start_sum` returns. Its tensor must then be left alone until `finish_sums`.
   virtual bool sums_in_background() const { return false; }
   virtual void finish_sums() {}
+  /// In both, `values` is cut into one equal shard for each member. `sum_shards` leaves each with the sum of its own
+  /// shard, and `gather_shards` gives all of them each member's. Both wait until that is done.
+  virtual void sum_shards(Backend& backend, const Tensor& values) = 0;
+  virtual void gather_shards(Backend& backend, const Tensor& values) = 0;
+  /// Sends and receives at once. Only the members concerned call it, and an empty span takes no part.
+  virtual void exchange(std::span<const std::byte> sent, int to, std::span<std::byte> received, int from) = 0;
   /// The members that give the same `part` (0 or more) form a group, in their present order.
   virtual std::unique_ptr<Group> split(int part) = 0;
   /// A barrier that sleeps, for waits that may be long.

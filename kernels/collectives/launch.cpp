@@ -2,8 +2,10 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <numeric>
 #include <thread>
 
 namespace lockstep {
@@ -11,6 +13,9 @@ namespace {
 
 /// MPI counts in int.
 constexpr size_t kLargestMessage = size_t{1} << 27;
+/// In elements: what one reduce-scatter takes from all shards, and at least from each.
+constexpr int64_t kSlicesTogether = 1 << 16;
+constexpr int64_t kLeastSlice = 1 << 10;
 
 void check(int status, const char* call) {
   if (status == MPI_SUCCESS) return;
@@ -46,6 +51,28 @@ std::vector<Bytes> gather_over(MPI_Comm communicator, const Bytes& own) {
   return parts;
 }
 
+/// A type of some bytes, so that a count of them fits an int.
+struct Run {
+  explicit Run(int count) : bytes(count) {
+    check(MPI_Type_contiguous(count, MPI_BYTE, &type), "MPI_Type_contiguous");
+    check(MPI_Type_commit(&type), "MPI_Type_commit");
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run() { MPI_Type_free(&type); }
+
+  int bytes;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+};
+
+/// Open MPI spins unless it has more ranks than slots, and it knows of no mask or quota that came from outside.
+void yield_if_crowded(const Placement& own) {
+  const char* neighbours = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  const int cores = std::max(own.cores_offered, static_cast<int>(own.cores.size()));
+  if (neighbours != nullptr && std::atoi(neighbours) > std::min(cores, own.quota.value_or(cores)))
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
+}
+
 class MpiGroup : public Group {
  public:
   MpiGroup(MPI_Comm communicator, std::vector<Seat> seats, int index)
@@ -69,6 +96,36 @@ class MpiGroup : public Group {
       check(MPI_Allreduce(MPI_IN_PLACE, values.at<int64_t>() + first, count, MPI_INT64_T, MPI_SUM, communicator_),
             "MPI_Allreduce");
     }
+  }
+
+  /// In slices, since MPI would take a buffer as large as the whole.
+  void sum_shards(Backend&, const Tensor& values) override {
+    const int64_t shard = values.size() / size();
+    const int64_t slice = std::max<int64_t>(kLeastSlice, kSlicesTogether / size());
+    for (int64_t first = 0; first < shard; first += slice) {
+      const int64_t count = std::min(slice, shard - first);
+      slices_.resize(count * size());
+      for (int member = 0; member < size(); ++member)
+        std::copy_n(values.at<int64_t>(0, member * shard + first), count, &slices_[member * count]);
+      check(MPI_Reduce_scatter_block(slices_.data(), values.at(0, index() * shard + first), narrow<int>(count),
+                                     MPI_INT64_T, MPI_SUM, communicator_),
+            "MPI_Reduce_scatter_block");
+    }
+  }
+
+  void gather_shards(Backend&, const Tensor& values) override {
+    const int64_t bytes = values.size() / size() * size_of(values.type);
+    const Run run(narrow<int>(std::gcd(bytes, kBlock)));
+    check(
+        MPI_Allgather(MPI_IN_PLACE, 0, run.type, values.at(), narrow<int>(bytes / run.bytes), run.type, communicator_),
+        "MPI_Allgather");
+  }
+
+  void exchange(std::span<const std::byte> sent, int to, std::span<std::byte> received, int from) override {
+    check(MPI_Sendrecv(sent.data(), narrow<int>(sent.size()), MPI_BYTE, sent.empty() ? MPI_PROC_NULL : to, 0,
+                       received.data(), narrow<int>(received.size()), MPI_BYTE, received.empty() ? MPI_PROC_NULL : from,
+                       0, communicator_, MPI_STATUS_IGNORE),
+          "MPI_Sendrecv");
   }
 
   std::unique_ptr<Group> split(int part) override {
@@ -96,6 +153,7 @@ class MpiGroup : public Group {
 
  private:
   MPI_Comm communicator_;
+  std::vector<int64_t> slices_;
 };
 
 }  // namespace
@@ -105,6 +163,7 @@ Launch::Launch() : uses_mpi_(under_a_launcher()) {
     placements_ = {own_placement()};
     return;
   }
+  yield_if_crowded(own_placement());
   int provided = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
   check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");

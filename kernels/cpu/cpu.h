@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/backend.h"
+#include "kernels/math/digest.h"
 
 namespace lockstep {
 
@@ -13,6 +14,9 @@ namespace lockstep {
 std::vector<std::string> cpu_kernel_sets();
 
 /// `kernel_set` is one of `cpu_kernel_sets()`, or "auto" for the fastest.
-std::unique_ptr<Backend> make_cpu_backend(const std::string& kernel_set, int threads);
+std::unique_ptr<Backend> make_cpu_backend(const std::string& kernel_set, int threads, bool spins = true);
+
+/// `digest_of` at the speed of the vector unit, for values that are in no back end.
+Digest digest_on_host(std::span<const float> values, int64_t first_index);
 
 }  // namespace lockstep

@@ -1,11 +1,8 @@
 #include "kernels/cpu/workers.h"
 
-#include <omp.h>
-
 #include <atomic>
 #include <exception>
 
-#include "kernels/math/portable.h"
 #include "kernels/support/error.h"
 #include "kernels/tensor.h"
 
@@ -23,6 +20,39 @@ void* Scratch::take_bytes(int64_t bytes) {
   return slot.memory.get();
 }
 
+struct Workers::Job {
+  Workers& workers;
+  int64_t count;
+  int team;
+  const void* context;
+  Call call;
+  std::atomic<int64_t> next;
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure{};
+
+  /// A thread's first task is fixed, so that consecutive ops find their rows in its cache. Those of threads that have
+  /// not come are taken last.
+  void work(int thread) {
+    if (thread >= team) return;
+    Scratch& scratch = workers.scratch_[thread];
+    const auto take = [&](int64_t index) {
+      scratch.reset();
+      call(context, index, scratch);
+    };
+    const auto take_first_of = [&](int owner) {
+      std::atomic<uint64_t>& began = workers.began_[owner].job;
+      if (began != workers.job_ && began.exchange(workers.job_) != workers.job_) take(owner);
+    };
+    try {
+      take_first_of(thread);
+      for (int64_t index = 0; count > team && (index = next++) < count;) take(index);
+      for (int owner = 1; thread == 0 && owner < team; ++owner) take_first_of(owner);
+    } catch (...) {
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+};
+
 void Workers::run(int64_t count, int threads, const void* context, Call call) {
   if (threads == 1 || count <= 1) {
     for (int64_t index = 0; index < count; ++index) {
@@ -31,26 +61,11 @@ void Workers::run(int64_t count, int threads, const void* context, Call call) {
     }
     return;
   }
-  std::exception_ptr failure;
-  std::atomic<int64_t> handed_out = 0;
-  // Always the whole team: OpenMP ends and restarts threads when its size changes.
-#pragma omp parallel num_threads(this->threads())
-  {
-    portable::set_floating_point_environment();
-    const int thread = omp_get_thread_num();
-    const int team = std::min(threads, omp_get_num_threads());
-    try {
-      // A thread's first task is fixed, so that consecutive ops find their rows in its cache.
-      for (int64_t index = thread < team ? thread : count; index < count; index = team + handed_out++) {
-        scratch_[thread].reset();
-        call(context, index, scratch_[thread]);
-      }
-    } catch (...) {
-#pragma omp critical
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  const auto team = static_cast<int>(std::min<int64_t>(threads, count));
+  Job job{*this, count, team, context, call, team};
+  ++job_;
+  crew_.run([](void* own, int thread) { static_cast<Job*>(own)->work(thread); }, &job);
+  if (job.failure) std::rethrow_exception(job.failure);
 }
 
 }  // namespace lockstep::cpu

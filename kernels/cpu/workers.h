@@ -1,4 +1,4 @@
-// The threads of the CPU back end and their scratch memory. OpenMP stays behind this file.
+// The threads of the CPU back end and their scratch memory.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <memory>
 #include <vector>
+
+#include "kernels/cpu/crew.h"
 
 namespace lockstep::cpu {
 
@@ -31,7 +33,7 @@ class alignas(64) Scratch {
 
 class Workers {
  public:
-  explicit Workers(int threads) : scratch_(threads) {}
+  Workers(int threads, bool spins) : scratch_(threads), began_(threads), crew_(threads, spins) {}
 
   int threads() const { return static_cast<int>(scratch_.size()); }
   /// How many threads are worth waking for work of about this many element operations.
@@ -59,8 +61,17 @@ class Workers {
   using Call = void (*)(const void* context, int64_t index, Scratch& scratch);
   void run(int64_t count, int threads, const void* context, Call call);
 
+  struct alignas(64) Began {
+    std::atomic<uint64_t> job = 0;
+  };
+  struct Job;
+
   std::vector<Scratch> scratch_;
   Scratch shared_;
+  /// The number of the job in hand, and for each thread the last in which its first task was begun.
+  uint64_t job_ = 0;
+  std::vector<Began> began_;
+  Crew crew_;
 };
 
 }  // namespace lockstep::cpu

@@ -53,6 +53,13 @@ class CudaBackend : public Backend {
   std::string name() const override { return properties_.name; }
   void* gpu_stream() const override { return compute_.get(); }
 
+  std::optional<int64_t> free_gpu_bytes() const override {
+    size_t free = 0;
+    size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "asking for the free memory");
+    return narrow<int64_t>(free);
+  }
+
   Memory allocate(int64_t bytes) override {
     const gpu::Watchdog::Watch watch(watchdog_);
     Memory memory = gpu::device_memory(bytes);

@@ -24,6 +24,9 @@ class NcclGroup : public Group {
 
   std::vector<Bytes> gather_bytes(const Bytes& own) override { return hosts_->gather_bytes(own); }
   void broadcast(std::span<std::byte> bytes, int from) override { hosts_->broadcast(bytes, from); }
+  void exchange(std::span<const std::byte> sent, int to, std::span<std::byte> received, int from) override {
+    hosts_->exchange(sent, to, received, from);
+  }
   void rest() override { hosts_->rest(); }
   /// A part makes a communicator of its own when it first sums, so a part that idles costs none.
   std::unique_ptr<Group> split(int part) override { return with_nccl(hosts_->split(part), timeout_seconds_); }
@@ -31,8 +34,7 @@ class NcclGroup : public Group {
   bool sums_in_background() const override { return true; }
 
   void start_sum(Backend& backend, const Tensor& values) override {
-    if (!communicator_) connect();
-    stream_->follow(static_cast<cudaStream_t>(backend.gpu_stream()));
+    follow(backend);
     check(NCCL(ncclAllReduce)(values.at(), values.at(), values.size(), ncclInt64, ncclSum, communicator_.get(),
                               stream_->get()),
           "starting a sum");
@@ -44,7 +46,30 @@ class NcclGroup : public Group {
     if (communicator_) wait([&] { return stream_->is_idle(); }, "a sum");
   }
 
+  void sum_shards(Backend& backend, const Tensor& values) override {
+    follow(backend);
+    const int64_t shard = values.size() / size();
+    check(NCCL(ncclReduceScatter)(values.at(), values.at(0, index() * shard), shard, ncclInt64, ncclSum,
+                                  communicator_.get(), stream_->get()),
+          "starting a sum of shards");
+    wait([&] { return stream_->is_idle(); }, "a sum of shards");
+  }
+
+  void gather_shards(Backend& backend, const Tensor& values) override {
+    follow(backend);
+    const int64_t shard = values.size() / size();
+    check(NCCL(ncclAllGather)(values.at(0, index() * shard), values.at(), shard * size_of(values.type), ncclUint8,
+                              communicator_.get(), stream_->get()),
+          "starting to gather shards");
+    wait([&] { return stream_->is_idle(); }, "gathering shards");
+  }
+
  private:
+  void follow(const Backend& backend) {
+    if (!communicator_) connect();
+    stream_->follow(static_cast<cudaStream_t>(backend.gpu_stream()));
+  }
+
   void connect() {
     ncclUniqueId id{};
     if (index() == 0) check(NCCL(ncclGetUniqueId)(&id), "making an id");

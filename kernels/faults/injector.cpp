@@ -65,6 +65,9 @@ class LiveFault {
     if (elements_left <= 0) {
       elements_left = std::max(output.size(), op.piece.total);
       strike = draw(elements_left, 8 * size_of(output.type));
+      // A drawn element must be one that this device has.
+      if (strike && op.piece.is_shard && !fault_.element)
+        strike->element = op.piece.first + strike->element % output.size();
     }
     elements_left -= output.size();
     if (!strike || strike->element >= op.piece.first + output.size()) return;
@@ -150,6 +153,7 @@ class FaultyBackend : public WrappingBackend {
 
   void announce(int64_t step, std::span<const Seat> group) override {
     inner().announce(step, group);
+    if (step < 0) return;  // Hardware does not get well between steps.
     for (LiveFault& fault : faults_) fault.announce(step, group);
   }
 

@@ -92,6 +92,16 @@ std::optional<double> parse_duration(std::string_view text) {
   return count && *count >= 0 ? std::optional(*count * kSeconds.at(unit)) : std::nullopt;
 }
 
+std::string describe_bytes(double bytes) {
+  const char* unit = "bytes";
+  for (const char* larger : {"KiB", "MiB", "GiB", "TiB", "PiB"}) {
+    if (bytes < 999.5) break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{:.3g} {}", bytes, unit);
+}
+
 std::string describe_duration(double seconds) {
   if (seconds < 100) return fmt::format("{:.2g}s", seconds < 99 ? seconds : 99);
   if (seconds < 3600) return fmt::format("{:.0f}m", seconds / 60);

@@ -37,6 +37,9 @@ std::optional<double> parse_duration(std::string_view text);
 /// Rounded, in the same form.
 std::string describe_duration(double seconds);
 
+/// Such as 1.42 GiB.
+std::string describe_bytes(double bytes);
+
 /// Sorts ranges and joins those that touch.
 std::vector<StepRange> merged(std::vector<StepRange> ranges);
 /// Adds a step that is not before any in `ranges`.

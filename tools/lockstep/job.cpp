@@ -54,18 +54,32 @@ void Job::take_devices() {
 }
 
 Backend& Job::start_backend(Group& group) {
+  const int fair = fair_thread_count(launch_.placements(), launch_.rank());
+  const auto threads = static_cast<int>(options_.threads.value_or(fair));
+  const int idle = idle_core_count(launch_.placements(), launch_.rank());
+  if (!gpu_ && (idle > 0 || threads > fair)) {
+    Console(group.index() == 0)
+        .say("note: {}{}",
+             threads > fair ? fmt::format("{} threads share {}", threads, counted(fair, "core"))
+                            : fmt::format("{} idle on {}", counted(idle, "core lies", "cores lie"), host()),
+             idle > 0 ? ", because the launcher bound the ranks; give mpirun --bind-to none or --map-by slot:PE=CORES"
+                      : "");
+  }
   group.together([&] {
-    const auto threads =
-        static_cast<int>(options_.threads.value_or(fair_thread_count(launch_.placements(), launch_.rank())));
     backend_ = with_faults(gpu_ ? make_cuda_backend(*gpu_, options_.timeout_seconds)
-                                : make_cpu_backend(options_.kernels.value_or("auto"), threads),
+                                : make_cpu_backend(options_.kernels.value_or("auto"), threads, threads <= fair),
                            faults_, group.self().device);
   });
   return *backend_;
 }
 
 void Job::check_faults(const Config& config) const {
-  if (!faults_.empty()) check_faults_apply(faults_, StepOps(config).all());
+  if (faults_.empty()) return;
+  const StepOps whole(config);
+  const StepOps sharded(config, false, {2, 0});
+  std::vector<Op> ops = whole.all();
+  if (config.optimizer.shard) ops.insert(ops.end(), sharded.gathered.begin(), sharded.gathered.end());
+  check_faults_apply(faults_, ops);
 }
 
 Exit Job::once(const std::function<Exit()>& work) const {

@@ -17,6 +17,7 @@ class Job {
 
   Group& world() const { return gpu_world_ ? *gpu_world_ : cpu_world_; }
   const Console& console() const { return console_; }
+  const std::string& host() const { return launch_.placements()[launch_.rank()].host; }
   bool wants_json() const { return options_.json; }
 
   /// Settles which device each rank has, and with that the seats of `world`. Every rank calls it before it computes.

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "tools/lockstep/job.h"
+#include "tools/lockstep/profile.h"
+#include "trainer/footprint.h"
 #include "trainer/loop.h"
 #include "triage/report.h"
 #include "triage/run_referee.h"
@@ -25,6 +27,7 @@ Value to_json_result(const TrainResult& result, const RunPlan& plan) {
                      {"verified", result.verified},
                      {"skipped_steps", result.skipped_steps},
                      {"statistical_alarms", result.statistical_alarms},
+                     {"postponed_checkpoints", result.postponed_checkpoints},
                      {"reason", result.reason.empty() ? Value() : Value(result.reason)},
                      {"run", plan.folder.root().string()},
                      {"drill", plan.request.drill}});
@@ -95,6 +98,10 @@ class Train : public Command {
     arguments.optional("--from", from_, "CHECKPOINT", "Start a new run from another run's whole state");
     arguments.flag("--new-replay-class", request_.new_replay_class,
                    "Go on with a tensor-core run on other GPUs or another cuBLAS");
+    arguments.flag("--profile", profiles_, "Print the time and GFLOP/s of each op");
+    arguments.flag("--dry-run", is_dry_, "Print the memory, traffic and storage that the run would take, and stop");
+    arguments.integer("--ranks", planned_ranks_, 1, 1 << 20,
+                      "With --dry-run: plan for this many GPUs, and not for this launch");
   }
 
   Exit run(Job& job) override {
@@ -105,10 +112,12 @@ class Train : public Command {
     request_.drill = job.is_drill();
     request_.spares = spares_.value_or(0);
     world.together([&] { check_arguments(job); });
+    if (is_dry_) return dry_run(job);
     read_quarantine(job);
     const bool idle = is_excluded(world.self()) || is_quarantined(world.self());
     std::optional<RunPlan> plan;
     std::optional<TrainResult> result;
+    std::optional<Profiler> profiler;
     world.apart([&] {
       auto group = world.split(idle ? 1 : 0);
       if (idle) return;
@@ -117,19 +126,43 @@ class Train : public Command {
       group->together([&] { job.check_faults(plan->config); });
       announce(*plan, *group, backend);
       RunReferee referee;
-      result = train(*plan, std::move(group), backend, referee, version());
+      result = train(*plan, std::move(group), profiles_ ? profiler.emplace(backend) : backend, referee, version());
     });
     world.together([&] {
       if (!result) return;
       for (const Seat& seat : world.seats()) {
         if (is_quarantined(seat)) result->quarantined.push_back(seat.device);
       }
-      job.print(to_json_result(*result, *plan), to_text(*result, *plan));
+      Value json = to_json_result(*result, *plan);
+      if (profiler) json.set("profile", to_value(*profiler));
+      job.print(json, (profiler ? describe(*profiler) : "") + to_text(*result, *plan));
     });
     return std::ranges::max(world.gather(result ? result->exit : Exit::done));
   }
 
  private:
+  Exit dry_run(Job& job) const {
+    const Backend& backend = job.start_backend(job.world());
+    return job.once([&] {
+      const Config config = planned_config(request_);
+      int64_t ranks = 0;
+      int64_t here = 0;
+      for (const Seat& seat : job.world().seats()) {
+        ranks += is_excluded(seat) ? 0 : 1;
+        here += !is_excluded(seat) && seat.device.name.starts_with(job.host() + "/") ? 1 : 0;
+      }
+      const Footprint footprint(config, planned_ranks_.value_or(ranks),
+                                planned_ranks_ || backend.gpu_stream() != nullptr);
+      const auto why =
+          planned_ranks_ ? std::nullopt : why_it_cannot_fit(footprint, config, here, true, backend.free_gpu_bytes());
+      Value json = to_value(footprint);
+      json.set("fits", planned_ranks_ ? Value() : Value(!why));
+      json.set("reason", why);
+      job.print(json, describe(footprint) + (why ? report_line("does not fit", *why) : ""));
+      return Exit::done;
+    });
+  }
+
   bool is_excluded(const Seat& seat) const {
     return std::ranges::any_of(request_.excluded,
                                [&](const std::string& word) { return names_device(word, seat.device); });
@@ -170,6 +203,7 @@ class Train : public Command {
 
   void check_arguments(const Job& job) const {
     if (request_.out.empty()) refuse("--out must name a folder");
+    if (planned_ranks_ && !is_dry_) refuse("--ranks goes with --dry-run; mpirun -np starts the ranks of a real run");
     const std::vector<Seat>& seats = job.world().seats();
     for (const std::string& word : request_.excluded) {
       if (!is_device_word(word))
@@ -199,6 +233,9 @@ class Train : public Command {
   std::optional<std::string> out_;
   std::optional<std::string> from_;
   std::optional<int64_t> spares_;
+  std::optional<int64_t> planned_ranks_;
+  bool profiles_ = false;
+  bool is_dry_ = false;
 };
 
 }  // namespace

@@ -51,6 +51,7 @@ struct OptimizerConfig {
   double epsilon = 1e-8;
   double weight_decay = 0.1;
   double clip = 1;
+  bool shard = false;
 };
 
 struct CheckpointConfig {
@@ -58,6 +59,8 @@ struct CheckpointConfig {
   /// Nothing means all.
   std::optional<int64_t> keep = 4;
   int64_t focus = 0;
+  double stall = 0.05;
+  int64_t part_mib = 0;
 };
 
 struct GuardConfig {

@@ -182,10 +182,13 @@ std::vector<Key> keys_of(Config& config) {
       real("optimizer.epsilon", recipe, optimizer.epsilon, 1e-30, 1),
       real("optimizer.weight_decay", recipe, optimizer.weight_decay, 0, 1000),
       real("optimizer.clip", recipe, optimizer.clip, 0, 1e12),
+      boolean("optimizer.shard", launch, optimizer.shard),
 
       integer("checkpoint.every", launch, config.checkpoint.every, 1),
       count_or_all("checkpoint.keep", launch, config.checkpoint.keep),
       integer("checkpoint.focus", launch, config.checkpoint.focus, 0),
+      real("checkpoint.stall", launch, config.checkpoint.stall, 0, 1),
+      integer("checkpoint.part_mib", launch, config.checkpoint.part_mib, 0, 1 << 24),
 
       choice("guard.action", launch, guard.action, {"heal", "stop", "record"}),
       real("guard.shadow", launch, guard.shadow, 0, 1),

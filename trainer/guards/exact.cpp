@@ -140,6 +140,8 @@ std::vector<Alarm> check_attempt(const StepRecord& record) {
 std::vector<Alarm> check_update(const StepRecord& record) {
   std::vector<Alarm> alarms;
   if (!record.committed) return alarms;
+  if (record.update_check == UpdateCheck::failed)
+    return {{Guard::update, {}, {}, "the shards' updates, or the weights gathered from them, differ on several ranks"}};
   std::map<std::pair<Digest, Digest>, std::vector<const RankRecord*>> alike;
   for (const RankRecord& rank : record.ranks) {
     if (rank.found == rank.left) alike[{digest_of(rank.found), rank.sum}].push_back(&rank);

@@ -178,8 +178,8 @@ Placing place_in_state(Stepper& stepper, Group& group, const StepRecord& record,
   const RankRecord& own = record.of_rank(rank);
   const StepOps& ops = stepper.ops();
   Backend& backend = stepper.backend();
-  const Tensor master = ops.state.row_range(0, 1);
-  const Tensor moments = ops.state.row_range(1, 2);
+  const Tensor master = ops.held.master;
+  const Tensor moments = ops.moments;
   if (own.left != stepper.replica()) return {};
   if (own.found.weights != own.left.weights)
     return place_in(backend, {{"memory/all/weights", "the weights", stepper.weights(), 0}},

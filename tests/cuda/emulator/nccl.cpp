@@ -1,4 +1,4 @@
-// NCCL's non-blocking all-reduce, between the processes of one host, through shared memory.
+// NCCL's non-blocking collectives, between the processes of one host, through shared memory.
 #include <fcntl.h>
 #include <nccl.h>
 #include <sys/mman.h>
@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <random>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "tests/cuda/emulator/emulator.h"
@@ -43,8 +44,8 @@ struct ncclComm {
     return std::ranges::all_of(slots, [&](const Slot& slot) { return slot.*counter >= value; });
   }
 
-  /// Moves the next chunk on, and returns whether it is summed.
-  bool sum_chunk(const uint64_t* from, uint64_t* to, size_t size, size_t count) const {
+  /// Moves the next chunk on. Once all have offered theirs it calls `take`, and returns true.
+  bool pass_chunk(const uint64_t* from, size_t size, size_t count, const std::function<void()>& take) const {
     Slot& own = slots[rank];
     if (own.posted == own.consumed) {
       if (!all_have(&Slot::consumed, own.posted) || (emulator::settings().hung >> emulator::current_gpu() & 1) != 0)
@@ -54,13 +55,42 @@ struct ncclComm {
       ++own.posted;
     }
     if (!all_have(&Slot::posted, own.posted)) return false;
-    std::fill_n(to, size, 0);
-    for (const Slot& slot : slots) {
-      insist(slot.count == count, "all ranks issue the same sums in the same order");
-      for (size_t i = 0; i < size; ++i) to[i] += slot.values[i];
-    }
+    for (const Slot& slot : slots) insist(slot.count == count, "all ranks issue the same calls in the same order");
+    take();
     ++own.consumed;
     return true;
+  }
+
+  uint64_t sum_at(size_t index) const {
+    uint64_t sum = 0;
+    for (const Slot& slot : slots) sum += slot.values[index];
+    return sum;
+  }
+
+  /// Every rank offers `count` words, and `take(position, index)` is called for each with its index in the slots.
+  ncclResult_t start(const void* from, size_t count, const void* to, size_t received, cudaStream_t on,
+                     const std::function<void(size_t, size_t)>& take) {
+    insist(!pending, "a call in progress is polled to its end before the next");
+    insist(emulator::is_device_memory(from, static_cast<int64_t>(8 * count)) &&
+               emulator::is_device_memory(to, static_cast<int64_t>(8 * received)),
+           "a collective's buffers lie in device memory");
+    emulator::mark_as_summing(stream = on);
+    // It reaches the stream only on the second poll.
+    pending = [=, this, polls = 0]() mutable {
+      if (++polls < 2) return ncclInProgress;
+      emulator::enqueue(on, [=, this, done = size_t{0}]() mutable {
+        for (; done < count; done += kChunk) {
+          const size_t size = std::min(kChunk, count - done);
+          const auto take_all = [&] {
+            for (size_t i = 0; i < size; ++i) take(done + i, i);
+          };
+          if (!pass_chunk(static_cast<const uint64_t*>(from) + done, size, count, take_all)) return false;
+        }
+        return true;
+      });
+      return ncclSuccess;
+    };
+    return ncclInProgress;
   }
 };
 
@@ -103,27 +133,32 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* asyncError) {
 
 ncclResult_t ncclAllReduce(const void* sendbuff, void* recvbuff, size_t count, ncclDataType_t datatype, ncclRedOp_t op,
                            ncclComm_t comm, cudaStream_t stream) {
-  insist(!comm->pending, "a call in progress is polled to its end before the next");
   insist(datatype == ncclInt64 && op == ncclSum, "only integers are summed, since no other sum is reproducible");
-  const auto bytes = static_cast<int64_t>(count * sizeof(uint64_t));
-  insist(emulator::is_device_memory(sendbuff, bytes) && emulator::is_device_memory(recvbuff, bytes),
-         "a sum lies in device memory");
-  emulator::mark_as_summing(comm->stream = stream);
-  // It reaches the stream only on the second poll.
-  comm->pending = [=, polls = 0]() mutable {
-    if (++polls < 2) return ncclInProgress;
-    emulator::enqueue(stream, [=, done = size_t{0}]() mutable {
-      for (; done < count; done += kChunk) {
-        const size_t size = std::min(kChunk, count - done);
-        if (!comm->sum_chunk(static_cast<const uint64_t*>(sendbuff) + done, static_cast<uint64_t*>(recvbuff) + done,
-                             size, count))
-          return false;
-      }
-      return true;
-    });
-    return ncclSuccess;
-  };
-  return ncclInProgress;
+  return comm->start(sendbuff, count, recvbuff, count, stream, [=](size_t position, size_t index) {
+    static_cast<uint64_t*>(recvbuff)[position] = comm->sum_at(index);
+  });
+}
+
+ncclResult_t ncclReduceScatter(const void* sendbuff, void* recvbuff, size_t recvcount, ncclDataType_t datatype,
+                               ncclRedOp_t op, ncclComm_t comm, cudaStream_t stream) {
+  insist(datatype == ncclInt64 && op == ncclSum, "only integers are summed, since no other sum is reproducible");
+  insist(recvbuff == static_cast<const uint64_t*>(sendbuff) + comm->rank * recvcount, "it is in place");
+  return comm->start(sendbuff, recvcount * comm->slots.size(), recvbuff, recvcount, stream,
+                     [=](size_t position, size_t index) {
+                       if (std::cmp_equal(position / recvcount, comm->rank))
+                         static_cast<uint64_t*>(recvbuff)[position % recvcount] = comm->sum_at(index);
+                     });
+}
+
+ncclResult_t ncclAllGather(const void* sendbuff, void* recvbuff, size_t sendcount, ncclDataType_t datatype,
+                           ncclComm_t comm, cudaStream_t stream) {
+  insist(datatype == ncclUint8 && sendcount % 8 == 0, "whole words are gathered, as bytes");
+  insist(sendbuff == static_cast<char*>(recvbuff) + comm->rank * sendcount, "it is in place");
+  const size_t words = sendcount / 8;
+  return comm->start(sendbuff, words, recvbuff, words * comm->slots.size(), stream, [=](size_t position, size_t index) {
+    for (size_t rank = 0; rank < comm->slots.size(); ++rank)
+      static_cast<uint64_t*>(recvbuff)[rank * words + position] = comm->slots[rank].values[index];
+  });
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t comm) {

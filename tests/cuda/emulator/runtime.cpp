@@ -202,6 +202,12 @@ const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorMemoryAllocation ? "out of memory" : "invalid argument";
 }
 
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  *free = *total = kHeapBytes;
+  for (const auto& [start, taken] : machine().allocations) *free -= guarded(taken);
+  return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void** devPtr, size_t size) {
   const auto bytes = static_cast<int64_t>(size);
   int64_t offset = 0;

@@ -1,0 +1,12 @@
+// What `train --profile` prints.
+#pragma once
+
+#include "kernels/profiler.h"
+#include "kernels/support/value.h"
+
+namespace lockstep {
+
+Value to_value(const Profiler& profiler);
+std::string describe(const Profiler& profiler);
+
+}  // namespace lockstep
