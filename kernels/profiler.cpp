@@ -26,7 +26,7 @@ std::string any_layer(const std::string& address) {
 int64_t flops_of(const Op& op) {
   if (const auto* product = std::get_if<Product>(&op.kind)) return 2 * product->out.size() * product->a.columns;
   if (const auto* forward = std::get_if<Attention>(&op.kind)) return 2 * score_flops(forward->q, forward->shape);
-  if (const auto* back = std::get_if<AttentionBackward>(&op.kind)) return 5 * score_flops(back->q, back->shape);
+  if (const auto* back = std::get_if<AttentionBackward>(&op.kind)) return 4 * score_flops(back->q, back->shape);
   return 0;
 }
 

@@ -7,7 +7,8 @@
 
 namespace lockstep {
 
-/// Of products and attention, where a multiply-add is two and masked scores are not counted. 0 for other ops.
+/// Of products and attention, where a multiply-add is two and masked or recomputed scores are not counted. 0 for other
+/// ops.
 int64_t flops_of(const Op& op);
 
 struct OpTime {

@@ -18,6 +18,13 @@ target_link_libraries(unit_tests PRIVATE op_cases lockstep_triage lockstep_fault
 target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit_tests COMMAND unit_tests)
 
+# What tools/portability.sh runs with other compilers and on other processors.
+add_executable(portable_tests EXCLUDE_FROM_ALL kernels/backends_test.cpp trainer/step_test.cpp)
+target_link_libraries(portable_tests PRIVATE op_cases lockstep_trainer lockstep_faults GTest::gtest_main)
+
+add_library(bad_disk MODULE bad_disk.cpp)
+target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})
+
 if(LOCKSTEP_HAS_CUDA)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_subdirectory(cuda)

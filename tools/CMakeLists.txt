@@ -20,3 +20,8 @@ target_compile_definitions(lockstep_tools PRIVATE LOCKSTEP_VERSION="${PROJECT_VE
 add_executable(lockstep)
 target_link_libraries(lockstep PRIVATE lockstep_tools lockstep_cuda)
 set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(kernel_bench benchmarks/kernels.cpp benchmarks/peak.cpp)
+target_link_libraries(kernel_bench PRIVATE lockstep_trainer ${CMAKE_DL_LIBS})
+set_source_files_properties(benchmarks/peak.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+set_target_properties(kernel_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -16,7 +16,7 @@ import random
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -39,8 +39,9 @@ OTHER_GRADIENTS = [
 
 
 class Drills:
-    def __init__(self, bench: Bench, seed: int, text: Path | None = None) -> None:
+    def __init__(self, bench: Bench, seed: int, text: Path | None = None, overrides: Sequence[str] = ()) -> None:
         self.bench = bench
+        self.overrides = overrides
         self.text = text
         self.seed = seed
         self.run = bench.folder / "run"
@@ -49,7 +50,7 @@ class Drills:
     def train(self, ranks: int, faults: list[Json], *overrides: str) -> tuple[int, Json]:
         shutil.rmtree(self.run, ignore_errors=True)
         file = self.bench.write_faults(faults) if faults else None
-        latest = {override.split("=")[0]: override for override in overrides}.values()
+        latest = {override.split("=")[0]: override for override in (*self.overrides, *overrides)}.values()
         code, out = self.bench.run("train", self.bench.config, *latest, "--out", self.run, ranks=ranks, faults=file)
         return code, json.loads(out)
 
@@ -257,11 +258,12 @@ def main() -> int:
     parser.add_argument("--text", type=Path, help="what calm trains on (default: lines of arithmetic)")
     parser.add_argument("--lockstep", type=Path, default=ROOT / "build/release/lockstep")
     parser.add_argument("--count", type=int, help="runs, or for calm steps (default: the full drill)")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="may be repeated")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     passed = True
     with tempfile.TemporaryDirectory() as folder:
-        drills = Drills(Bench(arguments.lockstep, arguments.config, Path(folder)), arguments.seed, arguments.text)
+        drills = Drills(Bench(arguments.lockstep, arguments.config, Path(folder)), arguments.seed, arguments.text, arguments.set)
         for name in arguments.drills:
             print(f"== {name}", flush=True)
             drill: Callable[..., bool] = getattr(drills, name)

@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 "$ROOT/tools/setup.sh"
-install_packages python3 python3-pytest python3-numpy python3-h5py hdf5-tools
+install_packages python3 python3-pytest python3-numpy python3-pytest-xdist python3-h5py hdf5-tools iproute2
 build release all
 build debug lockstep
 use_local_mpi
@@ -18,4 +18,4 @@ python=/usr/bin/python3
 [ -x "$python" ] || python=python3
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-"$python" -m pytest -q -rs --basetemp="$scratch/tests" "$@"
+"$python" -m pytest -q -rs --numprocesses="$(build_jobs)" --basetemp="$scratch/tests" "$@"

@@ -1,0 +1,124 @@
+"""Lockstep's benchmarks. Each runs its programs in turn, and prints medians of the rounds with their ranges.
+
+torch      training beside PyTorch at its best, and beside the machine's FMA peak
+options    what the guards, checkpoints, sharding, bf16 and Llama cost
+kernels    the matrix products of a config's step beside OpenBLAS
+growth     start-up, inspect, diff and triage at ten times the steps, ranks and checkpoints
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import growth
+from timing import KERNEL_BENCH, ROOT, Command, Sample, flops_per_token, row, run, spread, train
+
+# A way of running PyTorch that is this much slower than the best in the first round is left out of the others.
+HOPELESS = 0.85
+OPTIONS = {
+    "defaults": [],
+    "unguarded": ["guard.shadow=0", "guard.statistics=false"],
+    "no statistics": ["guard.statistics=false"],
+    "shadow 1": ["guard.shadow=1"],
+    "all products checksummed": ["guard.abft.ops=*"],
+    "checkpoint every step": ["checkpoint.every=1", "checkpoint.stall=1"],
+    "sharded": ["optimizer.shard=true"],
+    "bf16": ["train.precision=bf16"],
+    "llama": ["model.family=llama"],
+}
+
+
+def peak_flops(cores: int) -> float:
+    return float(run([KERNEL_BENCH, "peak", cores]).result["gflops"]) * 1e9
+
+
+def torch_commands(config: Path, python: str, cores: int, steps: int) -> dict[str, Command]:
+    peer: Command = [python, Path(__file__).with_name("torch_peer.py"), config, "--steps", steps]
+    return {
+        "PyTorch, eager": [*peer, "--threads", cores],
+        "PyTorch, compiled": [*peer, "--threads", cores, "--compile"],
+        f"PyTorch, DDP of {cores}": [*peer, "--processes", cores],
+    }
+
+
+def versus_torch(config: Path, arguments: argparse.Namespace) -> None:
+    cores = arguments.cores
+    ours = {
+        f"Lockstep, {cores} threads": train(config, *arguments.set, threads=cores),
+        f"Lockstep, {cores} ranks": train(config, *arguments.set, ranks=cores),
+    }
+    theirs: dict[str, Command] = {}
+    rounds: list[dict[str, Sample]] = []
+    peaks = []
+    for number in range(arguments.rounds):
+        before = peak_flops(cores)
+        rounds.append({name: run(command) for name, command in ours.items()})
+        peaks.append((before + peak_flops(cores)) / 2)
+        if number == 0:
+            steps = next(iter(rounds[0].values())).result["step"] - 2
+            theirs = torch_commands(config, arguments.python, cores, max(2, min(steps, 8), steps // 3))
+        rounds[-1] |= {name: run(command) for name, command in theirs.items()}
+        best = max(rounds[-1][name].speed for name in theirs)
+        theirs = {name: theirs[name] for name in theirs if rounds[-1][name].speed >= HOPELESS * best}
+
+    bests = [max(sample.speed for name, sample in each.items() if name not in ours) for each in rounds]
+    flops = flops_per_token(config, *arguments.set)
+    print(f"{config.name}: {flops / 1e6:.1f} MFLOP a token; FMA peak {spread((p / 1e9 for p in peaks), 0)} GFLOP/s")
+    row("", "Tokens/s", "Against the best PyTorch", "% of peak", "GiB a process")
+    for name in rounds[0]:
+        seen = [(each[name], best, peak) for each, best, peak in zip(rounds, bests, peaks, strict=True) if name in each]
+        row(
+            name,
+            spread((sample.speed for sample, _, _ in seen), 0),
+            spread(sample.speed / best for sample, best, _ in seen),
+            spread((100 * sample.speed * flops / peak for sample, _, peak in seen), 0),
+            f"{max(sample.peak_mib for sample, _, _ in seen) / 1024:.2f}",
+        )
+
+
+def options(config: Path, arguments: argparse.Namespace) -> None:
+    chosen = {name: [*arguments.set, *OPTIONS[name]] for name in ["defaults", *(arguments.only or OPTIONS)]}
+    shape = {"ranks": arguments.cores} if arguments.ranks else {"threads": arguments.cores}
+    rates: list[dict[str, float]] = []
+    for number in range(arguments.rounds):
+        turn = list(chosen)[:: -1 if number % 2 else 1]
+        rates.append({name: run(train(config, *chosen[name], **shape)).speed for name in turn})
+    flops = {name: flops_per_token(config, *overrides) for name, overrides in chosen.items()}
+    row(config.name, "Tokens/s", "FLOP rate against the defaults")
+    for name in chosen:
+        ratios = (each[name] * flops[name] / (each["defaults"] * flops["defaults"]) for each in rates)
+        row(name, spread((each[name] for each in rates), 0), spread(ratios, 3))
+
+
+def kernels(config: Path, arguments: argparse.Namespace) -> None:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    command = [KERNEL_BENCH, "products", arguments.cores, arguments.openblas, config, *arguments.set]
+    subprocess.run(list(map(str, command)), env=environment, check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("tools/bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("benchmark", nargs="?", default="torch", choices=["torch", "options", "kernels", "growth"])
+    parser.add_argument("configs", nargs="*", type=Path, default=[ROOT / "configs/bench-10m.yaml"])
+    parser.add_argument("--python", default=os.environ.get("LOCKSTEP_TORCH_PYTHON", sys.executable), help="has PyTorch")
+    parser.add_argument("--openblas", default="libopenblas.so.0", help="the library to load")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for Lockstep; may be repeated")
+    parser.add_argument("--only", action="append", choices=list(OPTIONS), help="of the options; may be repeated")
+    parser.add_argument("--ranks", action="store_true", help="time the options on ranks, and not on threads")
+    arguments = parser.parse_args()
+    try:
+        if arguments.benchmark == "growth":
+            return growth.measure()
+        for config in arguments.configs:
+            benchmarks = {"torch": versus_torch, "options": options, "kernels": kernels}
+            benchmarks[arguments.benchmark](config.resolve(), arguments)
+    except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Checks that other compilers and processors give the pinned digests.
+#
+#   tools/portability.sh [clang] [old-x86] [aarch64]      (default: all three, about ten minutes)
+#
+# old-x86 runs the release build under qemu on a processor with neither AVX nor FMA. aarch64 cross-compiles against
+# Debian's arm64 libraries, which it unpacks under build/, and runs under qemu.
+set -euo pipefail
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+"$ROOT/tools/setup.sh"
+cd "$ROOT"
+
+# check BUILD [EMULATOR ...]
+check() {
+  local folder=$1 scratch expected found
+  shift
+  "$@" "$folder/tests/portable_tests" --gtest_brief=1
+  scratch=$(mktemp -d)
+  local train=(train configs/drill.yaml train.steps=4 --device cpu)
+  expected=$(build/release/lockstep "${train[@]}" --out "$scratch/here" 2>/dev/null | grep DONE)
+  found=$("$@" "$folder/lockstep" "${train[@]}" --out "$scratch/there" | grep DONE)
+  [ "$found" = "$expected" ] || { echo "error: $folder got '$found', and not '$expected'" >&2 && exit 1; }
+  "$@" "$folder/lockstep" triage "$scratch/here" --device cpu
+  rm -r "$scratch"
+}
+
+unpack_arm64_libraries() {
+  local sysroot=$1 state=$1/apt
+  mkdir -p "$state/lists/partial" "$state/archives/partial"
+  touch "$state/status"
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::State="$state"
+    -o Dir::State::status="$state/status" -o Dir::Cache="$state" -o Dir::Cache::archives="$state/archives"
+    -o APT::Sandbox::User=root -o APT::Update::Post-Invoke=true)
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only -y --no-install-recommends libopenmpi-dev libhdf5-dev libhwy-dev libfmt-dev \
+    libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libgtest-dev
+  for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$sysroot"; done
+  # Links to absolute paths would lead out of the folder.
+  find "$sysroot" -type l -lname '/*' | while read -r link; do ln -sfn "$sysroot$(readlink "$link")" "$link"; done
+  [ -e "$sysroot/lib" ] || ln -s usr/lib "$sysroot/lib"
+  touch "$sysroot/unpacked"
+}
+
+[ $# -gt 0 ] || set -- clang old-x86 aarch64
+for target in "$@"; do
+  echo "== $target"
+  case $target in
+    clang)
+      install_packages clang
+      build clang lockstep portable_tests
+      check build/clang
+      ;;
+    old-x86)
+      install_packages qemu-user
+      build release portable_tests
+      check build/release qemu-x86_64 -cpu Nehalem
+      ;;
+    aarch64)
+      install_packages qemu-user g++-aarch64-linux-gnu
+      [ -f build/arm64/unpacked ] || unpack_arm64_libraries "$ROOT/build/arm64"
+      build aarch64 lockstep portable_tests
+      check build/aarch64 qemu-aarch64 -L build/arm64
+      ;;
+    *) echo "error: $target: expected clang, old-x86 or aarch64" >&2 && exit 2 ;;
+  esac
+done
