@@ -3,6 +3,7 @@ add_library(lockstep_kernels STATIC
   case.cpp
   collectives/group.cpp
   collectives/launch.cpp
+  collectives/threads.cpp
   cpu/cpu.cpp
   cpu/crew.cpp
   cpu/targets.cpp

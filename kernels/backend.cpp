@@ -22,7 +22,15 @@ void for_each_run(const Tensor& tensor, size_t total_bytes, Copy copy) {
 
 }  // namespace
 
+void Backend::write_rounded(const Tensor& tensor, std::span<const float> values) {
+  if (tensor.type == Type::fp32) return write(tensor, std::as_bytes(values));
+  Bytes bytes(values.size() * size_of(tensor.type));
+  for (size_t i = 0; i < values.size(); ++i) store_value(tensor.type, &bytes[i * size_of(tensor.type)], values[i]);
+  write(tensor, bytes);
+}
+
 std::vector<float> Backend::read_widened(const Tensor& tensor) {
+  if (tensor.type == Type::fp32) return read_values<float>(tensor);
   const Bytes bytes = read_values<std::byte>(tensor);
   std::vector<float> values(tensor.size());
   for (int64_t i = 0; i < tensor.size(); ++i) values[i] = load_value(tensor.type, &bytes[i * size_of(tensor.type)]);

@@ -54,7 +54,8 @@ class Backend {
     read(tensor, std::as_writable_bytes(std::span(values)));
     return values;
   }
-  /// Reads a tensor of any storage type as FP32.
+  /// Both are for a tensor of any storage type.
+  void write_rounded(const Tensor& tensor, std::span<const float> values);
   std::vector<float> read_widened(const Tensor& tensor);
 };
 

@@ -15,13 +15,13 @@ int64_t score_flops(const Tensor& q, const AttentionShape& shape) {
   return q.size() * (2 * shape.first_position + q.rows / shape.sequences + 1);
 }
 
+}  // namespace
+
 std::string any_layer(const std::string& address) {
   const size_t first = address.find('/') + 1;
   const size_t end = address.find_first_not_of("0123456789", first);
   return end == first ? address : address.substr(0, first) + "*" + address.substr(end);
 }
-
-}  // namespace
 
 int64_t flops_of(const Op& op) {
   if (const auto* product = std::get_if<Product>(&op.kind)) return 2 * product->out.size() * product->a.columns;

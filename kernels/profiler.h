@@ -11,8 +11,11 @@ namespace lockstep {
 /// ops.
 int64_t flops_of(const Op& op);
 
+/// An address with * for a layer's number.
+std::string any_layer(const std::string& address);
+
 struct OpTime {
-  /// With * for a layer's number.
+  /// Of any layer.
   std::string address;
   int64_t calls = 0;
   double seconds = 0;

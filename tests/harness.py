@@ -34,7 +34,7 @@ class Done:
 
 def command(*arguments, ranks=1, binary=LOCKSTEP):
     words = [str(word) for word in arguments]
-    if words[:1] and words[0] in ("train", "triage", "reproduce", "eval", "sample") and "--device" not in words:
+    if words[:1] and words[0] in ("train", "triage", "reproduce", "campaign", "eval", "sample") and "--device" not in words:
         words += ["--device", "cpu"]
     return [*(["mpirun", "-np", str(ranks)] if ranks > 1 else []), str(binary), *words]
 

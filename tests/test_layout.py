@@ -22,6 +22,7 @@ SEAMS = {
     "cublasLt.h": "kernels/cuda/tensor_cores.cpp",
     "nccl.h": "kernels/cuda/nccl_group.cpp",
     "cuda_runtime": "kernels/cuda/runtime.h",
+    "Zydis/": "triage/campaign/x86.cpp",
     "CLI/": "tools/lockstep/command_line.cpp",
 }
 SOURCES = {
@@ -41,8 +42,10 @@ def test_folders_include_only_what_they_may():
 
 def test_no_guard_or_verdict_can_see_the_injector():
     for name, text in SOURCES.items():
-        if not name.startswith(("kernels/faults/", "tools/")):
+        if not name.startswith(("kernels/faults/", "triage/campaign/", "tools/")):
             assert "kernels/faults/" not in text and "LOCKSTEP_FAULTS" not in text, name
+        if not name.startswith(("triage/campaign/", "tools/")):
+            assert "triage/campaign/" not in text, name
 
 
 def test_each_vendor_header_stays_behind_its_seam():

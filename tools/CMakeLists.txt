@@ -1,4 +1,5 @@
 add_library(lockstep_tools OBJECT
+  lockstep/campaign.cpp
   lockstep/command_line.cpp
   lockstep/diff.cpp
   lockstep/eval.cpp
@@ -14,7 +15,7 @@ add_library(lockstep_tools OBJECT
   lockstep/sample.cpp
   lockstep/train.cpp
   lockstep/triage.cpp)
-target_link_libraries(lockstep_tools PUBLIC lockstep_triage lockstep_faults PRIVATE CLI11::CLI11)
+target_link_libraries(lockstep_tools PUBLIC lockstep_campaign PRIVATE CLI11::CLI11)
 target_compile_definitions(lockstep_tools PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 add_executable(lockstep)

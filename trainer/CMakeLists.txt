@@ -4,6 +4,7 @@ add_library(lockstep_trainer STATIC
   config/complete.cpp
   config/config.cpp
   config/keys.cpp
+  config/reader.cpp
   data/corpus.cpp
   data/dataset.cpp
   data/shard.cpp

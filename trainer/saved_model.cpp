@@ -22,36 +22,40 @@ Checkpoint newest_checkpoint(const RunFolder& folder, const Console& console) {
   refuse("{}: has no checkpoint", folder.root().string());
 }
 
+bool is_hub_folder(const Path& target) {
+  std::error_code none;
+  return std::filesystem::exists(target / "config.json", none) && !std::filesystem::exists(target / "ledger");
+}
+
 }  // namespace
 
+Checkpoint read_saved(const Path& target, const Console& console) {
+  if (std::filesystem::is_regular_file(target)) return read_checkpoint(target);
+  if (!is_hub_folder(target)) return newest_checkpoint(RunFolder::existing(target), console);
+  Config config;
+  config.source = target;
+  config.model_from = target;
+  config.places["model.dropout"] = config.source;  // Only training drops out, so the folder's rates do not matter.
+  configure_from_folder(config);
+  complete_model(config);
+  config.optimizer.min_lr = config.optimizer.lr;
+  Checkpoint imported{{}, imported_state(config)};
+  imported.header.setup = to_setup(config);
+  return imported;
+}
+
 SavedModel::SavedModel(const Path& target, const Console& console) {
-  HostState state;
-  if (std::error_code none;
-      std::filesystem::exists(target / "config.json", none) && !std::filesystem::exists(target / "ledger")) {
-    config.source = target;
-    config.model_from = target;
-    config.places["model.dropout"] = config.source;  // Only training drops out, so the folder's rates do not matter.
-    configure_from_folder(config);
-    complete_model(config);
-    state = imported_state(config);
-  } else {
-    Checkpoint checkpoint = std::filesystem::is_regular_file(target)
-                                ? read_checkpoint(target)
-                                : newest_checkpoint(RunFolder::existing(target), console);
-    config = from_setup(checkpoint.header.setup, target);
-    step = checkpoint.header.step;
-    state = std::move(checkpoint.state);
-  }
-  weights.assign(state.weights().begin(), state.weights().end());
+  const Checkpoint checkpoint = read_saved(target, console);
+  config = from_setup(checkpoint.header.setup, target);
+  if (!is_hub_folder(target)) step = checkpoint.header.step;
+  weights.assign(checkpoint.state.weights().begin(), checkpoint.state.weights().end());
 }
 
 Tensor SavedModel::upload(Backend& backend, Buffers& buffers) const {
   const Type type = config.train.precision;
   const Tensor working = buffers.add(type, 1, std::ssize(weights));
   buffers.allocate(backend);
-  Bytes bytes(weights.size() * size_of(type));
-  for (size_t i = 0; i < weights.size(); ++i) store_value(type, &bytes[i * size_of(type)], weights[i]);
-  backend.write(working, bytes);
+  backend.write_rounded(working, weights);
   return working;
 }
 

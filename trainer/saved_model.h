@@ -1,6 +1,7 @@
 // A model's weights, from wherever a command was pointed.
 #pragma once
 
+#include "checkpoint/checkpoint.h"
 #include "kernels/op_list.h"
 #include "kernels/support/console.h"
 #include "kernels/support/file.h"
@@ -8,8 +9,11 @@
 
 namespace lockstep {
 
+/// `target` is a run (its newest checkpoint is taken), a checkpoint, or a Hugging Face folder, which gives only the
+/// setup and the state.
+Checkpoint read_saved(const Path& target, const Console& console);
+
 struct SavedModel {
-  /// `target` is a run (its newest checkpoint is taken), a checkpoint, or a Hugging Face folder.
   SavedModel(const Path& target, const Console& console);
 
   /// The working weights, rounded as training would have them, in a buffer that `buffers` gets and allocates.

@@ -26,3 +26,5 @@ add_library(lockstep_triage STATIC
   teams.cpp
   triage.cpp)
 target_link_libraries(lockstep_triage PUBLIC lockstep_trainer)
+
+add_subdirectory(campaign)

@@ -46,6 +46,15 @@ int Group::index_of(int rank) const {
   return static_cast<int>(seat - seats_.begin());
 }
 
+std::pair<std::vector<Seat>, int> Group::members_of(int part) {
+  const std::vector<int> parts = gather(part);
+  std::vector<Seat> members;
+  for (int i = 0; i < size(); ++i) {
+    if (parts[i] == part) members.push_back(seats_[i]);
+  }
+  return {members, static_cast<int>(std::count(parts.begin(), parts.begin() + index_, part))};
+}
+
 void Group::together(const std::function<void()>& work) {
   Failure own;
   try {

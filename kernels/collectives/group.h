@@ -72,6 +72,10 @@ class Group {
   /// becomes the whole group's.
   void apart(const std::function<void()>& work);
 
+ protected:
+  /// For `split`: the seats of those who give the same part, and this member's index among them.
+  std::pair<std::vector<Seat>, int> members_of(int part);
+
  private:
   std::vector<Seat> seats_;
   int index_;

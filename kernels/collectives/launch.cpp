@@ -129,13 +129,7 @@ class MpiGroup : public Group {
   }
 
   std::unique_ptr<Group> split(int part) override {
-    const std::vector<int> parts = gather(part);
-    std::vector<Seat> members;
-    int own = 0;
-    for (int i = 0; i < size(); ++i) {
-      if (i == index()) own = static_cast<int>(members.size());
-      if (parts[i] == part) members.push_back(seats()[i]);
-    }
+    auto [members, own] = members_of(part);
     MPI_Comm communicator = MPI_COMM_NULL;
     check(MPI_Comm_split(communicator_, part, index(), &communicator), "MPI_Comm_split");
     return std::make_unique<MpiGroup>(communicator, std::move(members), own);

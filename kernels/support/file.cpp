@@ -112,6 +112,18 @@ Mapping::~Mapping() {
 
 void Mapping::expect_random_access() const { ::madvise(bytes_.data(), bytes_.size(), MADV_RANDOM); }
 
+ScratchFolder::ScratchFolder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "lockstep-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr)
+    fail(Exit::failed, "{}: cannot make a temporary folder: {}", pattern, std::generic_category().message(errno));
+  path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 std::string read_input(const Path& path, int64_t limit_bytes) {
   const std::unique_ptr<FILE, int (*)(FILE*)> stream(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!stream) fail_on(path, "open", Exit::bad_input);

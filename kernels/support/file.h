@@ -57,6 +57,20 @@ class Mapping {
   std::span<std::byte> bytes_;
 };
 
+/// A new folder among the system's temporary files, which goes with its owner.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
 /// Reads a user's file, or pipe, of at most `limit_bytes`.
 std::string read_input(const Path& path, int64_t limit_bytes);
 

@@ -87,6 +87,7 @@ std::unique_ptr<Command> log_subcommand();
 std::unique_ptr<Command> eval_subcommand();
 std::unique_ptr<Command> sample_subcommand();
 std::unique_ptr<Command> export_subcommand();
+std::unique_ptr<Command> campaign_subcommand();
 std::unique_ptr<Command> quarantine_subcommand();
 
 }  // namespace lockstep

@@ -1,0 +1,120 @@
+#include "kernels/collectives/threads.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "kernels/math/fixed_point.h"
+
+namespace lockstep {
+namespace {
+
+/// Messages between ranks, in order. Groups need none of their own, since any two ranks make their calls in one order.
+class Post {
+ public:
+  void send(int from, int to, std::span<const std::byte> bytes) {
+    const std::lock_guard lock(mutex_);
+    boxes_[{from, to}].emplace_back(bytes.begin(), bytes.end());
+    changed_.notify_all();
+  }
+
+  Bytes receive(int from, int to) {
+    std::unique_lock lock(mutex_);
+    std::deque<Bytes>& box = boxes_[{from, to}];
+    changed_.wait(lock, [&] { return !box.empty() || failure_; });
+    if (box.empty()) std::rethrow_exception(failure_);
+    Bytes bytes = std::move(box.front());
+    box.pop_front();
+    return bytes;
+  }
+
+  /// Those who wait for the thread that failed get its error.
+  void fail_with(const std::exception_ptr& failure) {
+    const std::lock_guard lock(mutex_);
+    if (!failure_) failure_ = failure;
+    changed_.notify_all();
+  }
+  const std::exception_ptr& failure() const { return failure_; }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::pair<int, int>, std::deque<Bytes>> boxes_;
+  std::exception_ptr failure_;
+};
+
+class ThreadGroup : public Group {
+ public:
+  ThreadGroup(Post& post, std::vector<Seat> seats, int index) : Group(std::move(seats), index), post_(post) {}
+
+  std::vector<Bytes> gather_bytes(const Bytes& own) override {
+    for (const Seat& seat : seats()) post_.send(self().rank, seat.rank, own);
+    std::vector<Bytes> all;
+    for (const Seat& seat : seats()) all.push_back(post_.receive(seat.rank, self().rank));
+    return all;
+  }
+
+  void broadcast(std::span<std::byte> bytes, int from) override {
+    if (index() != from) return exchange({}, from, bytes, from);
+    for (int member = 0; member < size(); ++member) {
+      if (member != from) exchange(bytes, member, {}, member);
+    }
+  }
+
+  void exchange(std::span<const std::byte> sent, int to, std::span<std::byte> received, int from) override {
+    if (!sent.empty()) post_.send(self().rank, seats()[to].rank, sent);
+    if (!received.empty()) std::ranges::copy(post_.receive(seats()[from].rank, self().rank), received.begin());
+  }
+
+  void start_sum(Backend& backend, const Tensor& values) override {
+    const std::vector<Bytes> all = gather_bytes(backend.read_values<std::byte>(values));
+    auto* sums = values.at<int64_t>();
+    for (int member = 0; member < size(); ++member) {
+      const auto* terms = reinterpret_cast<const int64_t*>(all[member].data());
+      for (int64_t i = 0; member != index() && i < values.size(); ++i) sums[i] = wrapping_add(sums[i], terms[i]);
+    }
+  }
+
+  void sum_shards(Backend& backend, const Tensor& values) override { start_sum(backend, values); }
+
+  void gather_shards(Backend& backend, const Tensor& values) override {
+    const auto shard = [&](int member) {
+      return values.column_range(values.size() / size() * member, values.size() / size());
+    };
+    const std::vector<Bytes> all = gather_bytes(backend.read_values<std::byte>(shard(index())));
+    for (int member = 0; member < size(); ++member) backend.write(shard(member), all[member]);
+  }
+
+  std::unique_ptr<Group> split(int part) override {
+    auto [members, own] = members_of(part);
+    return std::make_unique<ThreadGroup>(post_, std::move(members), own);
+  }
+
+  void rest() override { gather_bytes({}); }
+
+ private:
+  Post& post_;
+};
+
+}  // namespace
+
+void run_on_threads(const std::vector<Seat>& seats, const std::function<void(std::unique_ptr<Group>)>& work) {
+  Post post;
+  std::vector<std::thread> threads;
+  threads.reserve(seats.size());
+  for (int index = 0; index < std::ssize(seats); ++index) {
+    threads.emplace_back([&, index] {
+      try {
+        work(std::make_unique<ThreadGroup>(post, seats, index));
+      } catch (...) {
+        post.fail_with(std::current_exception());
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  if (post.failure()) std::rethrow_exception(post.failure());
+}
+
+}  // namespace lockstep

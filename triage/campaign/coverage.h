@@ -1,0 +1,12 @@
+// What the guards and triage make of a fault: a short real run on three devices, which are threads, and then a triage
+// that knows nothing of the fault.
+#pragma once
+
+#include "triage/campaign/strike.h"
+
+namespace lockstep::campaign {
+
+/// Adds `guard`, `delay` and `triage` to `record`.
+void try_coverage(const Settings& settings, const Scenario& scenario, const Strike& strike, Dice& dice, Value& record);
+
+}  // namespace lockstep::campaign
