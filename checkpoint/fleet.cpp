@@ -10,7 +10,7 @@
 namespace lockstep {
 namespace {
 
-constexpr std::array<std::string_view, 3> kKinds = {"fault", "quarantine", "lift"};
+constexpr std::array<std::string_view, 5> kKinds = {"fault", "quarantine", "lift", "scan", "suspicion"};
 
 Value or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
 std::string text_of(const Value& value) { return value.is_null() ? "" : value.text(); }
@@ -33,25 +33,37 @@ std::optional<DeviceEvent> parse_event(std::string_view line, const std::string&
                        .device = device,
                        .reason = text_of(value["reason"]),
                        .drill = !value["drill"].is_null() && value["drill"].boolean(),
-                       .unix_time = value["unix_time"].is_null() ? 0 : value["unix_time"].integer()};
+                       .unix_time = value["unix_time"].is_null() ? 0 : value["unix_time"].integer(),
+                       .source = text_of(value["source"])};
   } catch (const Error& error) {
     refuse("{}: is not a device event: {}", place, error.what());
   }
 }
 
 void apply(const DeviceEvent& event, std::vector<Standing>& standings) {
+  using Kind = DeviceEvent::Kind;
   const auto is_its = [&](const Standing& standing) { return same_device(standing.device, event.device); };
-  if (event.kind == DeviceEvent::Kind::lift) {
-    std::erase_if(standings, is_its);
+  if (event.kind == Kind::lift) {
+    for (Standing& standing : standings) {
+      if (is_its(standing)) standing = {.device = standing.device, .scanned_at = standing.scanned_at};
+    }
     return;
   }
   auto standing = std::ranges::find_if(standings, is_its);
   if (standing == standings.end()) standing = standings.insert(standing, {event.device});
-  if (!event.device.hardware.empty() && !event.device.name.empty()) standing->device = event.device;
+  // A log knows a GPU by its address, which is no name to launch it by.
+  if (!event.device.hardware.empty() && is_device_word(event.device.name)) standing->device = event.device;
+  if (event.kind == Kind::scan) {
+    standing->scanned_at = event.unix_time;
+    standing->suspicions.erase("telemetry");
+    return;
+  }
+  if (event.kind == Kind::suspicion && event.reason.empty()) return void(standing->suspicions.erase(event.source));
   standing->drill &= event.drill;
-  standing->faults += event.kind == DeviceEvent::Kind::fault ? 1 : 0;
-  if (standing->quarantined && event.kind == DeviceEvent::Kind::fault) return;
-  standing->quarantined = event.kind == DeviceEvent::Kind::quarantine;
+  if (event.kind == Kind::suspicion) return void(standing->suspicions[event.source] = event.reason);
+  standing->faults += event.kind == Kind::fault ? 1 : 0;
+  if (standing->quarantined && event.kind == Kind::fault) return;
+  standing->quarantined = event.kind == Kind::quarantine;
   standing->reason = event.reason;
   standing->unix_time = event.unix_time;
 }
@@ -62,7 +74,10 @@ Value to_value(const Standing& s) {
   return Value::map({{"device", or_null(s.device.name)},
                      {"hardware", or_null(s.device.hardware)},
                      {"pci_address", or_null(s.device.pci_address)},
-                     {"status", s.quarantined ? "quarantined" : "watched"},
+                     {"status", s.quarantined      ? "quarantined"
+                                : s.faults > 0     ? "watched"
+                                : s.is_suspected() ? "suspected"
+                                                   : "noted"},
                      {"faults", s.faults},
                      {"reason", s.reason},
                      {"unix_time", s.unix_time},
@@ -88,11 +103,17 @@ std::optional<Path> Fleet::shared_folder() {
 }
 
 std::vector<Standing> Fleet::standings() const {
+  std::vector<Standing> all = history();
+  std::erase_if(all, [](const Standing& standing) { return standing.faults == 0 && !standing.quarantined; });
+  return all;
+}
+
+std::vector<Standing> Fleet::history() const {
   std::vector<Standing> standings;
   if (!std::filesystem::exists(file())) return standings;
-  const File history = File::open(file());
-  flock(history.descriptor(), LOCK_SH);
-  const std::string text = contents(history);
+  const File opened = File::open(file());
+  flock(opened.descriptor(), LOCK_SH);
+  const std::string text = contents(opened);
   for (size_t start = 0, end = 0, number = 1; (end = text.find('\n', start)) != std::string::npos; ++number) {
     const std::string_view line = std::string_view(text).substr(start, end - start);
     start = end + 1;
@@ -107,26 +128,24 @@ void Fleet::prepare() const {
   File::edit(file());
 }
 
-void Fleet::append(DeviceEvent event) const {
-  event.unix_time = std::time(nullptr);
-  const std::string line = to_json(Value::map({{"event", kKinds.at(static_cast<size_t>(event.kind))},
-                                               {"device", or_null(event.device.name)},
-                                               {"hardware", or_null(event.device.hardware)},
-                                               {"pci_address", or_null(event.device.pci_address)},
-                                               {"reason", event.reason},
-                                               {"run", or_null(event.run)},
-                                               {"step", event.step},
-                                               {"drill", event.drill},
-                                               {"unix_time", event.unix_time}})) +
-                           "\n";
+void Fleet::append(const std::vector<DeviceEvent>& events) const {
+  if (events.empty()) return;
+  std::string lines;
+  for (const DeviceEvent& event : events) {
+    lines += to_json(Value::map({{"event", kKinds.at(static_cast<size_t>(event.kind))},
+                                 {"device", or_null(event.device.name)},
+                                 {"hardware", or_null(event.device.hardware)},
+                                 {"pci_address", or_null(event.device.pci_address)},
+                                 {"reason", event.reason},
+                                 {"run", or_null(event.run)},
+                                 {"step", event.step},
+                                 {"drill", event.drill},
+                                 {"source", or_null(event.source)},
+                                 {"unix_time", std::time(nullptr)}})) +
+             "\n";
+  }
   make_folder(folder_);
-  const File history = File::edit(file());
-  // On a file system without locks this fails, and two jobs that append in the same instant may lose an event.
-  flock(history.descriptor(), LOCK_EX);
-  const auto whole = static_cast<int64_t>(contents(history).rfind('\n') + 1);
-  history.truncate(whole);
-  history.write(whole, std::as_bytes(std::span(line)));
-  history.sync();
+  append_lines(file(), lines);
 }
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 // The history of devices, and with it the quarantine list: a file of JSON lines that jobs share and only append to.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -11,7 +12,8 @@
 namespace lockstep {
 
 struct DeviceEvent {
-  enum class Kind : uint8_t { fault, quarantine, lift };
+  /// `scan` is one that was passed. A suspicion replaces the last from its source, and one with no reason withdraws it.
+  enum class Kind : uint8_t { fault, quarantine, lift, scan, suspicion };
 
   Kind kind = Kind::fault;
   Device device;
@@ -21,9 +23,11 @@ struct DeviceEvent {
   /// It comes from injected faults.
   bool drill = false;
   int64_t unix_time = 0;
+  /// Such as links or sentinel. `warnings` is for what should be seen and keeps no job away.
+  std::string source{};
 };
 
-/// What stands against one device. A lift clears all of it.
+/// What stands against one device. A lift clears all but its last scan.
 struct Standing {
   Device device;
   int64_t faults = 0;
@@ -33,6 +37,11 @@ struct Standing {
   int64_t unix_time = 0;
   /// Nothing but drills speak against it.
   bool drill = true;
+  /// By source. They rest on statistics or on telemetry, and so never idle a device.
+  std::map<std::string, std::string> suspicions{};
+  int64_t scanned_at = 0;
+
+  bool is_suspected() const { return suspicions.size() > suspicions.count("warnings"); }
 };
 
 template <class Archive>
@@ -52,11 +61,14 @@ class Fleet {
 
   Path file() const { return folder_ / "devices.jsonl"; }
   /// Empty if there is no file yet. A torn last line is passed over, and any other bad line is refused.
+  std::vector<Standing> history() const;
+  /// Those of them with a fault or a quarantine.
   std::vector<Standing> standings() const;
   /// Makes the file, to learn at launch and not at the first fault that it cannot be written.
   void prepare() const;
-  /// Stamps the event with the time, and returns once it is on disk.
-  void append(DeviceEvent event) const;
+  /// Stamps the events with the time, and returns once they are on disk.
+  void append(const std::vector<DeviceEvent>& events) const;
+  void append(const DeviceEvent& event) const { append(std::vector{event}); }
 
  private:
   Path folder_;

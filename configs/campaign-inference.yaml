@@ -17,5 +17,5 @@ tensor:
   trials: 12_000        # In activations, weights and the key/value cache; shared among the 12 scenarios.
 instruction:            # In a register, under ptrace. x86-64 only.
   trials: 600
-  classes: 6            # The cheap estimate measures this many of the commonest classes,
+  classes: 8            # The cheap estimate measures this many of the commonest classes,
   per_class: 4          # with this many trials each.

@@ -15,8 +15,8 @@ tensor:
   trials: 12_000        # In activations, gradients, weights and optimizer state; shared among the 6 scenarios.
 instruction:            # In a register, under ptrace. x86-64 only.
   trials: 180
-  classes: 4
-  per_class: 3
+  classes: 6
+  per_class: 2
 long_term:              # Each fault is followed with clipping and without.
   trials: 48
   steps: 50

@@ -34,7 +34,7 @@ target_include_directories(lockstep_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(lockstep_kernels
   PUBLIC fmt::fmt
   PRIVATE ${CMAKE_DL_LIBS} MPI::MPI_CXX Threads::Threads nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::XXHASH PkgConfig::YAML)
-set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp)
 target_link_libraries(lockstep_faults PUBLIC lockstep_kernels)

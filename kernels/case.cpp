@@ -70,6 +70,13 @@ void Case::load(Backend& backend) {
   }
 }
 
+void load_together(std::vector<Case>& cases, Backend& backend) {
+  int64_t bytes = 0;
+  for (const Case& posed : cases) bytes = std::max(bytes, posed.buffers_.bytes());
+  const Memory memory = backend.allocate(bytes);
+  for (Case& posed : cases) posed.buffers_.place_in(memory);
+}
+
 std::vector<Bytes> Case::run(Backend& backend) const {
   const std::vector<Tensor> inputs = op_.inputs();
   const std::vector<Tensor> outputs = op_.outputs();

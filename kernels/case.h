@@ -45,6 +45,7 @@ class Case {
   explicit Case(CaseData data);
 
   const Op& op() const { return op_; }
+  const std::vector<Bytes>& expected() const { return expected_; }
   CaseData data() const;
 
   /// Gives the operands memory on `backend`, which `run` then uses as often as it is called.
@@ -55,10 +56,15 @@ class Case {
   std::optional<Mismatch> check(Backend& backend);
 
  private:
+  friend void load_together(std::vector<Case>& cases, Backend& backend);
+
   Buffers buffers_;
   Op op_;
   std::vector<Bytes> inputs_;
   std::vector<Bytes> expected_;
 };
+
+/// Like `load`, in one allocation that they all use in turn.
+void load_together(std::vector<Case>& cases, Backend& backend);
 
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <map>
 #include <set>
 
@@ -62,6 +63,11 @@ class CoreUse {
 
 }  // namespace
 
+std::string host_of(const Device& device) {
+  const std::string& name = device.name.empty() ? device.hardware : device.name;
+  return name.substr(0, name.find('/'));
+}
+
 bool same_device(const Device& a, const Device& b) {
   return a.hardware.empty() || b.hardware.empty() ? a.name == b.name : a.hardware == b.hardware;
 }
@@ -106,6 +112,7 @@ Placement own_placement() {
   }
   if (sched_getaffinity(getppid(), sizeof mask, &mask) == 0) placement.cores_offered = CPU_COUNT(&mask);
   placement.quota = core_quota();
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> placement.boot;
   return placement;
 }
 

@@ -23,6 +23,8 @@ void fields(Archive& archive, Device& device) {
   archive(device.name, device.hardware, device.pci_address);
 }
 
+/// What comes before the slash of its name, or of its cores.
+std::string host_of(const Device& device);
 /// Whether two devices, perhaps of different launches, must be taken for the same hardware.
 bool same_device(const Device& a, const Device& b);
 /// The same, or two sets of cores that have one in common.
@@ -55,11 +57,14 @@ struct Placement {
   /// How many its launcher may use, and how many cores' time its control group gets.
   int cores_offered = 0;
   std::optional<int> quota{};
+  /// Names the running kernel.
+  std::string boot{};
 };
 
 template <class Archive>
 void fields(Archive& archive, Placement& placement) {
-  archive(placement.host, placement.cores, placement.cores_online, placement.cores_offered, placement.quota);
+  archive(placement.host, placement.cores, placement.cores_online, placement.cores_offered, placement.quota,
+          placement.boot);
 }
 
 Placement own_placement();

@@ -48,13 +48,13 @@ int64_t Buffers::bytes() const {
 }
 
 void Buffers::allocate(Backend& backend) {
-  std::vector<int64_t> offsets;
-  int64_t bytes = 0;
-  for (const auto& buffer : buffers_) {
-    offsets.push_back(bytes);
-    bytes += padded_bytes(*buffer);
-  }
-  allocate(backend, offsets, bytes);
+  if (!buffers_.empty()) place_in(backend.allocate(bytes()));
+}
+
+void Buffers::place_in(Memory memory) {
+  memory_ = std::move(memory);
+  std::byte* next = memory_.get();
+  for (const auto& buffer : buffers_) buffer->data = std::exchange(next, next + padded_bytes(*buffer));
 }
 
 void Buffers::allocate(Backend& backend, const std::vector<int64_t>& offsets, int64_t bytes) {

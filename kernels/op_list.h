@@ -24,7 +24,8 @@ class Buffers {
   /// Points each buffer at its offset in one allocation.
   void allocate(Backend& backend, const std::vector<int64_t>& offsets, int64_t bytes);
 
-  /// What the first of those takes.
+  /// The first of those, in memory that has room for `bytes()`.
+  void place_in(Memory memory);
   int64_t bytes() const;
   const std::vector<std::unique_ptr<Buffer>>& all() const { return buffers_; }
 

@@ -9,12 +9,15 @@ add_executable(unit_tests
   kernels/faults_test.cpp
   kernels/math_test.cpp
   model/transformer_test.cpp
+  trainer/allocation_test.cpp
   trainer/config_test.cpp
   trainer/guards_test.cpp
   trainer/step_test.cpp
+  triage/campaign_test.cpp
   triage/diagnosis_test.cpp
+  triage/fleet_test.cpp
   triage/evidence_test.cpp)
-target_link_libraries(unit_tests PRIVATE op_cases lockstep_triage lockstep_faults GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE op_cases lockstep_campaign GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit_tests COMMAND unit_tests)
 
@@ -24,6 +27,11 @@ target_link_libraries(portable_tests PRIVATE op_cases lockstep_trainer lockstep_
 
 add_library(bad_disk MODULE bad_disk.cpp)
 target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})
+
+# A stand-in for NVML, which tests put on the library path.
+add_library(nvidia-ml SHARED cuda/emulator/nvml.cpp)
+target_include_directories(nvidia-ml PRIVATE ${PROJECT_SOURCE_DIR})
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/nvml)
 
 if(LOCKSTEP_HAS_CUDA)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,11 @@ class Done:
 
 def command(*arguments, ranks=1, binary=LOCKSTEP):
     words = [str(word) for word in arguments]
-    if words[:1] and words[0] in ("train", "triage", "reproduce", "campaign", "eval", "sample") and "--device" not in words:
+    if (
+        words[:1]
+        and words[0] in ("train", "triage", "reproduce", "campaign", "scan", "links", "eval", "sample")
+        and "--device" not in words
+    ):
         words += ["--device", "cpu"]
     return [*(["mpirun", "-np", str(ranks)] if ranks > 1 else []), str(binary), *words]
 
@@ -50,6 +55,19 @@ def lockstep(*arguments, ranks=1, faults=None, code=0, as_json=True, binary=LOCK
         words, env=environment, capture_output=True, text=True, errors="replace", timeout=600, **options
     )
     assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return Done(done.returncode, done.stdout, done.stderr)
+
+
+def over_hosts(*arguments, hosts=3, slots=2, options=(), env=None, code=0):
+    """Over TCP, between network namespaces."""
+    if not shutil.which("ip"):
+        pytest.skip("needs iproute2")
+    launcher = [ROOT / "tools/hosts.sh", str(hosts), str(slots), "-np", str(hosts * slots), *options]
+    words = [*launcher, *command(*arguments, "--json")]
+    done = subprocess.run(words, env=os.environ | (env or {}), capture_output=True, text=True, timeout=300)
+    if done.returncode == 77:
+        pytest.skip("needs the right to make network namespaces")
+    assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return Done(done.returncode, done.stdout, done.stderr)
 
 

@@ -1,11 +1,14 @@
 add_library(lockstep_tools OBJECT
+  lockstep/assessment.cpp
   lockstep/campaign.cpp
   lockstep/command_line.cpp
   lockstep/diff.cpp
   lockstep/eval.cpp
   lockstep/export.cpp
+  lockstep/fleet.cpp
   lockstep/inspect.cpp
   lockstep/job.cpp
+  lockstep/links.cpp
   lockstep/log.cpp
   lockstep/main.cpp
   lockstep/profile.cpp
@@ -13,6 +16,9 @@ add_library(lockstep_tools OBJECT
   lockstep/reproduce.cpp
   lockstep/rewind.cpp
   lockstep/sample.cpp
+  lockstep/scan.cpp
+  lockstep/sentinel.cpp
+  lockstep/telemetry.cpp
   lockstep/train.cpp
   lockstep/triage.cpp)
 target_link_libraries(lockstep_tools PUBLIC lockstep_campaign PRIVATE CLI11::CLI11)

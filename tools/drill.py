@@ -34,7 +34,7 @@ ADDRESSES = {
     "check/all/digest": 64,
 }
 # The guards would repair many of these faults, and leave triage nothing to find.
-UNGUARDED = ["guard.shadow=0", "guard.statistics=false"]
+UNGUARDED = ["guard.shadow=0", "guard.statistics=false", "guard.probe=0"]
 Json = dict[str, Any]
 
 

@@ -64,7 +64,11 @@ class Drills:
     def any_fault(self, index: int, draw: random.Random, ranks: int) -> Json:
         address = list(ADDRESSES)[index % len(ADDRESSES)]
         step = draw.randint(1, 64)
-        whens: list[Json] = [{"steps": step, "count": 1}, {"steps": f"{step}:"}, {"steps": f"{step}:", "probability": 0.3}]
+        whens: list[Json] = [
+            {"steps": step, "count": 1},
+            {"steps": f"{step}:"},
+            {"steps": f"{step}:", "probability": 0.3},
+        ]
         when = draw.choice(whens)
         return {
             "device": f"cpu{draw.randrange(ranks)}",
@@ -263,7 +267,9 @@ def main() -> int:
     arguments = parser.parse_args()
     passed = True
     with tempfile.TemporaryDirectory() as folder:
-        drills = Drills(Bench(arguments.lockstep, arguments.config, Path(folder)), arguments.seed, arguments.text, arguments.set)
+        drills = Drills(
+            Bench(arguments.lockstep, arguments.config, Path(folder)), arguments.seed, arguments.text, arguments.set
+        )
         for name in arguments.drills:
             print(f"== {name}", flush=True)
             drill: Callable[..., bool] = getattr(drills, name)

@@ -3,8 +3,9 @@
 #
 #   tools/hosts.sh HOSTS SLOTS [MPIRUN OPTIONS] COMMAND ...
 #
-# The folder that LOCKSTEP_UNSHARED names, if any, looks empty on every host but the first. It needs root and iproute2,
-# and exits with 77 without them. The machine's own network is not touched.
+# The folder that LOCKSTEP_UNSHARED names, if any, looks empty on every host but the first, and
+# LOCKSTEP_THROTTLED="node3 100mbit" slows that host's link. It needs root and iproute2, and exits with 77 without them.
+# The machine's own network is not touched.
 set -euo pipefail
 self=$(realpath "$0")
 
@@ -44,6 +45,11 @@ for number in $(seq "$count"); do
   ip -n "$name" link set lo up
   hosts+=("node$number:$slots")
 done
+
+if [ -n "${LOCKSTEP_THROTTLED:-}" ]; then
+  read -r host rate <<<"$LOCKSTEP_THROTTLED"
+  tc -n "$LOCKSTEP_NETWORK-$host" qdisc add dev eth0 root tbf rate "$rate" burst 32kb latency 100ms || exit 77
+fi
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=eth0 OMPI_MCA_oob_tcp_if_include=eth0

@@ -18,7 +18,5 @@ files '*.sh' .ci/run tools/bench | xargs -0 shellcheck
 build/lint/bin/ruff check --quiet
 build/lint/bin/ruff format --quiet --check
 build/lint/bin/mypy
-# The compilation database has every file that this machine can build.
-/usr/bin/python3 -c 'import json; print(*{c["file"] for c in json.load(open("build/release/compile_commands.json")) if c["file"].endswith(".cpp")}, sep="\0", end="")' |
-  xargs -0 -n 1 -P "$(build_jobs)" clang-tidy -p build/release --quiet 2> >(grep -v 'warnings\? generated' >&2)
+/usr/bin/python3 tools/tidy.py build/release "$(build_jobs)"
 echo "The linters found nothing."

@@ -15,6 +15,7 @@ add_library(lockstep_trainer STATIC
   guards/alarm.cpp
   guards/exact.cpp
   guards/overflow.cpp
+  guards/probes.cpp
   guards/reading.cpp
   guards/statistics.cpp
   guards/vote.cpp

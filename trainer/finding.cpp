@@ -16,8 +16,9 @@ std::string_view name_of(Site site) {
 }
 
 std::string_view name_of(Guard guard) {
-  static constexpr std::array kNames = {"memory", "sender", "link", "receiver",    "update",     "range", "shadow",
-                                        "replay", "abft",   "norm", "wasserstein", "loss_spike", "stall"};
+  static constexpr std::array kNames = {"memory",      "sender",     "link",  "receiver",  "update", "range",
+                                        "shadow",      "replay",     "probe", "telemetry", "abft",   "norm",
+                                        "wasserstein", "loss_spike", "stall", "timing",    "logs"};
   return kNames.at(static_cast<size_t>(guard));
 }
 
@@ -56,8 +57,8 @@ Value to_value(const Finding& finding) {
       {{"device", seat ? Value(seat->device.name) : Value()},
        {"hardware", seat && !seat->device.hardware.empty() ? Value(seat->device.hardware) : Value()},
        {"pci_address", seat && !seat->device.pci_address.empty() ? Value(seat->device.pci_address) : Value()},
-       {"rank", seat ? Value(seat->rank) : Value()},
-       {"step", finding.step},
+       {"rank", seat && seat->rank >= 0 ? Value(seat->rank) : Value()},
+       {"step", finding.step >= 0 ? Value(finding.step) : Value()},
        {"microbatch", finding.microbatch},
        {"site", name_of(finding.site)},
        {"op", finding.op.empty() ? Value() : Value(finding.op)},

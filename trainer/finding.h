@@ -24,18 +24,23 @@ enum class Guard : uint8_t {
   range,
   shadow,
   replay,
+  probe,
+  telemetry,
   // Approximate: these only order a recomputation.
   abft,
   norm,
   wasserstein,
   loss_spike,
   stall,
+  // Statistics about hardware, which make a suspect.
+  timing,
+  logs,
 };
 std::string_view name_of(Guard guard);
 constexpr bool is_approximate(Guard guard) { return guard >= Guard::abft; }
 
 struct Finding {
-  /// Left out if no one device can be blamed.
+  /// Left out if no one device can be blamed. A rank or a step of -1 is not known.
   std::optional<Seat> seat{};
   int64_t step = 0;
   std::optional<int64_t> microbatch{};

@@ -6,6 +6,7 @@
 #include "checkpoint/schedule.h"
 #include "trainer/footprint.h"
 #include "trainer/guards/overflow.h"
+#include "trainer/guards/probes.h"
 #include "trainer/guards/statistics.h"
 #include "trainer/incidents.h"
 #include "trainer/optimizer.h"
@@ -40,6 +41,7 @@ class Loop {
         roster_(config_.train.microbatches, team.group().seats(), plan.request.spares_left),
         incidents_(plan, team),
         statistics_(config_.guard, tensor_names(stepper.layout())),
+        probes_(config_, stepper.backend()),
         schedule_(config_.checkpoint.every, config_.checkpoint.focus),
         stall_(config_.checkpoint.stall),
         saver_(plan, team, stepper),
@@ -105,6 +107,8 @@ class Loop {
     team_.write([](Journal& journal) { journal.finish(); });
     if (owes_audit_) result_.unaudited = team_.ask([](Journal& journal) { return journal.account().unaudited; });
     result_.tokens_per_second = progress_.tokens_per_second();
+    result_.probes = probes_.count();
+    result_.probe_seconds = probes_.seconds();
     result_.skipped_steps = std::ssize(skipped_);
     result_.findings = incidents_.findings();
     std::ranges::stable_sort(result_.findings, {}, &Finding::step);
@@ -157,6 +161,7 @@ class Loop {
       statistics_.learn(record, stepper_.readings());
     }
     if (heals_ && !after.findings.empty()) repair(after);
+    if (!recorded && after.findings.empty() && result_.exit == Exit::done) probe(record);
     return result_.step == step ? std::optional(std::move(record)) : std::nullopt;
   }
 
@@ -169,6 +174,15 @@ class Loop {
     const int factor =
         step <= watch_until_ ? kWatchFactor : std::min(1 << std::min(schedule_.halvings(), 8), kWatchFactor);
     return step == spoiled_step_ ? 1 : config_.guard.shadow * factor;
+  }
+
+  /// A device that fails a known answer may have failed its real work too.
+  void probe(const StepRecord& record) {
+    Ruling ruling{.findings = probes_.after(record, team_.group()), .doubt = {}};
+    if (ruling.findings.empty()) return;
+    if (config_.guard.action == GuardAction::stop) ruling.decision = Decision::stop;
+    take_note(record.step, ruling);
+    if (heals_) repair(ruling);
   }
 
   /// The ledger is a better guard for a step that it holds than any statistic.
@@ -472,6 +486,7 @@ class Loop {
   Roster roster_;
   Incidents incidents_;
   Statistics statistics_;
+  Probes probes_;
   CheckpointSchedule schedule_;
   StallBudget stall_;
   Saver saver_;
@@ -501,13 +516,12 @@ class Loop {
 };
 
 void require_room(const RunPlan& plan, Group& group, const Backend& backend) {
-  const auto host_of = [](const Seat& seat) { return seat.device.name.substr(0, seat.device.name.rfind('/')); };
-  const auto is_here = [&](const Seat& seat) { return host_of(seat) == host_of(group.self()); };
+  const auto is_here = [&](const Seat& seat) { return host_of(seat.device) == host_of(group.self().device); };
   group.together([&] {
     const Footprint footprint(plan.config, group.size(), backend.gpu_stream() != nullptr);
     if (const auto why = why_it_cannot_fit(footprint, plan.config, std::ranges::count_if(group.seats(), is_here),
                                            is_here(group.seats()[kWriter]), backend.free_gpu_bytes()))
-      refuse("{}: does not fit {}: {}", plan.config.source, host_of(group.self()), *why);
+      refuse("{}: does not fit {}: {}", plan.config.source, host_of(group.self().device), *why);
   });
 }
 

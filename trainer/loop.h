@@ -22,6 +22,8 @@ struct TrainResult {
   /// The steps at which an approximate guard raised an alarm that a recomputation dismissed.
   int64_t statistical_alarms = 0;
   int64_t postponed_checkpoints = 0;
+  int64_t probes = 0;
+  double probe_seconds = 0;
   /// Of this launch, earliest first.
   std::vector<Finding> findings;
   /// Of earlier launches, as the ledger keeps them.

@@ -6,7 +6,7 @@ namespace lockstep {
 namespace {
 
 /// A CPU's staged copy competes with the model for memory, and a GPU's does not.
-constexpr int64_t kCpuPartMib = 768;
+constexpr int64_t kCpuPartMib = 512;
 constexpr int64_t kGpuPartMib = 4096;
 constexpr int64_t kBytesEach = HostState::kParts * sizeof(float);
 

@@ -9,24 +9,21 @@
 namespace lockstep {
 namespace {
 
-/// Computes as the reference does, and sets each op as a case for another back end.
+/// Computes as the reference does, and makes a case of each op.
 class Examiner : public HostBackend {
  public:
-  explicit Examiner(Backend& candidate) : candidate_(candidate) {}
+  explicit Examiner(const std::function<void(Case)>& visit) : visit_(visit) {}
 
   std::string name() const override { return "examiner"; }
-  void run(const Op& op) override {
-    if (!mismatch) mismatch = Case(reference_, op).check(candidate_);
-  }
-
-  std::optional<Mismatch> mismatch;
+  void run(const Op& op) override { visit_(Case(reference_, op)); }
 
  private:
   ReferenceBackend reference_;
-  Backend& candidate_;
+  const std::function<void(Case)>& visit_;
 };
 
-/// It keeps every layer, and so every address.
+}  // namespace
+
 Config miniature(Config config) {
   Architecture& model = config.model;
   model.key_heads = model.key_heads == model.heads ? 2 : 1;
@@ -45,11 +42,10 @@ Config miniature(Config config) {
   return config;
 }
 
-/// A linear layer's three products, large enough for the big tiles. The operands are small integers, so they are exact
-/// in any order, and have known answers on tensor cores too.
-void examine_large_products(Examiner& examiner, const TrainConfig& train) {
+void for_each_integer_product(Type precision, bool tensor_cores, const std::function<void(Case)>& visit) {
+  Examiner examiner(visit);
   Buffers buffers;
-  const auto add = [&](int64_t rows, int64_t columns) { return buffers.add(train.precision, rows, columns); };
+  const auto add = [&](int64_t rows, int64_t columns) { return buffers.add(precision, rows, columns); };
   const Tensor x = add(104, 112), weight = add(120, 112), bias = add(1, 120), y = add(104, 120);
   const Tensor running = buffers.add(Type::fp32, 120, 112);
   const std::array products = {
@@ -64,24 +60,29 @@ void examine_large_products(Examiner& examiner, const TrainConfig& train) {
     }
   }
   for (Product product : products) {
-    product.tensor_cores = train.math == Math::tensor_core;
+    product.tensor_cores = tensor_cores;
     examiner.run({"test/all/product", product});
   }
 }
 
-}  // namespace
-
-std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
-  const Config small = miniature(config);
+void for_each_known_answer(const Config& small, const std::function<void(Case)>& visit) {
   const Dataset data(small);
   const auto alone = solo_group({});
-  Examiner examiner(backend);
+  Examiner examiner(visit);
   Stepper stepper(small, examiner, data);
   stepper.restore(initial_state(small));
   StepRecord record = stepper.attempt(*alone, 1, deal(1, alone->seats()), {.guards = true, .op_digests = true});
   stepper.commit(*alone, record);
-  examine_large_products(examiner, config.train);
-  return examiner.mismatch;
+}
+
+std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
+  std::optional<Mismatch> mismatch;
+  const auto check = [&](Case posed) {
+    if (!mismatch) mismatch = posed.check(backend);
+  };
+  for_each_known_answer(miniature(config), check);
+  for_each_integer_product(config.train.precision, config.train.math == Math::tensor_core, check);
+  return mismatch;
 }
 
 std::optional<StepRecord> second_opinion(const Stepper& stepper, int64_t step, std::optional<int> microbatch) {

@@ -7,8 +7,15 @@
 
 namespace lockstep {
 
-/// Takes one step of a miniature of `config` on the reference back end, and has `backend` repeat each op. Returns the
-/// first that it gets wrong.
+/// A recipe that the reference back end steps through at once. It keeps every layer, and so every address.
+Config miniature(Config config);
+/// Each op of one step of such a recipe, with the reference back end's answer.
+void for_each_known_answer(const Config& small, const std::function<void(Case)>& visit);
+/// A linear layer's three products, large enough for the big tiles. The operands are small integers, so they are exact
+/// in any order, and have known answers on tensor cores too.
+void for_each_integer_product(Type precision, bool tensor_cores, const std::function<void(Case)>& visit);
+
+/// Has `backend` do both for a miniature of `config`, and returns the first op that it gets wrong.
 std::optional<Mismatch> self_test(Backend& backend, const Config& config);
 
 /// Does one microbatch, or else the whole step with its update, from `stepper`'s state with other kernels on the host.

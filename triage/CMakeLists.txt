@@ -7,6 +7,20 @@ add_library(lockstep_triage STATIC
   diagnosis/reproduce.cpp
   diagnosis/tracer.cpp
   diff.cpp
+  fleet/assessment.cpp
+  fleet/ballot.cpp
+  fleet/expectation.cpp
+  fleet/kernel_log.cpp
+  fleet/link_analysis.cpp
+  fleet/link_test.cpp
+  fleet/link_trial.cpp
+  fleet/metrics.cpp
+  fleet/rank_test.cpp
+  fleet/scan.cpp
+  fleet/sentinel.cpp
+  fleet/suite.cpp
+  fleet/telemetry.cpp
+  fleet/tester.cpp
   from_record.cpp
   hearing.cpp
   inspect.cpp
@@ -21,6 +35,7 @@ add_library(lockstep_triage STATIC
   run_referee.cpp
   search.cpp
   shards.cpp
+  stragglers.cpp
   stretches.cpp
   subject.cpp
   teams.cpp

@@ -4,6 +4,7 @@
 
 #include "checkpoint/run_folder.h"
 #include "trainer/config/config.h"
+#include "triage/stragglers.h"
 
 namespace lockstep {
 namespace {
@@ -55,19 +56,21 @@ Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
     anomaly.set("step", note.step);
     anomalies.push(anomaly);
   }
-  Value facts = Value::map({{"first_step", ledger.origin().step},
-                            {"step", ledger.last_step()},
-                            {"state", hex(ledger.state_at(ledger.last_step()))},
-                            {"verified", ledger.verified_step()},
-                            {"unaudited", to_value(ledger.unaudited())},
-                            {"replay_class", ledger.launches().back().replay_class},
-                            {"drill", ledger.is_drill()},
-                            {"ledger_bytes", ledger.scan().end.offset},
-                            {"torn_bytes", ledger.scan().torn_bytes},
-                            {"rollbacks", ledger.branches()},
-                            {"launches", Value::list_of(ledger.launches(), describe_launch)},
-                            {"incidents", incidents},
-                            {"anomalies", anomalies}});
+  Value facts = Value::map(
+      {{"first_step", ledger.origin().step},
+       {"step", ledger.last_step()},
+       {"state", hex(ledger.state_at(ledger.last_step()))},
+       {"verified", ledger.verified_step()},
+       {"unaudited", to_value(ledger.unaudited())},
+       {"replay_class", ledger.launches().back().replay_class},
+       {"drill", ledger.is_drill()},
+       {"ledger_bytes", ledger.scan().end.offset},
+       {"torn_bytes", ledger.scan().torn_bytes},
+       {"rollbacks", ledger.branches()},
+       {"launches", Value::list_of(ledger.launches(), describe_launch)},
+       {"incidents", incidents},
+       {"anomalies", anomalies},
+       {"stragglers", Value::list_of(find_stragglers(ledger), [](const Finding& f) { return to_value(f); })}});
   add_recipe(facts, ledger.launches().back().setup, ledger.origin().lineage, folder.ledger());
   return facts;
 }
@@ -139,6 +142,8 @@ std::string describe(const Inspection& inspection) {
                                     incident["device"].is_null() ? "no single device" : shown(incident["device"]),
                                     shown(incident["evidence"])));
   }
+  for (const Value& slow : each("stragglers"))
+    text += report_line("slow", shown(slow["device"]) + ": " + shown(slow["evidence"]));
   for (const Value& range : each("unaudited"))
     text += report_line("unaudited", describe({StepRange{range.items()[0].integer(), range.items()[1].integer()}}));
   if (const std::vector<Value> anomalies = each("anomalies"); !anomalies.empty()) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace lockstep {
 
@@ -15,13 +16,32 @@ class Nvml {
   Nvml& operator=(const Nvml&) = delete;
   ~Nvml();
 
+  /// Of all this host's GPUs, with an empty one for a GPU that does not answer. Nothing without the library.
+  std::optional<std::vector<std::string>> all_uuids() const;
+
   /// What nvmlDeviceGetWHAT, or nvmlSystemGetWHAT, writes into a buffer.
   std::optional<std::string> device_text(const std::string& what) const;
   std::optional<std::string> system_text(const std::string& what) const;
+  /// Whether nvmlDeviceGetWHAT succeeds.
+  template <class... Arguments>
+  bool get(const std::string& what, Arguments... arguments) const {
+    return device_ != nullptr && call("nvmlDeviceGet" + what, device_, arguments...);
+  }
+  /// The T that it returns through its last argument.
+  template <class T, class... Arguments>
+  std::optional<T> number(const std::string& what, Arguments... arguments) const {
+    T value{};
+    return get(what, arguments..., &value) ? std::optional(value) : std::nullopt;
+  }
+  std::optional<int64_t> field(unsigned number, unsigned scope = 0) const;
 
  private:
+  void* find(const std::string& name) const;
   template <class... Arguments>
-  bool call(const std::string& name, Arguments... arguments) const;
+  bool call(const std::string& name, Arguments... arguments) const {
+    const auto function = reinterpret_cast<int (*)(Arguments...)>(find(name));
+    return function != nullptr && function(arguments...) == 0;
+  }
 
   std::unique_ptr<void, int (*)(void*)> library_;
   bool is_started_ = false;

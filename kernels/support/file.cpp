@@ -1,6 +1,7 @@
 #include "kernels/support/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -151,6 +152,20 @@ void move_durably(const Path& from, const Path& to) {
 }
 
 Path temporary_for(const Path& path) { return path.string() + ".tmp"; }
+
+void append_lines(const Path& path, std::string_view lines) {
+  const File file = File::edit(path);
+  // On a file system without locks this fails, and two jobs that append in the same instant may lose a line.
+  flock(file.descriptor(), LOCK_EX);
+  int64_t whole = file.size();
+  for (std::byte last{}; whole > 0; --whole) {
+    file.read(whole - 1, {&last, 1});
+    if (last == std::byte{'\n'}) break;
+  }
+  file.truncate(whole);
+  file.write(whole, std::as_bytes(std::span(lines)));
+  file.sync();
+}
 
 void write_atomically(const Path& path, std::string_view text) {
   const File file = File::create(temporary_for(path));

@@ -79,6 +79,8 @@ void make_folder(const Path& folder);
 void move_durably(const Path& from, const Path& to);
 /// The name under which `path` is written before `move_durably` gives it its own.
 Path temporary_for(const Path& path);
+/// Adds whole lines to a file that jobs share, in place of a torn last one, and returns once they are on disk.
+void append_lines(const Path& path, std::string_view lines);
 /// Writes a whole file so that it appears complete or not at all.
 void write_atomically(const Path& path, std::string_view text);
 

@@ -26,7 +26,3 @@ endif()
 # For the test that reads nvcc's output.
 list(JOIN LOCKSTEP_NVCC_FLAGS "\n" flags)
 file(WRITE ${PROJECT_BINARY_DIR}/tests/nvcc-command.txt "${CMAKE_CUDA_COMPILER}\n${flags}\n")
-
-# A stand-in for NVML, which tests put on the library path.
-add_library(nvidia-ml SHARED emulator/nvml.cpp)
-set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/nvml)

@@ -98,6 +98,18 @@ def test_a_gpu_that_spoils_an_overlapped_sum_is_evicted(op):
     assert healed["state"] == train("cpu", *TINY)["state"]
 
 
+@pytest.mark.parametrize("shadow", [0, 1])
+def test_shards_over_nccl_end_on_the_cpus_state(shadow):
+    recipe = [*TINY, "train.precision=bf16"]
+    done = gpu_train("gpu", *recipe, "optimizer.shard=true", f"guard.shadow={shadow}", ranks=3, env=knobs(late=1))
+    assert (done["state"], done["incidents"]) == (train("cpu", *recipe)["state"], [])
+
+
+def test_links_checks_its_collectives_over_nccl():
+    done = lockstep("links", "--device", "cuda", "--kib", 1, "--duration", "1s", ranks=2, binary=EMULATED, code=12)
+    assert done["findings"] == [] and done["trials"] > 0
+
+
 def test_tensor_core_math_tracks_portable_on_any_rank_count():
     train("portable", *TINY, "train.precision=bf16")
     states = {gpu_train(f"run{ranks}", *TENSOR_CORE, ranks=ranks)["state"] for ranks in (1, 3)}

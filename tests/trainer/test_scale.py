@@ -9,18 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DRILL, LOCKSTEP, ROOT, checkpoint, command, fault, lockstep, log, train
-
-
-def over_hosts(*arguments, options=(), env=None):
-    if not shutil.which("ip"):
-        pytest.skip("needs iproute2")
-    words = [ROOT / "tools/hosts.sh", "3", "2", "-np", "6", *options, *command(*arguments, "--json")]
-    done = subprocess.run(words, env=os.environ | (env or {}), capture_output=True, text=True, timeout=300)
-    if done.returncode == 77:
-        pytest.skip("needs the right to make network namespaces")
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+from harness import DRILL, LOCKSTEP, ROOT, checkpoint, fault, lockstep, log, over_hosts, train
 
 
 def test_hosts_over_tcp_end_on_the_state_of_one_process(healthy):
@@ -33,7 +22,14 @@ def test_hosts_over_tcp_end_on_the_state_of_one_process(healthy):
 def test_hosts_that_do_not_see_the_folder_send_their_shards_to_the_writer(healthy, tmp_path):
     (tmp_path / "own").mkdir()
     over_hosts(
-        "train", DRILL, "optimizer.shard=true", "--until", 20, "--out", "own/run", env={"LOCKSTEP_UNSHARED": str(tmp_path / "own")}
+        "train",
+        DRILL,
+        "optimizer.shard=true",
+        "--until",
+        20,
+        "--out",
+        "own/run",
+        env={"LOCKSTEP_UNSHARED": str(tmp_path / "own")},
     )
     assert lockstep("inspect", "own/run")["checkpoints"] == [0, 16, 20]
     assert train("own/run")["state"] == healthy[1]
@@ -86,7 +82,20 @@ def test_the_schedule_backs_off_while_storage_is_stuck(healthy):
 def test_threads_follow_the_mask_and_idle_cores_are_pointed_out():
     def said(*binding):
         shutil.rmtree("run", ignore_errors=True)
-        words = ["mpirun", "-np", "1", *binding, LOCKSTEP, "train", DRILL, "train.steps=0", "--device", "cpu", "--out", "run"]
+        words = [
+            "mpirun",
+            "-np",
+            "1",
+            *binding,
+            LOCKSTEP,
+            "train",
+            DRILL,
+            "train.steps=0",
+            "--device",
+            "cpu",
+            "--out",
+            "run",
+        ]
         return subprocess.run(words, capture_output=True, text=True, check=True).stderr
 
     bound, free = said("--bind-to", "hwthread"), said("--bind-to", "none")

@@ -6,7 +6,14 @@ from pathlib import Path
 from timing import LOCKSTEP, ROOT, Command, row, run, train
 
 CONFIG = ROOT / "configs/drill.yaml"
-TINY = ["model.layers=1", "model.heads=1", "model.width=4", "model.context=2", "model.vocab=64", "train.microbatch_size=1"]
+TINY = [
+    "model.layers=1",
+    "model.heads=1",
+    "model.width=4",
+    "model.context=2",
+    "model.vocab=64",
+    "train.microbatch_size=1",
+]
 STEADY = ["checkpoint.keep=all", "checkpoint.stall=1", "guard.statistics=false"]
 # Steps, ranks and checkpoints.
 PAIRS = {

@@ -20,8 +20,6 @@ constexpr double kBurstSeconds = 0.03;
 class OpenBlas {
  public:
   OpenBlas(const std::string& name, int threads) {
-    // Its idle threads would otherwise go on spinning through our turn.
-    setenv("OPENBLAS_THREAD_TIMEOUT", "22", 0);
     library_ = dlopen(name.c_str(), RTLD_NOW);
     if (library_ == nullptr) refuse("{}", dlerror());
     find<void(int)>("openblas_set_num_threads")(threads);

@@ -19,7 +19,7 @@ from timing import KERNEL_BENCH, ROOT, Command, Sample, flops_per_token, row, ru
 HOPELESS = 0.85
 OPTIONS = {
     "defaults": [],
-    "unguarded": ["guard.shadow=0", "guard.statistics=false"],
+    "unguarded": ["guard.shadow=0", "guard.statistics=false", "guard.probe=0"],
     "no statistics": ["guard.statistics=false"],
     "shadow 1": ["guard.shadow=1"],
     "all products checksummed": ["guard.abft.ops=*"],
@@ -94,6 +94,8 @@ def options(config: Path, arguments: argparse.Namespace) -> None:
 
 def kernels(config: Path, arguments: argparse.Namespace) -> None:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    # Its idle threads would otherwise go on spinning through our turn.
+    environment |= {"OPENBLAS_THREAD_TIMEOUT": "22", "KMP_BLOCKTIME": "2", "GOMP_SPINCOUNT": "100000"}
     command = [KERNEL_BENCH, "products", arguments.cores, arguments.openblas, config, *arguments.set]
     subprocess.run(list(map(str, command)), env=environment, check=True)
 

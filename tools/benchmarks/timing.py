@@ -32,7 +32,11 @@ def run(command: Command) -> Sample:
     """Runs in an empty folder. The last line of the output is JSON."""
     # These would hold a BLAS to an older instruction set, or inject faults.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS_", "LOCKSTEP_"))}
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryFile("w+") as out,
+        tempfile.TemporaryFile("w+") as err,
+    ):
         start = time.perf_counter()
         child = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=out, stderr=err)
         _, status, usage = os.wait4(child.pid, 0)

@@ -88,6 +88,11 @@ std::unique_ptr<Command> eval_subcommand();
 std::unique_ptr<Command> sample_subcommand();
 std::unique_ptr<Command> export_subcommand();
 std::unique_ptr<Command> campaign_subcommand();
+std::unique_ptr<Command> scan_subcommand();
+std::unique_ptr<Command> links_subcommand();
+std::unique_ptr<Command> sentinel_subcommand();
+std::unique_ptr<Command> telemetry_subcommand();
+std::unique_ptr<Command> fleet_subcommand();
 std::unique_ptr<Command> quarantine_subcommand();
 
 }  // namespace lockstep

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <set>
 #include <system_error>
 
 #include "kernels/cpu/cpu.h"
@@ -53,9 +54,21 @@ void Job::take_devices() {
   read_faults();
 }
 
-Backend& Job::start_backend(Group& group) {
+bool Job::shares_cores() const {
+  // Hosts that are namespaces of one machine have one kernel.
+  std::map<std::string, std::pair<int, std::set<int>>> machines;
+  for (const Placement& placement : launch_.placements()) {
+    auto& [ranks, cores] = machines[placement.boot.empty() ? placement.host : placement.boot];
+    ++ranks;
+    cores.insert(placement.cores.begin(), placement.cores.end());
+  }
+  return std::ranges::any_of(machines,
+                             [](const auto& entry) { return entry.second.first > std::ssize(entry.second.second); });
+}
+
+Backend& Job::start_backend(Group& group, std::optional<int> wanted_threads) {
   const int fair = fair_thread_count(launch_.placements(), launch_.rank());
-  const auto threads = static_cast<int>(options_.threads.value_or(fair));
+  const auto threads = wanted_threads.value_or(static_cast<int>(options_.threads.value_or(fair)));
   const int idle = idle_core_count(launch_.placements(), launch_.rank());
   if (!gpu_ && (idle > 0 || threads > fair)) {
     Console(group.index() == 0)
@@ -73,12 +86,14 @@ Backend& Job::start_backend(Group& group) {
   return *backend_;
 }
 
-void Job::check_faults(const Config& config) const {
+void Job::check_faults(const std::vector<Config>& configs) const {
   if (faults_.empty()) return;
-  const StepOps whole(config);
-  const StepOps sharded(config, false, {2, 0});
-  std::vector<Op> ops = whole.all();
-  if (config.optimizer.shard) ops.insert(ops.end(), sharded.gathered.begin(), sharded.gathered.end());
+  std::vector<Op> ops;
+  for (const Config& config : configs) {
+    for (const auto& some :
+         {StepOps(config).all(), StepOps(config, false, {config.optimizer.shard ? 2 : 1, 0}).gathered})
+      ops.insert(ops.end(), some.begin(), some.end());
+  }
   check_faults_apply(faults_, ops);
 }
 

@@ -23,10 +23,13 @@ class Job {
   /// Settles which device each rank has, and with that the seats of `world`. Every rank calls it before it computes.
   void take_devices();
   /// Starts this rank's device. Every member of `group` calls it. Injected faults are inside what it returns.
-  Backend& start_backend(Group& group);
+  Backend& start_backend(Group& group, std::optional<int> threads = {});
+  /// Whether any two ranks of the launch may run on one core.
+  bool shares_cores() const;
   bool is_drill() const { return drill_; }
   /// Refuses injected faults that could never strike a step of `config`.
-  void check_faults(const Config& config) const;
+  void check_faults(const Config& config) const { check_faults(std::vector{config}); }
+  void check_faults(const std::vector<Config>& configs) const;
 
   /// Runs `work` on one rank, and gives all its exit code.
   Exit once(const std::function<Exit()>& work) const;

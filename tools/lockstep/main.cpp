@@ -12,7 +12,8 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make : {train_subcommand, triage_subcommand, reproduce_subcommand, rewind_subcommand, diff_subcommand,
                           inspect_subcommand, log_subcommand, eval_subcommand, sample_subcommand, export_subcommand,
-                          campaign_subcommand, quarantine_subcommand}) {
+                          campaign_subcommand, scan_subcommand, links_subcommand, sentinel_subcommand,
+                          telemetry_subcommand, fleet_subcommand, quarantine_subcommand}) {
     commands.push_back(make());
   }
   return commands;

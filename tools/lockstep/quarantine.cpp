@@ -39,9 +39,9 @@ class Quarantine : public Command {
       check_arguments();
       const Fleet fleet(folder());
       if (action_ == "add")
-        fleet.append({.kind = DeviceEvent::Kind::quarantine,
-                      .device = device(fleet),
-                      .reason = reason_.value_or("added by hand")});
+        fleet.append(DeviceEvent{.kind = DeviceEvent::Kind::quarantine,
+                                 .device = device(fleet),
+                                 .reason = reason_.value_or("added by hand")});
       if (action_ == "lift") lift(fleet);
       const std::vector<Standing> standings = fleet.standings();
       Value quarantined = Value::list();
@@ -61,7 +61,7 @@ class Quarantine : public Command {
     if (action_ != "list" && action_ != "add" && action_ != "lift")
       refuse("quarantine {}: expected list, add or lift{}", action_, suggestion(action_, {"list", "add", "lift"}));
     if (action_ == "list" && word_) refuse("quarantine list takes no device; for a run's own list, give --run RUN");
-    if (action_ != "list" && !is_device_word(word_.value_or("")))
+    if (action_ == "add" ? !is_device_word(word_.value_or("")) : action_ == "lift" && !word_)
       refuse("quarantine {} {}: expected a device, such as node7/gpu3, a GPU's UUID or node7/cores:4-7", action_,
              word_.value_or(""));
   }
@@ -85,16 +85,17 @@ class Quarantine : public Command {
       }
     }
     Device known{name};
-    for (const Standing& standing : fleet.standings()) {
+    for (const Standing& standing : fleet.history()) {
       if (standing.device.name == name) known = standing.device;
     }
     return known;
   }
 
   void lift(const Fleet& fleet) const {
-    std::vector<Standing> standings = fleet.standings();
+    std::vector<Standing> standings = fleet.history();
     std::erase_if(standings, [&](const Standing& s) {
-      return !names_device(*word_, s.device) && !s.device.hardware.ends_with("/" + *word_);
+      return (s.faults == 0 && !s.quarantined && s.suspicions.empty()) ||
+             (!names_device(*word_, s.device) && !s.device.hardware.ends_with("/" + *word_));
     });
     if (standings.empty()) refuse("{}: has nothing against {}", fleet.file().string(), *word_);
     if (standings.size() > 1) {
@@ -103,7 +104,8 @@ class Quarantine : public Command {
       for (const Standing& standing : standings) labels.push_back(label(standing.device));
       refuse("quarantine lift {}: could mean {}; name one by its host or hardware", *word_, join(labels, " or "));
     }
-    fleet.append({.kind = DeviceEvent::Kind::lift, .device = standings.front().device, .reason = reason_.value_or("")});
+    fleet.append(DeviceEvent{
+        .kind = DeviceEvent::Kind::lift, .device = standings.front().device, .reason = reason_.value_or("")});
   }
 
   std::string action_;

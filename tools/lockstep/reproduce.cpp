@@ -1,6 +1,5 @@
 #include "triage/diagnosis/reproduce.h"
 
-#include "kernels/op_text.h"
 #include "tools/lockstep/job.h"
 
 namespace lockstep {
@@ -24,24 +23,8 @@ void fields(Archive& archive, Answer& a) {
 }
 
 Answer try_here(const Reproducer& file, Backend& backend, const Seat& seat, double seconds) {
-  if (file.numerics_version != kNumericsVersion)
-    return {
-        0,
-        0,
-        {},
-        fmt::format("the file has numerics version {}, and this Lockstep {}", file.numerics_version, kNumericsVersion)};
   Case posed(file.posed);
-  const auto* product = std::get_if<Product>(&posed.op().kind);
-  const bool is_portable = product != nullptr ? !product->tensor_cores : kind_name(posed.op()).find("attention") != 0;
-  if (!file.tensor_core_class.empty() && !is_portable) {
-    if (file.tensor_core_class != backend.tensor_core_class())
-      return {
-          0, 0, {}, fmt::format("its expected bits hold only on tensor cores of class '{}'", file.tensor_core_class)};
-    Algorithms algorithms;
-    const Value stored = parse_json(file.algorithms, "its algorithms");
-    for (const auto& [shape, algorithm] : stored.members()) algorithms[shape] = algorithm.text();
-    backend.pin_algorithms({}, algorithms);
-  }
+  if (const auto obstacle = prepare_for(file, posed, backend)) return {0, 0, {}, *obstacle};
   const Stopwatch watch;
   const Trial trial = try_case(posed, backend, seat, file.step,
                                [&](const Trial& t) { return t.tries == 0 || watch.seconds() < seconds; });

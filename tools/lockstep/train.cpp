@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "tools/lockstep/job.h"
+#include "tools/lockstep/assessment.h"
 #include "tools/lockstep/profile.h"
 #include "trainer/footprint.h"
 #include "trainer/loop.h"
@@ -10,24 +10,30 @@
 namespace lockstep {
 namespace {
 
-Value to_json_result(const TrainResult& result, const RunPlan& plan) {
+Value incidents_of(const TrainResult& result, const RunPlan& plan) {
   std::vector<Value> incidents;
   for (const Note& note : result.earlier_incidents)
     incidents.push_back(parse_json(note.json, plan.folder.ledger().string()));
   for (const Finding& finding : result.findings) incidents.push_back(to_value(finding));
   std::ranges::stable_sort(incidents, {}, [](const Value& incident) { return incident["step"].integer(); });
+  return Value::list(incidents);
+}
+
+Value to_json_result(const TrainResult& result, const RunPlan& plan, const Value& incidents) {
   return Value::map({{"step", result.step},
                      {"state", hex(result.state)},
                      {"train_loss", result.train_loss},
                      {"validation_loss", result.validation_loss},
                      {"tokens_per_second", result.tokens_per_second},
-                     {"incidents", Value::list(incidents)},
+                     {"incidents", incidents},
                      {"quarantined", Value::list_of(result.quarantined, [](const Device& d) { return Value(d.name); })},
                      {"unaudited", to_value(result.unaudited)},
                      {"verified", result.verified},
                      {"skipped_steps", result.skipped_steps},
                      {"statistical_alarms", result.statistical_alarms},
                      {"postponed_checkpoints", result.postponed_checkpoints},
+                     {"probes", result.probes},
+                     {"probe_seconds", result.probe_seconds},
                      {"reason", result.reason.empty() ? Value() : Value(result.reason)},
                      {"run", plan.folder.root().string()},
                      {"drill", plan.request.drill}});
@@ -128,12 +134,17 @@ class Train : public Command {
       RunReferee referee;
       result = train(*plan, std::move(group), profiles_ ? profiler.emplace(backend) : backend, referee, version());
     });
+    Value incidents = Value::list();
+    world.together([&] {
+      if (result) incidents = incidents_of(*result, *plan);
+    });
+    attach_telemetry(job, incidents);
     world.together([&] {
       if (!result) return;
       for (const Seat& seat : world.seats()) {
         if (is_quarantined(seat)) result->quarantined.push_back(seat.device);
       }
-      Value json = to_json_result(*result, *plan);
+      Value json = to_json_result(*result, *plan, incidents);
       if (profiler) json.set("profile", to_value(*profiler));
       job.print(json, (profiler ? describe(*profiler) : "") + to_text(*result, *plan));
     });
@@ -149,7 +160,7 @@ class Train : public Command {
       int64_t here = 0;
       for (const Seat& seat : job.world().seats()) {
         ranks += is_excluded(seat) ? 0 : 1;
-        here += !is_excluded(seat) && seat.device.name.starts_with(job.host() + "/") ? 1 : 0;
+        here += !is_excluded(seat) && host_of(seat.device) == job.host() ? 1 : 0;
       }
       const Footprint footprint(config, planned_ranks_.value_or(ranks),
                                 planned_ranks_ || backend.gpu_stream() != nullptr);

@@ -1,6 +1,6 @@
 #include "triage/triage.h"
 
-#include "tools/lockstep/job.h"
+#include "tools/lockstep/assessment.h"
 
 namespace lockstep {
 namespace {
@@ -66,8 +66,12 @@ class Triage : public Command {
     });
     const Report report =
         triage(request, job.world(), backend, job.console(), [&](const Config& config) { job.check_faults(config); });
+    Value json = to_value(report);
+    Value findings = json["findings"];
+    attach_telemetry(job, findings);
+    json.set("findings", findings);
     return job.once([&] {
-      job.print(to_value(report), describe(report));
+      job.print(json, describe(report));
       return exit_for(report.verdict);
     });
   }

@@ -66,6 +66,7 @@ struct CheckpointConfig {
 struct GuardConfig {
   GuardAction action = GuardAction::heal;
   double shadow = 0.02;
+  double probe = 0.002;
   int64_t watch_steps = 1000;
   int64_t audit_steps = 10000;
   Eviction eviction = Eviction::go_on;

@@ -72,6 +72,7 @@ std::vector<Key> keys_of(Config& config) {
 
       choice("guard.action", launch, guard.action, {"heal", "stop", "record"}),
       real("guard.shadow", launch, guard.shadow, 0, 1),
+      real("guard.probe", launch, guard.probe, 0, 100),
       integer("guard.watch_steps", launch, guard.watch_steps, 0),
       integer("guard.audit_steps", launch, guard.audit_steps, 0),
       choice("guard.eviction", launch, guard.eviction, {"continue", "exit"}),

@@ -33,6 +33,7 @@ class Drill {
     config_.train.steps = struck_ + settings.coverage.steps - 1;
     config_.train.validate_every = 0;
     config_.guard.action = GuardAction::stop;
+    config_.guard.probe = 0;  // They go by the clock, and a trial must come out the same again.
     config_.checkpoint = {.every = std::numeric_limits<int32_t>::max()};
     config_.data.validation.clear();
     config_.data.holdout = 0;

@@ -67,6 +67,13 @@ struct InstructionTrials::Counts {
     }
     classes.assign(all.begin(), all.end());
     std::ranges::stable_sort(classes, std::greater(), &std::pair<std::string, int64_t>::second);
+    // A group's mean needs one measured class, so each group's commonest goes first.
+    std::set<std::string> seen;
+    std::set<std::string> leaders;
+    for (const auto& [name, times] : classes) {
+      if (seen.insert(groups.at(name)).second) leaders.insert(name);
+    }
+    std::ranges::stable_partition(classes, [&](const auto& entry) { return leaders.contains(entry.first); });
   }
 
   /// An op, and how many executions of the class (or of any, if it is empty) to let pass in it.

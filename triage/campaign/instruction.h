@@ -13,8 +13,8 @@ class InstructionTrials {
   InstructionTrials();
   ~InstructionTrials();
 
-  /// The workload must be on a CPU back end with one thread. Returns its classes of instruction, commonest first, each
-  /// with its `name`, `group` and `count` of executions.
+  /// The workload must be on a CPU back end with one thread. Returns its classes of instruction, in the order of their
+  /// ranks, each with its `name`, `group` and `count` of executions.
   Value census(Workload& workload);
   /// Draws evenly among all executions, or among those of the class of that rank. Adds the outcome to `record`.
   void run(const Settings& settings, Workload& workload, std::optional<int64_t> class_rank, Dice& dice, Value& record);

@@ -42,7 +42,7 @@ std::string terminal_text(const Table& table) {
 std::string csv_cell(const Value& value) {
   std::string text = text_of(value);
   if (value.kind() != Value::Kind::text) return text;
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  if (text.find_first_of("=+-@\t\r") == 0) text = fmt::format("'{}", text);
   if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

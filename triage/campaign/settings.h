@@ -43,7 +43,7 @@ struct Settings {
   } tensor;
   struct {
     int64_t trials = 0;
-    int64_t classes = 8;
+    int64_t classes = 10;
     int64_t per_class = 5;
   } instruction;
   struct {

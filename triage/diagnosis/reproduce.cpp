@@ -148,6 +148,23 @@ std::vector<Bytes> as_observed(const CaseData& data, const Op& op, const Differe
 
 }  // namespace
 
+std::optional<std::string> prepare_for(const Reproducer& file, const Case& posed, Backend& backend) {
+  if (file.numerics_version != kNumericsVersion)
+    return fmt::format("the file has numerics version {}, and this Lockstep {}", file.numerics_version,
+                       kNumericsVersion);
+  const auto* product = std::get_if<Product>(&posed.op().kind);
+  const bool is_portable =
+      product != nullptr ? !product->tensor_cores : !kind_name(posed.op()).starts_with("attention");
+  if (file.tensor_core_class.empty() || is_portable) return std::nullopt;
+  if (file.tensor_core_class != backend.tensor_core_class())
+    return fmt::format("its expected bits hold only on tensor cores of class '{}'", file.tensor_core_class);
+  Algorithms algorithms;
+  const Value stored = parse_json(file.algorithms, "its algorithms");
+  for (const auto& [shape, algorithm] : stored.members()) algorithms[shape] = algorithm.text();
+  backend.pin_algorithms({}, algorithms);
+  return std::nullopt;
+}
+
 Trial try_case(Case& posed, Backend& backend, const Seat& seat, int64_t step,
                const std::function<bool(const Trial&)>& goes_on) {
   posed.load(backend);

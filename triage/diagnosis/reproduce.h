@@ -19,6 +19,8 @@ void fields(Archive& archive, Trial& trial) {
   archive(trial.tries, trial.failures, trial.observed);
 }
 
+/// Gives `backend` the file's algorithms. Returns why its expected bits do not hold there, if they do not.
+std::optional<std::string> prepare_for(const Reproducer& file, const Case& posed, Backend& backend);
 /// Runs the case on this rank alone, for as long as `goes_on` says.
 Trial try_case(Case& posed, Backend& backend, const Seat& seat, int64_t step,
                const std::function<bool(const Trial&)>& goes_on);

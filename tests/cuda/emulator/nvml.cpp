@@ -1,32 +1,189 @@
-// A stand-in for the few calls of NVML that Lockstep makes. A GPU's serial is made from its UUID.
+// A stand-in for the calls of NVML that Lockstep makes. A GPU's serial is made from its UUID. NVML_NODE describes the
+// host with a word for each GPU, such as "sound idle lost-link". A test also compiles this with NVIDIA's header, which
+// checks each signature, and Lockstep's own copy of the types and numbers.
+#include <cstddef>
 #include <cstdio>
+#include <cstdlib>
+#include <iterator>
+#include <list>
+#include <sstream>
 #include <string>
+#include <vector>
+
+#include "kernels/cuda/nvml_abi.h"
+
+namespace ours = lockstep::nvml;
+
+#ifdef WITH_NVIDIA_HEADER
+#include <nvml.h>
+static_assert(sizeof(nvmlFieldValue_t) == sizeof(ours::FieldValue) &&
+              offsetof(nvmlFieldValue_t, scopeId) == offsetof(ours::FieldValue, scope) &&
+              offsetof(nvmlFieldValue_t, valueType) == offsetof(ours::FieldValue, type) &&
+              offsetof(nvmlFieldValue_t, nvmlReturn) == offsetof(ours::FieldValue, status) &&
+              offsetof(nvmlFieldValue_t, value) == offsetof(ours::FieldValue, bits));
+static_assert(sizeof(nvmlPciInfo_t) == sizeof(ours::PciInfo) &&
+              offsetof(nvmlPciInfo_t, domain) == offsetof(ours::PciInfo, domain) &&
+              offsetof(nvmlPciInfo_t, bus) == offsetof(ours::PciInfo, bus) &&
+              offsetof(nvmlPciInfo_t, device) == offsetof(ours::PciInfo, device));
+static_assert(nvmlTemperature_v1 == ours::Temperature().version && NVML_TEMPERATURE_GPU == ours::Temperature().sensor &&
+              offsetof(nvmlTemperature_t, temperature) == offsetof(ours::Temperature, celsius));
+static_assert(NVML_VALUE_TYPE_DOUBLE == ours::kDouble && NVML_VALUE_TYPE_UNSIGNED_INT == ours::kUnsignedInt &&
+              NVML_VALUE_TYPE_SIGNED_INT == ours::kSignedInt && NVML_VALUE_TYPE_UNSIGNED_SHORT == ours::kUnsignedShort);
+static_assert(NVML_FI_DEV_MEMORY_TEMP == ours::kMemoryTemperature &&
+              NVML_FI_DEV_NVLINK_LINK_COUNT == ours::kLinkCount &&
+              NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY == ours::kLinkReplays &&
+              NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY == ours::kLinkRecoveries &&
+              NVML_FI_DEV_NVLINK_ERROR_DL_CRC == ours::kLinkCrcErrors &&
+              NVML_FI_DEV_NVLINK_GET_SPEED == ours::kLinkSpeed &&
+              NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS == ours::kLinkRecoveryEvents &&
+              NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS == ours::kLinkEffectiveErrors);
+static_assert(NVML_NVLINK_ERROR_DL_REPLAY == ours::kCountReplays &&
+              NVML_NVLINK_ERROR_DL_RECOVERY == ours::kCountRecoveries &&
+              NVML_NVLINK_ERROR_DL_CRC_FLIT == ours::kCountCrcFlits &&
+              NVML_MEMORY_ERROR_TYPE_CORRECTED == ours::kCorrected &&
+              NVML_MEMORY_ERROR_TYPE_UNCORRECTED == ours::kUncorrected && NVML_VOLATILE_ECC == ours::kSinceDriverLoad);
+static_assert(nvmlClocksEventReasonGpuIdle == ours::kIdle && nvmlClocksEventReasonSwPowerCap == ours::kPowerCap &&
+              nvmlClocksThrottleReasonHwSlowdown == ours::kHardwareSlowdown &&
+              nvmlClocksEventReasonSwThermalSlowdown == ours::kSoftwareThermal &&
+              nvmlClocksThrottleReasonHwThermalSlowdown == ours::kHardwareThermal &&
+              nvmlClocksThrottleReasonHwPowerBrakeSlowdown == ours::kPowerBrake);
+static_assert(NVML_SUCCESS == 0 && NVML_FEATURE_DISABLED == 0 && sizeof(nvmlEnableState_t) == sizeof(int));
+#else
+using nvmlDevice_t = struct nvmlDevice_st*;
+using nvmlReturn_t = int;
+using nvmlEnableState_t = int;
+using nvmlNvLinkErrorCounter_t = int;
+using nvmlMemoryErrorType_t = int;
+using nvmlEccCounterType_t = int;
+using nvmlTemperatureSensors_t = int;
+using nvmlFieldValue_t = ours::FieldValue;
+using nvmlPciInfo_t = ours::PciInfo;
+using nvmlTemperature_t = ours::Temperature;
+#endif
+
+struct nvmlDevice_st {
+  std::string uuid;
+  unsigned index;
+  std::string manner;
+};
 
 namespace {
 
-constexpr int kNotSupported = 3;
+constexpr unsigned kLinks = 4;
+const auto kDone = static_cast<nvmlReturn_t>(0);
+const auto kNotSupported = static_cast<nvmlReturn_t>(3);
+const auto kLost = static_cast<nvmlReturn_t>(15);
 
-int put(char* text, unsigned size, const std::string& value) {
-  return std::snprintf(text, size, "%s", value.c_str()) < 0 ? 1 : 0;
+std::vector<std::string> manners() {
+  const char* node = std::getenv("NVML_NODE");
+  std::istringstream words(node != nullptr ? node : "");
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+nvmlReturn_t open(const std::string& uuid, unsigned index, nvmlDevice_t* device) {
+  static std::list<nvmlDevice_st> opened;
+  if (uuid.size() < 6) return kLost;
+  *device = &opened.emplace_back(nvmlDevice_st{uuid, index, index < manners().size() ? manners()[index] : "sound"});
+  return (*device)->manner == "lost" ? kLost : kDone;
+}
+
+nvmlReturn_t put(char* text, unsigned size, const std::string& value) {
+  std::snprintf(text, size, "%s", value.c_str());
+  return kDone;
+}
+
+/// A GeForce supports next to nothing.
+template <class T, class Value>
+nvmlReturn_t give(nvmlDevice_t device, T* place, Value value, bool is_supported = true) {
+  if (!is_supported || device->manner == "geforce") return kNotSupported;
+  *place = static_cast<T>(value);
+  return kDone;
+}
+
+void fill(nvmlDevice_t device, ours::FieldValue& value) {
+  const bool is_new = device->manner == "blackwell";
+  const auto answer = [&](uint64_t number, bool is_supported = true) {
+    value.type = ours::kUnsignedInt;
+    // The rest of the union is not defined.
+    value.status = give(device, &value.bits, number | uint64_t{0xdead} << 32, is_supported);
+  };
+  switch (value.field) {
+    case ours::kLinkCount: return answer(kLinks);
+    case ours::kMemoryTemperature: return answer(61);
+    case ours::kLinkSpeed: return answer(device->manner == "slow-link" && value.scope == 2 ? 13281 : 26562);
+    case ours::kLinkReplays:
+    case ours::kLinkRecoveries:
+    case ours::kLinkCrcErrors: return answer(value.field + value.scope, !is_new && device->manner != "old");
+    case ours::kLinkRecoveryEvents:
+    case ours::kLinkEffectiveErrors: return answer(value.field, is_new);
+    default: return answer(0, false);
+  }
 }
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
-int nvmlInit_v2() { return 0; }
-int nvmlShutdown() { return 0; }
-int nvmlDeviceGetHandleByUUID(const char* uuid, const void** device) {
-  static std::string known;
-  known = uuid;
-  *device = &known;
-  return 0;
+nvmlReturn_t nvmlInit_v2() { return kDone; }
+nvmlReturn_t nvmlShutdown() { return kDone; }
+nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length) { return put(version, length, "580.00"); }
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* deviceCount) {
+  *deviceCount = manners().size();
+  return kDone;
 }
-int nvmlDeviceGetSerial(const std::string* device, char* text, unsigned size) {
-  return put(text, size, "serial-" + device->substr(4, 2));
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+  return open("GPU-0" + std::to_string(index), index, device);
 }
-int nvmlDeviceGetVbiosVersion(const void*, char* text, unsigned size) { return put(text, size, "96.00.00.00.01"); }
-int nvmlDeviceGetBoardPartNumber(const void*, char*, unsigned) { return kNotSupported; }
-int nvmlSystemGetDriverVersion(char* text, unsigned size) { return put(text, size, "580.00"); }
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
+  return open(uuid, std::string(uuid).size() > 5 ? uuid[5] - '0' : 0, device);
 }
-// NOLINTEND(readability-identifier-naming)
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
+  return put(uuid, length, device->uuid);
+}
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t, char* name, unsigned length) { return put(name, length, "Stand-in"); }
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned length) {
+  return put(serial, length, "serial-" + device->uuid.substr(4, 2));
+}
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t, char* version, unsigned length) {
+  return put(version, length, "96.00.00.00.01");
+}
+nvmlReturn_t nvmlDeviceGetBoardPartNumber(nvmlDevice_t, char*, unsigned) { return kNotSupported; }
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
+  *pci = {};
+  pci->bus = 0x9a + device->index;
+  return kDone;
+}
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int valuesCount, nvmlFieldValue_t* values) {
+  for (int i = 0; i < valuesCount; ++i) fill(device, *reinterpret_cast<ours::FieldValue*>(&values[i]));
+  return kDone;
+}
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link, nvmlEnableState_t* isActive) {
+  return give(device, isActive, device->manner == "lost-link" && link == 1 ? 0 : 1, link < kLinks);
+}
+nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned, nvmlNvLinkErrorCounter_t counter,
+                                             unsigned long long* counterValue) {
+  return give(device, counterValue, 10 + counter, device->manner != "blackwell");
+}
+nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigned long long* clocksEventReasons) {
+  return give(device, clocksEventReasons, device->manner == "idle" ? ours::kIdle : 0, device->manner != "old");
+}
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long* clocksThrottleReasons) {
+  return give(device, clocksThrottleReasons, ours::kHardwareThermal);
+}
+nvmlReturn_t nvmlDeviceGetTemperatureV(nvmlDevice_t device, nvmlTemperature_t* temperature) {
+  auto* own = reinterpret_cast<ours::Temperature*>(temperature);
+  return give(device, &own->celsius, 55, device->manner != "old" && own->version == ours::Temperature().version);
+}
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t, unsigned* temp) {
+  return give(device, temp, 91);
+}
+nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* value) { return give(device, value, 7); }
+nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t errorType, nvmlEccCounterType_t,
+                                         unsigned long long* eccCounts) {
+  return give(device, eccCounts, errorType == ours::kCorrected ? 3 : device->manner == "bad-memory" ? 2 : 0);
+}
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrRows, unsigned* uncRows, unsigned* isPending,
+                                       unsigned* failureOccurred) {
+  *corrRows = *uncRows = *isPending = device->manner == "bad-memory" ? 1 : 0;
+  return give(device, failureOccurred, *isPending);
+}
+}

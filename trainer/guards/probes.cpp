@@ -1,0 +1,67 @@
+#include "trainer/guards/probes.h"
+
+#include <algorithm>
+
+#include "kernels/support/console.h"
+
+namespace lockstep {
+namespace {
+
+constexpr int64_t kCasesInASlice = 48;
+/// Saved up before the answers are made, so that a short run stays within the share too.
+constexpr double kSecondsForAnswersOfALayer = 0.02;
+
+}  // namespace
+
+std::vector<Finding> Probes::after(const StepRecord& record, Group& group) {
+  // From the record, so that all agree without a word.
+  earned_seconds_ += config_.guard.probe * (record.ranks.front().compute_seconds + record.ranks.front().reduce_seconds);
+  const double reserve = cases_.empty() ? kSecondsForAnswersOfALayer * static_cast<double>(config_.model.layers) : 0;
+  if (is_off_ || earned_seconds_ <= seconds_ + reserve) return {};
+  const Stopwatch watch;
+  std::string failure;
+  int64_t failed_case = -1;
+  group.together([&] {
+    if (cases_.empty()) {
+      for_each_known_answer(miniature(config_), [&](Case posed) {
+        if (!posed.op().address.starts_with("check/")) cases_.push_back(std::move(posed));
+      });
+      load_together(cases_, backend_);
+    }
+    for (int64_t i = count_; i < count_ + kCasesInASlice && failed_case < 0; ++i) {
+      const Case& posed = cases_[i % cases_.size()];
+      backend_.announce(record.step, group.seats());
+      if (const auto mismatch = posed.compare(posed.run(backend_))) {
+        failure = describe(*mismatch);
+        failed_case = i % std::ssize(cases_);
+      }
+    }
+  });
+  count_ += kCasesInASlice;
+  const std::vector<int64_t> failed_cases = group.gather(failed_case);
+  seconds_ += group.share(watch.seconds(), 0);
+  if (std::ranges::max(failed_cases) < 0) return {};
+
+  const std::vector<std::string> failures = group.gather(failure);
+  if (group.size() > 1 && std::ranges::count(failures, failures.front()) == group.size()) {
+    is_off_ = true;
+    Console(group.index() == 0)
+        .say("warning: every device fails a probe alike, which points to the software, so probing stops: {}", failure);
+    return {};
+  }
+  std::vector<Finding> findings;
+  for (int member = 0; member < group.size(); ++member) {
+    if (failed_cases[member] < 0) continue;
+    Finding& finding = findings.emplace_back(Finding{.seat = group.seats()[member],
+                                                     .step = record.step,
+                                                     .guard = Guard::probe,
+                                                     .op = cases_[failed_cases[member]].op().address,
+                                                     .evidence = "it failed a known-answer test, " + failures[member]});
+    for (int other = 0; other < group.size(); ++other) {
+      if (failed_cases[other] < 0) finding.add_witness(group.seats()[other].device.name);
+    }
+  }
+  return findings;
+}
+
+}  // namespace lockstep
