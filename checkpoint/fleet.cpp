@@ -55,7 +55,6 @@ void apply(const DeviceEvent& event, std::vector<Standing>& standings) {
   if (!event.device.hardware.empty() && is_device_word(event.device.name)) standing->device = event.device;
   if (event.kind == Kind::scan) {
     standing->scanned_at = event.unix_time;
-    standing->suspicions.erase("telemetry");
     return;
   }
   if (event.kind == Kind::suspicion && event.reason.empty()) return void(standing->suspicions.erase(event.source));

@@ -71,8 +71,9 @@ class Replayer {
   /// Returns whether the stretch can go on, which it can while the replay's state is the recorded one.
   bool replay_step(const StepRecord& recorded) {
     const int64_t step = recorded.step;
-    // Replicas check each other's updates. A rank that had none beside it needs the whole step.
-    const bool share_only = subject_.request.rank && step == stretch_.last && recorded.ranks.size() > 1;
+    // Replicas check each other's updates. A rank that had none beside it, or an unchecked shard, needs the whole step.
+    const bool share_only = subject_.request.rank && step == stretch_.last && recorded.ranks.size() > 1 &&
+                            recorded.update_check != UpdateCheck::none;
     std::vector<Claim> wanted;
     std::vector<Claim> claims;
     for (const Execution& execution : recorded.microbatches) {

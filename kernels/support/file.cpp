@@ -158,6 +158,11 @@ void append_lines(const Path& path, std::string_view lines) {
   // On a file system without locks this fails, and two jobs that append in the same instant may lose a line.
   flock(file.descriptor(), LOCK_EX);
   int64_t whole = file.size();
+  if (std::byte last{}; whole > 0) {
+    // A line of JSON that only lacks its end is kept.
+    file.read(whole - 1, {&last, 1});
+    if (last == std::byte{'}'}) file.write(whole++, std::as_bytes(std::span("\n", 1)));
+  }
   for (std::byte last{}; whole > 0; --whole) {
     file.read(whole - 1, {&last, 1});
     if (last == std::byte{'\n'}) break;

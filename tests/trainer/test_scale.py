@@ -54,7 +54,7 @@ def test_a_dry_run_writes_nothing_and_foretells_the_files():
 def test_a_dry_run_needs_no_data_and_a_run_that_cannot_fit_is_refused():
     plan = train("run", "--dry-run", "--ranks", 4096, config=ROOT / "configs/llama-7b.yaml")
     assert (plan["parameters"], plan["fits"]) == (6_738_415_616, None)
-    huge = ["model.width=32768", "model.layers=200"]
+    huge = ["model.width=32768", "model.heads=64", "model.layers=200"]
     assert train("run", *huge, "--dry-run")["fits"] is False
     assert re.search(r"drill.yaml: does not fit .*needs [\d.]+ TiB", train("run", *huge, code=2).err)
     assert not Path("run").exists()

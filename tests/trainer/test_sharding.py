@@ -95,6 +95,7 @@ def test_triage_names_the_owner_of_a_shard_that_nobody_checked(healthy, ranks):
     done = lockstep("triage", "run", ranks=ranks, code=10)
     assert done.culprits() == [("cpu2", 37, "update")]
     assert (done["findings"][0]["op"], done["findings"][0]["bit"]) == (ADAMW, 4)
+    assert lockstep("triage", "run", "--steps", 37, "--rank", 2, code=10).culprits() == done.culprits()
 
 
 def test_a_wrong_sum_of_shards_names_nobody_until_it_recurs_in_a_whole_sum(healthy):

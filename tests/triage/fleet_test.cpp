@@ -76,6 +76,21 @@ TEST(Links, TellALinkFromItsEndsAndFindTwoSlowNodes) {
   EXPECT_EQ(two.findings[0].seat->device.name + two.findings[1].seat->device.name, "node3node9");
 }
 
+TEST(Links, NameNobodyOnAFewWrongSumsOrOnTwinsAndIgnoreAStrayTrial) {
+  std::vector<LinkTrial> trials = simulate(3, 60, 8, slow_node(4, 0.5));
+  trials[0].is_crowded = trials[1].drill = true;
+  const Assessment slow = analyse_links(trials, {});
+  EXPECT_TRUE(slow.findings.size() == 1 && slow.findings[0].seat && !slow.drill);
+
+  for (LinkTrial& trial : trials) {
+    if (std::ranges::count(trial.devices, node(4)) > 0) trial.devices[trial.devices[0] == node(4) ? 1 : 0] = "twin";
+  }
+  EXPECT_FALSE(analyse_links(trials, {}).findings.at(0).seat);
+
+  const auto wrong = [](const char* other) { return LinkTrial{"pair", {"a", other}, 8, 1, {other}}; };
+  EXPECT_FALSE(analyse_links({wrong("b"), wrong("c"), wrong("d"), {"pair", {"b", "c"}, 8, 1}}, {}).findings.at(0).seat);
+}
+
 TEST(Links, CallTooFewTrialsInconclusive) {
   EXPECT_EQ(analyse_links(simulate(1, 3, 8, slow_node(0, 0)), {}).verdict(), Verdict::inconclusive);
   EXPECT_EQ(analyse_links({}, {}).verdict(), Verdict::inconclusive);

@@ -77,7 +77,7 @@ def test_what_could_not_run_is_never_a_pass():
 def test_a_saved_reproducer_an_expectation_and_the_history():
     fleet = {"LOCKSTEP_FLEET": "fleet"}
     Path("fleet/reproducers").mkdir(parents=True)
-    spoil("run", "train.steps=2", ranks=3, faults=[once("cpu1", 2, element=7000)])
+    spoil("run", "train.steps=2", "checkpoint.focus=2", ranks=3, faults=[once("cpu1", 2, element=7000)])
     lockstep("triage", "run", "--reproducer", "fleet/reproducers/a.h5", code=10)
     done = scan(ranks=2, faults=[fault("cpu1", element=7000)], env=fleet, code=10)
     assert statuses(done, 1)["reproducer fleet/reproducers/a.h5"] == "failed" and statuses(done, 1)["ops"] == "passed"

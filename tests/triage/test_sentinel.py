@@ -13,13 +13,15 @@ from harness import DRILL, LOCKSTEP, lockstep, once, train
 FORMS = {
     "dmesg": "[ 4711.000001] {}",
     "dmesg -T": "[Fri Dec 25 10:00:00 2026] {}",
+    "dmesg -x": "kern  :err   : [ 4711.000001] {}",
+    "dmesg iso": "2026-12-25T10:00:00,123456+00:00 {}",
     "syslog": "Dec  5 10:00:00 node7 kernel: [ 4711.000001] {}\r",
     "iso": "2026-12-25T10:00:00+0000 node7 kernel: {}",
 }
 
 
 def segfault(program, core):
-    return f"{program}[4242]: segfault at 0 ip 000055d0 sp 00007ffc error 4 in {program}[55d0+1000] likely on CPU {core} (core {core}, socket 0)"
+    return f"{program}[{sum(program.encode())}]: segfault at 0 ip 000055d0 sp 00007ffc error 4 in {program}[55d0+1000] likely on CPU {core} (core {core}, socket 0)"
 
 
 def sentinel(messages, form="syslog", **options):
@@ -53,6 +55,15 @@ def test_one_buggy_program_accuses_nobody_however_it_is_placed():
     )
 
 
+def test_the_threads_of_one_program_and_one_bug_in_a_library_count_once():
+    names = ["python", "pt_main_thread", "pt_autograd_0", "pt_data_worker", "pt_nccl_watchdg"]
+    assert (
+        sentinel([f"NVRM: Xid (PCI:0000:3b:00): 31, pid=42, name={name}, MMU Fault" for name in names])["findings"]
+        == []
+    )
+    assert sentinel([segfault(name, 3).replace(f"in {name}", "in libbug.so") for name in names])["findings"] == []
+
+
 def test_programs_that_crash_at_random_accuse_nobody():
     draw = random.Random(2)
     assert sentinel([segfault(f"job{draw.randrange(200)}", draw.randrange(32)) for _ in range(600)])["findings"] == []
@@ -77,11 +88,13 @@ def test_what_the_hardware_reports_is_ranked_by_how_grave_it_is():
     }
     assert {entry["device"] for entry in done["ranking"][2:]} == {"node7/0000:1a:00.0", "node7/cores:4"}
     assert lockstep("quarantine", "list", env={"LOCKSTEP_FLEET": "fleet"})["quarantined"] == []
+    assert lockstep("fleet", env={"LOCKSTEP_FLEET": "fleet"})["hosts"]["bad"] == ["node7"]
+    assert len(lockstep("fleet", env={"LOCKSTEP_FLEET": "fleet"})["ranking"]) == 4
 
 
 def test_a_program_cannot_speak_for_the_kernel_and_no_log_is_not_clean():
     Path("a.log").write_text("Dec  5 10:00:00 node7 joker[1]: NVRM: Xid (PCI:0000:9b:00): 79, ha\n")
-    assert lockstep("sentinel", "a.log")["findings"] == []
+    assert lockstep("sentinel", "a.log", code=12)["findings"] == []
     Path("empty.log").touch()
     assert lockstep("sentinel", "empty.log", code=12)["verdict"] == "inconclusive"
     assert "nowhere.log" in lockstep("sentinel", "nowhere.log", code=2).err

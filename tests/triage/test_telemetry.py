@@ -77,6 +77,9 @@ def test_each_generation_is_read_its_own_way_and_what_is_unsupported_is_unknown(
 def test_lost_and_slow_links_bad_memory_and_a_port_on_one_lane():
     write(Path("sys/class/infiniband/mlx5_0/ports/1"), rate="100 Gb/sec (1X NDR)", state="4: ACTIVE")
     write(Path("sys/class/infiniband/mlx5_1/ports/1"), rate="10 Gb/sec (1X SDR)", state="1: DOWN")
+    write(
+        Path("sys/class/infiniband/mlx5_2/ports/1"), rate="25 Gb/sec (1X EDR)", state="4: ACTIVE", link_layer="Ethernet"
+    )
     done = telemetry("sound lost-link slow-link bad-memory lost", code=10)
     assert [(device, site) for device, _, site in done.culprits()] == [
         ("gpu1", "transport"),
@@ -86,6 +89,13 @@ def test_lost_and_slow_links_bad_memory_and_a_port_on_one_lane():
         ("gpu4", "transport"),
         ("mlx5_0:1", "transport"),
     ]
+
+
+def test_the_narrow_link_of_an_active_adapter_is_not_taken_for_idle():
+    pci_device(0x20, width=4, speed=8.0)
+    write(Path("sys/class/infiniband/mlx5_0/ports/1"), rate="400 Gb/sec (4X NDR)", state="4: ACTIVE")
+    Path("sys/class/infiniband/mlx5_0/device").symlink_to(Path("sys/bus/pci/devices/0000:20:00.0").resolve())
+    assert telemetry("", code=10).culprits() == [("mlx5_0:1", None, "transport")]
 
 
 def test_a_node_is_held_to_what_is_expected():

@@ -40,9 +40,6 @@ class Links : public Command {
     fleet::Assessment assessment;
     job.once([&] {
       assessment = fleet::analyse_links(trials, question_);
-      if (request_.include && assessment.verdict() == Verdict::clean)
-        assessment.events.push_back(
-            {.kind = DeviceEvent::Kind::suspicion, .device = {*request_.include}, .source = "links"});
       return Exit::done;
     });
     return conclude(job, assessment);

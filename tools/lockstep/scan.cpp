@@ -41,6 +41,7 @@ class Scan : public Command {
     request_.seconds = seconds_.value_or(recipe_ ? 60 : request_.seconds);
     request_.seed = seed_.value_or(0);
     request_.memory_bytes = memory_mib_.value_or(0) << 20;
+    if (sysfs_ && !std::filesystem::is_directory(*sysfs_)) refuse("--sysfs {}: is not a folder", *sysfs_);
     request_.sysfs = sysfs_.value_or("/sys");
     if (expect_) request_.expectation = fleet::read_expectation(*expect_);
     std::vector<Config> configs = fleet::suite_configs(0);

@@ -16,7 +16,7 @@ std::string lines_of(const Value& value, const std::string& indent) {
     for (size_t at = 0; (at = shown.find("null", at)) != std::string::npos && member.kind() != Value::Kind::text;)
       shown.replace(at, 4, "unknown");
     std::erase(shown, '"');
-    text += fmt::format("{}{:<18}{}\n", indent, key, shown);
+    text += fmt::format("{}{:<20}{}\n", indent, key, shown);
     for (const Value& item : has_maps ? member.items() : std::vector<Value>()) text += lines_of(item, indent + "  ");
   }
   return text;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/support/console.h"
+#include "kernels/support/hash.h"
 
 namespace lockstep {
 namespace {
@@ -13,21 +14,33 @@ constexpr double kSecondsForAnswersOfALayer = 0.02;
 
 }  // namespace
 
+void Probes::make_cases(Group& group) {
+  Digest answers = 0;
+  group.together([&] {
+    for_each_known_answer(miniature(config_), [&](Case posed) {
+      if (posed.op().address.starts_with("check/")) return;
+      for (const Bytes& answer : posed.expected()) answers = hash_bytes(answer, answers);
+      cases_.push_back(std::move(posed));
+    });
+    load_together(cases_, backend_);
+  });
+  is_off_ = std::ranges::count(group.gather(answers), answers) < group.size();
+  if (is_off_)
+    Console(group.index() == 0)
+        .say("warning: the hosts' cores get different known answers, so probing stops; run lockstep scan --device cpu");
+}
+
 std::vector<Finding> Probes::after(const StepRecord& record, Group& group) {
   // From the record, so that all agree without a word.
   earned_seconds_ += config_.guard.probe * (record.ranks.front().compute_seconds + record.ranks.front().reduce_seconds);
   const double reserve = cases_.empty() ? kSecondsForAnswersOfALayer * static_cast<double>(config_.model.layers) : 0;
   if (is_off_ || earned_seconds_ <= seconds_ + reserve) return {};
   const Stopwatch watch;
+  if (cases_.empty()) make_cases(group);
+  if (is_off_) return {};
   std::string failure;
   int64_t failed_case = -1;
   group.together([&] {
-    if (cases_.empty()) {
-      for_each_known_answer(miniature(config_), [&](Case posed) {
-        if (!posed.op().address.starts_with("check/")) cases_.push_back(std::move(posed));
-      });
-      load_together(cases_, backend_);
-    }
     for (int64_t i = count_; i < count_ + kCasesInASlice && failed_case < 0; ++i) {
       const Case& posed = cases_[i % cases_.size()];
       backend_.announce(record.step, group.seats());

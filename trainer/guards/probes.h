@@ -19,6 +19,8 @@ class Probes {
   double seconds() const { return seconds_; }
 
  private:
+  void make_cases(Group& group);
+
   const Config& config_;
   Backend& backend_;
   std::vector<Case> cases_;

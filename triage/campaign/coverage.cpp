@@ -18,7 +18,9 @@ constexpr int kDevices = 3;
 constexpr int64_t kCalmSteps = 6;
 /// A trial begins up to this many steps after the checkpoint's, so that shadow rounds fall anywhere in it.
 constexpr int64_t kMostShift = 10'000;
-constexpr double kMostSeconds = 1e6;
+/// A trial has hung if it takes this many times as long as its microbatches, and this much more.
+constexpr double kHangFactor = 1000;
+constexpr double kHangSeconds = 60;
 
 class Drill {
  public:
@@ -130,7 +132,9 @@ class Drill {
 
 }  // namespace
 
-void try_coverage(const Settings& settings, const Scenario& scenario, const Strike& strike, Dice& dice, Value& record) {
+void try_coverage(const Settings& settings, const Scenario& scenario, const Strike& strike, double seconds_each,
+                  Dice& dice, Value& record) {
+  const int64_t microbatches = (kCalmSteps + settings.coverage.steps) * scenario.config.train.microbatches;
   const ScratchFolder folder;
   Drill drill(settings, scenario, strike, dice, folder.path());
   const Child::End end = Child([&] {
@@ -140,7 +144,7 @@ void try_coverage(const Settings& settings, const Scenario& scenario, const Stri
                            } catch (const std::exception& error) {
                              return to_json(Value::map({{"error", error.what()}}));
                            }
-                         }).wait(kMostSeconds);
+                         }).wait(kHangSeconds + kHangFactor * seconds_each * static_cast<double>(microbatches));
   const Value answer =
       end.cause.empty() ? parse_json(end.answer, "a trial") : Value::map({{"guard", "none"}, {"triage", end.cause}});
   // A full disk, say, is no outcome of the fault.

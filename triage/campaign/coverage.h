@@ -6,7 +6,8 @@
 
 namespace lockstep::campaign {
 
-/// Adds `guard`, `delay` and `triage` to `record`.
-void try_coverage(const Settings& settings, const Scenario& scenario, const Strike& strike, Dice& dice, Value& record);
+/// Adds `guard`, `delay` and `triage` to `record`. `seconds_each` is what a microbatch takes.
+void try_coverage(const Settings& settings, const Scenario& scenario, const Strike& strike, double seconds_each,
+                  Dice& dice, Value& record);
 
 }  // namespace lockstep::campaign

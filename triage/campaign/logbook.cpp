@@ -1,5 +1,7 @@
 #include "triage/campaign/logbook.h"
 
+#include <algorithm>
+
 namespace lockstep::campaign {
 namespace {
 
@@ -30,7 +32,10 @@ Logbook::Logbook(const Path& folder) : lock_(made(folder)), file_(File::edit(fol
 
 void Logbook::agree_on(const std::string& name, const Value& facts) {
   const Value& before = (*this)["facts:" + name];
-  if (before.is_null()) return append({to_json(Value::map({{"trial", "facts:" + name}, {"facts", facts}}))});
+  const bool has_trials =
+      std::ranges::any_of(records_, [](const auto& entry) { return !entry.first.starts_with("facts:"); });
+  if (before.is_null() || (!has_trials && to_json(before["facts"]) != to_json(facts)))
+    return append({to_json(Value::map({{"trial", "facts:" + name}, {"facts", facts}}))});
   for (const auto& [key, value] : facts.members()) {
     const Value& was = before["facts"][key];
     if (was.is_null() || to_json(was) == to_json(value)) continue;

@@ -96,7 +96,7 @@ Value Runner::run(const Trial& trial) {
       draw_strike(settings_, scenario, workload, is_long ? settings_.long_term.bits : settings_.tensor.bits, dice);
   strike.describe(record);
   if (trial.experiment == Experiment::coverage) {
-    try_coverage(settings_, scenario, strike, dice, record);
+    try_coverage(settings_, scenario, strike, workload.seconds(), dice, record);
     return record;
   }
   try_strike(settings_, workload, strike, record);

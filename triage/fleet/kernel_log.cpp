@@ -86,8 +86,24 @@ std::optional<LogEvent> read_crash(Text message, const std::string& host) {
                   program,     Site::compute, is_trap ? "a trap" : "a segfault"};
 }
 
+/// Crashes in the C library are as a rule the caller's, and tie nothing together.
+std::vector<std::string> ties_of(Text message, Text stamp) {
+  std::vector<std::string> ties;
+  const Text process = until(after(message, message.starts_with("NVRM") ? "pid=" : "[").value_or(""), ",]");
+  if (!process.empty()) ties.push_back(fmt::format("{} at {}", process, until(stamp, ".,")));
+  const Text library = until(after(message, " in ").value_or(""), "[");
+  const Text address = until(after(message, message.starts_with("traps") ? " ip:" : " ip ").value_or(""), " ");
+  if (address.size() >= 3 && library.starts_with("lib") && !library.starts_with("libc.") &&
+      !library.starts_with("libc-"))
+    ties.push_back(fmt::format("{}+{}", library, address.substr(address.size() - 3)));
+  return ties;
+}
+
 /// Without dmesg's level and time.
 Text without_stamps(Text text) {
+  if (text.starts_with("kern  :")) text = after(text.substr(7), ": ").value_or(text);
+  const Text first = until(text, " ");
+  if (first.size() > 20 && first[10] == 'T' && first[19] == ',') text.remove_prefix(first.size());
   while (true) {
     text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
     const size_t end = text.find(text.starts_with('<') ? '>' : ']');
@@ -107,7 +123,8 @@ void LogReader::read_line(Text line, const std::string& host) {
       const std::string& message = entry["MESSAGE"].text();
       ++lines;
       if (entry["_TRANSPORT"].is_null() || entry["_TRANSPORT"].text() == "kernel")
-        read_message(message, entry["_HOSTNAME"].is_null() ? host : entry["_HOSTNAME"].text());
+        read_message(message, entry["_HOSTNAME"].is_null() ? host : entry["_HOSTNAME"].text(),
+                     !entry["_HOSTNAME"].is_null(), to_json(entry["__REALTIME_TIMESTAMP"]).substr(0, 11));
     } catch (const Error&) {
       return;  // A message that is not text, or a line that was cut.
     }
@@ -120,17 +137,22 @@ void LogReader::read_line(Text line, const std::string& host) {
     const Text before = head.substr(0, head.size() - 7);
     const Text name = before.substr(before.rfind(' ') + 1);
     ++lines;
-    return read_message(without_stamps(line.substr(colon + 2)),
-                        name.empty() || name.find_first_of(":]") != kNowhere ? host : std::string(name));
+    const bool names_host = !name.empty() && name.find_first_of(":]") == kNowhere;
+    return read_message(without_stamps(line.substr(colon + 2)), names_host ? std::string(name) : host, names_host,
+                        before);
   }
   const Text message = without_stamps(line);
   const size_t before = events.size();
-  read_message(message, host);
-  const bool has_time = head.find(':') != kNowhere && std::ranges::count(head, ' ') >= 2;
-  lines += message.size() < line.size() || has_time || events.size() > before ? 1 : 0;
+  read_message(message, host, false, line.substr(0, line.size() - message.size()));
+  if (message.size() < line.size() || events.size() > before) {
+    ++lines;
+  } else if (!message.starts_with("NVRM")) {
+    for (const Text mark : {"NVRM: Xid (", "]: segfault at ", "[Hardware Error]: CPU"})
+      strange_lines += line.find(mark) != kNowhere ? 1 : 0;
+  }
 }
 
-void LogReader::read_message(Text message, const std::string& host) {
+void LogReader::read_message(Text message, const std::string& host, bool names_host, Text stamp) {
   std::optional<LogEvent> event;
   if (message.starts_with("NVRM: Xid (")) {
     event = read_xid(message.substr(11), host);
@@ -150,7 +172,10 @@ void LogReader::read_message(Text message, const std::string& host) {
   } else if (until(message, "[").size() <= 15 + 7) {  // The kernel keeps 15 bytes of a program's name.
     event = read_crash(message, host);
   }
-  if (event) events.push_back(*event);
+  if (!event) return;
+  event->names_host = names_host;
+  if (event->kind == Kind::crash) event->ties = ties_of(message, stamp);
+  events.push_back(*event);
 }
 
 }  // namespace lockstep::fleet

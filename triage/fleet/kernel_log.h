@@ -26,6 +26,11 @@ struct LogEvent {
   Site site = Site::compute;
   /// Such as "Xid 79, off the bus".
   std::string what{};
+  /// What a crash has in common with related ones under other names, since the kernel logs a thread's: its process and
+  /// second, and its place in a library.
+  std::vector<std::string> ties{};
+  /// Otherwise the line did not say.
+  bool names_host = false;
 };
 
 class LogReader {
@@ -36,11 +41,12 @@ class LogReader {
   std::vector<LogEvent> events;
   /// By host and PCI address.
   std::map<std::pair<std::string, std::string>, std::string> uuids;
-  /// The lines that have the form of a log's.
+  /// The kernel's lines, and those that quote a fault and are of no known form.
   int64_t lines = 0;
+  int64_t strange_lines = 0;
 
  private:
-  void read_message(std::string_view message, const std::string& host);
+  void read_message(std::string_view message, const std::string& host, bool names_host, std::string_view stamp);
 };
 
 }  // namespace lockstep::fleet

@@ -20,7 +20,6 @@ constexpr size_t kLeastTrials = 10;
 /// Less is not worth a ticket. Where ranks shared cores, their placement alone makes large differences.
 constexpr double kLeastEffect = 0.001;
 constexpr double kLeastCrowdedEffect = 1;
-constexpr size_t kLeastWrong = 3;
 
 enum class Unit : uint8_t { host, device, link };
 using Suspect = std::pair<Unit, std::string>;
@@ -125,14 +124,19 @@ class Analysis {
     const Shift shift = shift_of(its, round.critical.at(suspect.first));
     if (shift.estimate < least_effect()) return false;
     const bool is_link = suspect.first == Unit::link;
+    std::vector<std::string> twins;
+    for (const auto& [other, theirs] : suspects_) {
+      if (other.first == suspect.first && theirs == its) twins.push_back(other.second);
+    }
     out_.findings.push_back(
-        {.seat = is_link ? std::nullopt : std::optional(Seat{-1, {suspect.second}}),
+        {.seat = is_link || twins.size() > 1 ? std::nullopt : std::optional(Seat{-1, {suspect.second}}),
          .step = -1,
          .site = Site::transport,
          .guard = Guard::timing,
-         .evidence = fmt::format("{} {} take {:.3g}% longer than the others ({:.3g}% to {:.3g}%)",
-                                 counted(std::ssize(its), "trial"), is_link ? "between " + suspect.second : "with it",
-                                 100 * shift.estimate, 100 * shift.low, 100 * shift.high)});
+         .evidence = fmt::format(
+             "{} {} take {:.3g}% longer than the others ({:.3g}% to {:.3g}%)", counted(std::ssize(its), "trial"),
+             is_link ? "between " + suspect.second : "with " + (twins.size() > 1 ? join(twins, " and ") : "it"),
+             100 * shift.estimate, 100 * shift.low, 100 * shift.high)});
     out_.finding_facts.push_back(Value::map({{"link", is_link ? Value(suspect.second) : Value()},
                                              {"effect", shift.estimate},
                                              {"low", shift.low},
@@ -190,11 +194,13 @@ class Analysis {
   std::map<Suspect, std::vector<size_t>> suspects_;
 };
 
-/// A device is named only if every wrong trial had it, with different partners.
+/// A device is named only if every wrong trial had it, and chance does not explain that.
 void judge_wrong_results(const std::vector<LinkTrial>& trials, Assessment& out) {
   std::map<std::string, size_t> present;
+  std::map<std::string, double> shares;
   size_t wrong = 0;
   for (const LinkTrial& trial : trials) {
+    for (const std::string& device : trial.devices) shares[device] += 1 / static_cast<double>(trials.size());
     wrong += trial.wrong.empty() ? 0 : 1;
     for (const std::string& device : trial.wrong.empty() ? std::vector<std::string>() : trial.devices)
       ++present[device];
@@ -204,7 +210,8 @@ void judge_wrong_results(const std::vector<LinkTrial>& trials, Assessment& out) 
   for (const auto& [device, count] : present) {
     if (count == wrong) always.push_back(device);
   }
-  const bool names_one = always.size() == 1 && wrong >= kLeastWrong;
+  const bool names_one = always.size() == 1 &&
+                         static_cast<double>(shares.size()) * std::pow(shares[always.front()], wrong) <= kFamilyError;
   out.findings.push_back(
       {.seat = names_one ? std::optional(Seat{-1, {always.front()}}) : std::nullopt,
        .step = -1,
@@ -217,13 +224,21 @@ void judge_wrong_results(const std::vector<LinkTrial>& trials, Assessment& out) 
 
 }  // namespace
 
-Assessment analyse_links(const std::vector<LinkTrial>& trials, const LinkQuestion& question) {
+Assessment analyse_links(std::vector<LinkTrial> trials, const LinkQuestion& question) {
   Assessment out;
+  const auto leave_out = [&](bool LinkTrial::*flag, std::string_view what) {
+    const auto count = std::ranges::count(trials, true, flag);
+    if (count == 0 || count == std::ssize(trials)) return;
+    std::erase_if(trials, std::mem_fn(flag));
+    out.details += report_line("left out", fmt::format("{} {}", counted(count, "trial"), what));
+  };
+  leave_out(&LinkTrial::drill, "of a drill");
   out.facts = Value::map({{"trials", trials.size()}, {"resolution", Value()}, {"trials_needed", Value()}});
   out.drill = std::ranges::any_of(trials, &LinkTrial::drill);
   out.summary = fmt::format("{} came out right, and no host or link is slower than the others",
                             counted(std::ssize(trials), "trial"));
   judge_wrong_results(trials, out);
+  leave_out(&LinkTrial::is_crowded, "on shared cores, of the timings");
   Analysis(trials, question, out).run();
   std::map<std::string, std::vector<double>> rates;
   for (const LinkTrial& trial : trials)
@@ -237,6 +252,13 @@ Assessment analyse_links(const std::vector<LinkTrial>& trials, const LinkQuestio
   }
   out.facts.set("gb_per_s", medians);
   out.suspect_all("links");
+  if (const Value& included = out.facts["included"]; !included.is_null() && out.findings.empty()) {
+    const bool is_cleared = included["high"].real() < question.effect;
+    if (is_cleared)
+      out.events.push_back({.kind = DeviceEvent::Kind::suspicion, .device = {*question.only}, .source = "links"});
+    if (!is_cleared)
+      out.details += report_line("note", "that does not rule out --effect, so any suspicion of it stands");
+  }
   return out;
 }
 

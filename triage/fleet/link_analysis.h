@@ -14,6 +14,6 @@ struct LinkQuestion {
 };
 
 /// `trials` are in the order of time. The chance of naming anything in a healthy fleet is at most 1%.
-Assessment analyse_links(const std::vector<LinkTrial>& trials, const LinkQuestion& question);
+Assessment analyse_links(std::vector<LinkTrial> trials, const LinkQuestion& question);
 
 }  // namespace lockstep::fleet

@@ -57,7 +57,7 @@ class LinkTest {
       std::vector<int> order(units);
       for (int64_t i = 0; i < units; ++i) {
         const std::vector<int>& members = units_[shuffled(i, units, request_.seed, round)];
-        order[i] = members[mix(index_key(round) ^ request_.seed) % members.size()];
+        order[i] = members[mix(index_key(round * units + i) ^ request_.seed) / 7 % members.size()];
       }
       if (request_.include) {
         keep(run_with_control(round, is_pair, size, order));

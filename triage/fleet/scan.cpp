@@ -17,7 +17,10 @@ const TestResult* first_failed(const DeviceResult& device) {
 /// Devices that are all wrong in the same bits are more likely to run other software than to be broken.
 bool all_fail_alike(const std::vector<DeviceResult>& devices) {
   return devices.size() > 1 && std::ranges::all_of(devices, [&](const DeviceResult& d) {
-           return first_failed(d) != nullptr && first_failed(d)->evidence == first_failed(devices.front())->evidence;
+           const bool has_sound_core =
+               !d.failing_cores.empty() && d.failing_cores.size() < d.cores.size() && first_failed(d)->failures > 1;
+           return first_failed(d) != nullptr && !has_sound_core &&
+                  first_failed(d)->evidence == first_failed(devices.front())->evidence;
          });
 }
 
@@ -31,6 +34,10 @@ void check_answers(std::vector<DeviceResult>& devices) {
   for (DeviceResult& device : devices) {
     if (ballots.size() < 2 || (truth && std::ranges::count(device.answers, *truth) == std::ssize(device.answers)))
       continue;
+    // What it failed against such answers says nothing of the device.
+    for (TestResult& test : device.tests) {
+      if (test.name != "memory" && test.name != "recipe") test = {test.name, 0, 0, "", "", "its answers are in doubt"};
+    }
     device.tests.push_back(
         {"answers", 1, 0, "", "", "its host's cores get other answers from the reference back end than others do"});
   }

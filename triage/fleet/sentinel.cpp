@@ -33,6 +33,8 @@ struct Dossier {
   /// That chance alone brought these programs down here, on any of the devices.
   double chance = 1;
   bool only_drills = true;
+  /// Its host is more than a guess from a file's name.
+  bool is_identified = false;
 
   bool stands_out() const { return programs.size() >= kLeastPrograms && chance <= kFamilyError; }
   double score() const {
@@ -77,6 +79,8 @@ class Sentinel {
     for (const std::string& source : request_.sources) {
       if (source == "-") {
         read_log(std::cin, "stdin", own_host_);
+      } else if (request_.sources.size() > 1 && std::filesystem::exists(Path(source) / "trials.jsonl")) {
+        out_.details += report_line("passed over", source + ", a campaign");
       } else if (std::filesystem::is_directory(source)) {
         read_run(source);
       } else {
@@ -91,13 +95,17 @@ class Sentinel {
  private:
   void read_log(std::istream& stream, const std::string& name, const std::string& host) {
     const int64_t before = log_.lines;
+    log_.strange_lines = 0;
     for (std::string line; std::getline(stream, line);) {
       if (line.starts_with("\x1f\x8b")) refuse("{}: is compressed; give it through zcat and -", name);
       if (line.starts_with("LPKSHHRH"))
         refuse("{}: is a binary journal; give the output of journalctl -k --file", name);
       log_.read_line(line, host);
     }
-    if (log_.lines == before) out_.reasons.push_back(name + " has no line of a log");
+    if (log_.lines == before) out_.reasons.push_back(name + " has no line of the kernel's");
+    if (log_.strange_lines > 0)
+      out_.reasons.push_back(fmt::format("{} has {} of a fault, in a form that is not the kernel's", name,
+                                         counted(log_.strange_lines, "line")));
   }
 
   void read_file(const Path& path) {
@@ -140,11 +148,13 @@ class Sentinel {
       for (const Site site : {Site::transport, Site::update, Site::memory})
         own.site = name_of(site) == text("site") ? site : own.site;
       own.only_drills &= ledger.is_drill();
+      own.is_identified = true;
     }
     for (const Finding& slow : find_stragglers(ledger)) {
       Dossier& own = dossier(slow.seat->device);
       ++own.warnings[fmt::format("in {}, {}", path.string(), slow.evidence)];
       own.only_drills = false;
+      own.is_identified = true;
     }
   }
 
@@ -163,6 +173,7 @@ class Sentinel {
       int64_t size = 0;
       std::set<Dossier*> devices;
       std::map<std::string, std::set<Dossier*>> by_program;
+      std::map<std::string, std::string> first_tied;
     };
     std::map<std::pair<std::string, bool>, Pool> pools;
     for (const LogEvent& event : log_.events) {
@@ -173,15 +184,21 @@ class Sentinel {
       }
       Dossier& own = dossier(device_of(event));
       own.only_drills = false;
+      own.is_identified |=
+          event.names_host || !guessed_hosts_.contains(event.host) || own.device.hardware.starts_with("GPU-");
       if (event.kind == LogEvent::Kind::failure) own.site = event.site;
       if (!is_crash) ++(event.kind == LogEvent::Kind::failure ? own.failures : own.warnings)[event.what];
       if (!is_crash) continue;
       Pool& pool = pools[{event.host, event.core.has_value()}];
       pool.devices.insert(&own);
-      pool.by_program[event.program].insert(&own);
+      std::string program = event.program;
+      for (const std::string& tie : event.ties)
+        program = pool.first_tied.contains(tie) ? pool.first_tied[tie] : program;
+      for (const std::string& tie : event.ties) pool.first_tied.try_emplace(tie, program);
+      pool.by_program[program].insert(&own);
       pool.size = std::max({pool.size, std::ssize(pool.devices), event.core.value_or(0) + int64_t{1},
                             event.core ? request_.cores.value_or(kUsualCores) : kUsualGpus});
-      own.programs.insert(event.program);
+      own.programs.insert(program);
     }
     double devices = 0;
     for (const auto& [key, pool] : pools) devices += static_cast<double>(pool.size);
@@ -217,9 +234,7 @@ class Sentinel {
                                  .evidence = own->evidence()});
       if (!is_finding && shown++ < kMostListed)
         out_.details += report_line("to watch", own->device.name + ": " + own->evidence());
-      const bool is_identified =
-          !guessed_hosts_.contains(host_of(own->device)) || own->device.hardware.starts_with("GPU-");
-      if (is_identified && (is_finding || !own->warnings.empty())) {
+      if (own->is_identified && (is_finding || !own->warnings.empty())) {
         out_.events.push_back({.kind = DeviceEvent::Kind::suspicion,
                                .device = own->device,
                                .reason = own->evidence(),

@@ -127,7 +127,8 @@ Value read_infiniband(const Path& sysfs) {
                                 {"active", state ? Value(state->starts_with("4:")) : Value()},
                                 {"gbit_per_s", number_in(port / "rate")},
                                 {"lanes", lanes == std::string::npos ? Value() : Value(std::atoi(&rate[lanes + 1]))},
-                                {"pcie", read_pcie(sysfs, address, false)}});
+                                {"link_layer", line_in(port / "link_layer")},
+                                {"pcie", read_pcie(sysfs, address, state && state->starts_with("4:"))}});
       for (const char* counter : {"symbol_error", "link_downed", "link_error_recovery", "port_rcv_errors"})
         entry.set(counter, number_in(port / "counters" / counter));
       ports.push(entry);
@@ -235,8 +236,8 @@ std::vector<Finding> problems_in(const Value& telemetry) {
     if (port["active"].is_null() || !port["active"].boolean()) continue;
     const Seat seat{-1, {telemetry["host"].text() + "/" + port["port"].text()}};
     add(seat, Site::transport, pcie_problem(port["pcie"]));
-    // Two lanes are how a split cable should be, so only --expect can judge those.
-    if (!port["lanes"].is_null() && port["lanes"].integer() == 1)
+    // Two lanes are how a split cable should be, and one is usual for Ethernet, so only --expect can judge those.
+    if (to_json(port["link_layer"]) != "\"Ethernet\"" && !port["lanes"].is_null() && port["lanes"].integer() == 1)
       add(seat, Site::transport, "it has trained down to one lane");
   }
   return findings;

@@ -56,7 +56,9 @@ class Tester {
     prepare();
     const int64_t places = std::max<int64_t>(std::ssize(result_.cores), 1);
     for (int64_t pass = 0; pass < places || total.seconds() < seconds; ++pass) {
-      if (suite_age_.seconds() > kUseOfASuite * suite_seconds_ && seconds - total.seconds() > 2 * suite_seconds_)
+      // With one core, nothing would vouch for new answers.
+      if (tour_.cores.size() > 1 && suite_age_.seconds() > kUseOfASuite * suite_seconds_ &&
+          seconds - total.seconds() > 2 * suite_seconds_)
         make_suite(pass);
       if (!is_gpu_ && !CoreTour::go_to({core_ = result_.cores[pass % places]}))
         test("ops").obstacle = fmt::format("core {} cannot be visited", core_);
