@@ -79,10 +79,17 @@ std::vector<Path> RunFolder::parts_folders(const std::string& prefix) const {
   return folders;
 }
 
+void RunFolder::probe() const {
+  // Named so that what a kill or a failure leaves of it is taken for a temporary.
+  const Path path = temporary_for(checkpoints() / "step-probe.h5");
+  write_atomically(path, "probe");
+  fs::remove(path);
+}
+
 void RunFolder::remove_temporaries() const {
   for (const auto& entry : fs::directory_iterator(checkpoints())) {
     const std::string name = entry.path().filename();
-    if (name.starts_with("step-") && name.ends_with(temporary_for(".h5").string())) fs::remove(entry.path());
+    if (name.starts_with("step-") && name.ends_with(temporary_for("").string())) fs::remove(entry.path());
   }
   for (const Path& parts : parts_folders("step-")) {
     if (!fs::exists(checkpoints() / parts.stem().replace_extension(".h5"))) fs::remove_all(parts);

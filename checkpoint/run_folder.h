@@ -28,6 +28,8 @@ class RunFolder {
   void remove_checkpoint(int64_t step) const;
   /// A free name in superseded/.
   Path superseded(const Path& name) const;
+  /// Fails if a checkpoint could not be written, so that this is not first learnt a thousand steps on.
+  void probe() const;
   /// Removes what a killed writer left half written.
   void remove_temporaries() const;
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks that other compilers and processors give the pinned digests.
 #
-#   tools/portability.sh [clang] [old-x86] [aarch64]      (default: all three, about ten minutes)
+#   tools/portability.sh [clang] [old-x86] [aarch64]      (default: all three, about fifteen minutes)
 #
 # old-x86 runs the release build under qemu on a processor with neither AVX nor FMA. aarch64 cross-compiles against
 # Debian's arm64 libraries, which it unpacks under build/, and runs under qemu.
@@ -15,9 +15,11 @@ cd "$ROOT"
 check() {
   local folder=$1 scratch expected found
   shift
-  "$@" "$folder/tests/portable_tests" --gtest_brief=1
+  # An emulated multiply-add is slow, so an emulator gets only what pins the bits.
+  [ $# -eq 0 ] || local only='SameBits.EveryKernelSet*:Product.*:TunedBackends.Ignore*'
+  "$@" "$folder/tests/portable_tests" --gtest_filter="${only:-*}"
   scratch=$(mktemp -d)
-  local train=(train configs/drill.yaml train.steps=4 --device cpu)
+  local train=(train configs/drill.yaml train.steps=2 train.microbatches=2 train.microbatch_size=1 data.holdout=0 --device cpu)
   expected=$(build/release/lockstep "${train[@]}" --out "$scratch/here" 2>/dev/null | grep DONE)
   found=$("$@" "$folder/lockstep" "${train[@]}" --out "$scratch/there" | grep DONE)
   [ "$found" = "$expected" ] || { echo "error: $folder got '$found', and not '$expected'" >&2 && exit 1; }

@@ -21,6 +21,7 @@ add_library(lockstep_trainer STATIC
   guards/vote.cpp
   incidents.cpp
   instruments.cpp
+  interrupts.cpp
   journal.cpp
   loop.cpp
   optimizer.cpp

@@ -39,6 +39,7 @@ Start Journal::begin_run(HostState& state) {
   plan_.lock.emplace(folder);
   if (folder.holds_run()) fail(Exit::failed, "{}: another job has just started this run", folder.root().string());
   make_folder(folder.checkpoints());
+  folder.probe();
   Origin origin{kNumericsVersion, step, digest, {}, header_.lineage};
   for (const StoredTensor& tensor : header_.tensors) origin.tensors.push_back(tensor.name);
   writer_.emplace(folder, ledger_.emplace(folder.ledger(), origin, launch_));
@@ -56,6 +57,7 @@ void Journal::reopen() {
 Start Journal::resume_run(HostState& state) {
   make_folder(plan_.folder.checkpoints());
   plan_.folder.remove_temporaries();
+  plan_.folder.probe();
   Start start = go_back(plan_.last_step(), state);
   if (const int64_t torn = read().scan().torn_bytes; torn > 0)
     console_.say("note: dropping {} that an interrupted write left on the ledger", counted(torn, "byte"));

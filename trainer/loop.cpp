@@ -9,6 +9,7 @@
 #include "trainer/guards/probes.h"
 #include "trainer/guards/statistics.h"
 #include "trainer/incidents.h"
+#include "trainer/interrupts.h"
 #include "trainer/optimizer.h"
 #include "trainer/progress.h"
 #include "trainer/roster.h"
@@ -55,6 +56,7 @@ class Loop {
       if (!team_.has_self()) return std::nullopt;
       stall_.earn(watch.seconds());
       if (record) checkpoint_if_due();
+      heed_interrupts(watch.seconds());
       progress_.spend(watch.seconds(), result_.step);
       if (!record) continue;
       progress_.report(*record, audit_until_, team_.console());
@@ -98,6 +100,17 @@ class Loop {
   void go_back(int64_t step) {
     saver_.settle();
     begin_at(team_.load(stepper_, [&](Journal& journal, HostState& state) { return journal.go_back(step, state); }));
+  }
+
+  void heed_interrupts(double step_seconds) {
+    std::optional<double> left = plan_.request.time_limit_seconds;
+    if (left) *left -= plan_.request.age.seconds();
+    const Interrupt asked = gather_interrupts(team_.group(), left, step_seconds);
+    if (!asked.reason_to_stop.empty() && result_.step < plan_.last_step())
+      stop(Exit::interrupted, result_.step + 1, asked.reason_to_stop);
+    if (!asked.wants_checkpoint) return;
+    team_.console().say("step {}: checkpointing on SIGUSR1", result_.step);
+    checkpoint();
   }
 
   void finish() {

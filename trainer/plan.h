@@ -4,6 +4,7 @@
 #include "checkpoint/fleet.h"
 #include "checkpoint/run_folder.h"
 #include "kernels/collectives/group.h"
+#include "kernels/support/console.h"
 #include "trainer/data/dataset.h"
 
 namespace lockstep {
@@ -16,6 +17,9 @@ struct TrainRequest {
   std::vector<std::string> overrides;
   Path out;
   std::optional<int64_t> until;
+  /// Counted from when the request was made.
+  std::optional<double> time_limit_seconds;
+  Stopwatch age;
   /// The devices that were left out of the group.
   std::vector<std::string> excluded;
   /// As asked for, and less those that stand in for devices which were quarantined before the launch.

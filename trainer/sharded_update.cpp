@@ -85,7 +85,7 @@ class Round {
     group_.exchange(before_, seat(turn), theirs, seat(-turn));
     write(guest, guest.sum, theirs);
     std::vector<Replica> results = group_.gather(update(guest));
-    std::ranges::rotate(results, results.begin() + turn);
+    std::rotate(results.begin(), results.begin() + turn, results.end());
     return results;
   }
 

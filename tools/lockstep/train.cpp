@@ -3,6 +3,7 @@
 #include "tools/lockstep/assessment.h"
 #include "tools/lockstep/profile.h"
 #include "trainer/footprint.h"
+#include "trainer/interrupts.h"
 #include "trainer/loop.h"
 #include "triage/report.h"
 #include "triage/run_referee.h"
@@ -46,7 +47,9 @@ std::string next_steps(const TrainResult& result, const RunPlan& plan) {
     return train_command(plan.request.arguments(), plan.folder.root(), without);
   };
   std::vector<std::string> commands;
-  if (heals && (result.exit == Exit::done || result.exit == Exit::interrupted || !result.quarantined.empty())) {
+  const bool is_sound = heals || result.findings.empty();
+  if ((is_sound && result.exit == Exit::interrupted) ||
+      (heals && (result.exit == Exit::done || !result.quarantined.empty()))) {
     if (result.exit != Exit::done) commands = {again({})};
     if (result.exit == Exit::done && !result.unaudited.empty())
       commands = {fmt::format("lockstep triage {} --steps {}:{}", run, result.unaudited.front().first,
@@ -104,6 +107,8 @@ class Train : public Command {
     arguments.optional("--from", from_, "CHECKPOINT", "Start a new run from another run's whole state");
     arguments.flag("--new-replay-class", request_.new_replay_class,
                    "Go on with a tensor-core run on other GPUs or another cuBLAS");
+    arguments.duration("--time-limit", request_.time_limit_seconds,
+                       "Checkpoint and exit with 75 before this much time has passed");
     arguments.flag("--profile", profiles_, "Print the time and GFLOP/s of each op");
     arguments.flag("--dry-run", is_dry_, "Print the memory, traffic and storage that the run would take, and stop");
     arguments.integer("--ranks", planned_ranks_, 1, 1 << 20,
@@ -119,6 +124,7 @@ class Train : public Command {
     request_.spares = spares_.value_or(0);
     world.together([&] { check_arguments(job); });
     if (is_dry_) return dry_run(job);
+    catch_interrupts();
     read_quarantine(job);
     const bool idle = is_excluded(world.self()) || is_quarantined(world.self());
     std::optional<RunPlan> plan;

@@ -73,7 +73,8 @@ struct InstructionTrials::Counts {
     for (const auto& [name, times] : classes) {
       if (seen.insert(groups.at(name)).second) leaders.insert(name);
     }
-    std::ranges::stable_partition(classes, [&](const auto& entry) { return leaders.contains(entry.first); });
+    std::stable_partition(classes.begin(), classes.end(),
+                          [&](const auto& entry) { return leaders.contains(entry.first); });
   }
 
   /// An op, and how many executions of the class (or of any, if it is empty) to let pass in it.

@@ -10,6 +10,8 @@ namespace lockstep::campaign {
 namespace {
 
 constexpr size_t kMostCurves = 100;
+/// One wrecked run would flatten all other curves.
+constexpr double kHighest = 9;
 const std::vector<std::pair<double, html::Swatch>> kHeat = {{0, {"none visible", "#d9dee6"}},
                                                             {0.05, {"up to 5%", "#fdd49e"}},
                                                             {0.2, {"20%", "#fc8d59"}},
@@ -51,7 +53,7 @@ std::string courses(const Records& trials) {
         html::Series series{"", color, {}};
         for (const Value& point : (*trial)[manner]["course"].items()) {
           if (!point[field].is_null() && point[field].real() != 0)
-            series.points.push_back({point["after"].real(), std::abs(point[field].real())});
+            series.points.push_back({point["after"].real(), std::min(std::abs(point[field].real()), kHighest)});
         }
         if (series.points.size() < 2) continue;
         if (!std::exchange(is_named, true)) series.text = manner;
@@ -63,7 +65,7 @@ std::string courses(const Records& trials) {
   return html::section(
       "The long-term effect",
       "A line for each fault that changed anything: the weights' distance from the fault-free ones, over "
-      "their norm, and the size of the change in the loss.",
+      "their norm, and the size of the change in the loss. Both are cut off at 9.",
       markup);
 }
 

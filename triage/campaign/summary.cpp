@@ -160,7 +160,7 @@ Table coverage_table(const Records& trials) {
               "Each fault struck one of three devices in a short run, which was then triaged. Delays are in steps."};
   for (const auto& [name, some] :
        group_by(trials, [](const Value& r) { return text_of(r["target"]) + ": " + text_of(r["guard"]); })) {
-    const auto count = [&](const char* verdict) { return std::ssize(where(some, "triage", verdict)); };
+    const auto count = [&own = some](const char* verdict) { return std::ssize(where(own, "triage", verdict)); };
     const int64_t right = count("right device") + count("rightly clean");
     const auto delays = group_by(some, "delay");
     table.rows.push_back(

@@ -18,7 +18,7 @@ double solve(const std::function<double(double)>& falling, double level, double 
 
 /// Equal values count half.
 double count_below(const std::vector<double>& sorted, double value) {
-  const auto [first, end] = std::ranges::equal_range(sorted, value);
+  const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), value);
   return static_cast<double>((first - sorted.begin()) + (end - sorted.begin())) / 2;
 }
 
