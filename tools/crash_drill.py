@@ -37,7 +37,9 @@ def is_gone(process: int) -> bool:
 
 def kill_once(command: list[str], environment: dict[str, str], draw: random.Random) -> bool:
     """Returns whether the job was still running."""
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as job:
         assert job.stderr
         # The rest of the start is as good a moment as any, but MPI's own is not ours to test.
         line = next((line for line in job.stderr if "microbatches a step" in line), "")
@@ -75,15 +77,28 @@ def drill(bench: Bench, count: int, seed: int) -> list[str]:
         for _ in range(KILLS_A_RUN):
             ranks = 4 if faults else draw.randint(1, 4)
             launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
-            command = [*launcher, str(bench.lockstep), "train", str(bench.config), *keys, "--out", str(run), "--device", "cpu"]
+            command = [
+                *launcher,
+                str(bench.lockstep),
+                "train",
+                str(bench.config),
+                *keys,
+                "--out",
+                str(run),
+                "--device",
+                "cpu",
+            ]
             kills += kill_once(command, environment, draw)
-        code, out = bench.run("train", bench.config, RECIPE[0], keys[-1], "--out", run, ranks=4 if faults else 2, faults=faults)
+        code, out = bench.run(
+            "train", bench.config, RECIPE[0], keys[-1], "--out", run, ranks=4 if faults else 2, faults=faults
+        )
         found = json.loads(bench.run("inspect", run)[1])
         rollbacks += found["rollbacks"]
         if (code, json.loads(out).get("state"), found["verdict"]) != (0, expected, "clean"):
             problems.append(f"{run.name}: exit {code}, {out.strip()[:300]}, {found['problems']}")
         runs += 1
-    print(f"{runs - len(problems)} of {runs} runs ended on the uninterrupted state, after {kills} kills and {rollbacks} rollbacks")
+        good = runs - len(problems)
+    print(f"{good} of {runs} runs ended on the uninterrupted state, after {kills} kills and {rollbacks} rollbacks")
     return problems
 
 
@@ -94,7 +109,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        problems = drill(Bench(arguments.lockstep, ROOT / "configs/drill.yaml", Path(folder)), arguments.count, arguments.seed)
+        problems = drill(
+            Bench(arguments.lockstep, ROOT / "configs/drill.yaml", Path(folder)), arguments.count, arguments.seed
+        )
     print(*(f"FAILED  {problem}\n" for problem in problems), sep="", end="")
     return 1 if problems else 0
 

@@ -1,7 +1,7 @@
 """tidy.py BUILD JOBS runs clang-tidy on every file of a build.
 
-Nearly all of clang-tidy's time on a small file goes to the standard headers. So files that are compiled alike are checked
-together, as one. Their private names may then clash, and the files that do are checked alone.
+Nearly all of clang-tidy's time on a small file goes to the standard headers. So files that are compiled alike are
+checked together, as one. Their private names may then clash, and the files that do are checked apart.
 """
 
 import json

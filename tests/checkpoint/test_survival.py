@@ -50,7 +50,9 @@ def test_a_time_limit_stops_with_a_checkpoint_unless_the_run_ends_first(healthy)
 
 
 @pytest.mark.parametrize("shard", [False, True])
-@pytest.mark.parametrize("failure", ["pwrite step-00000032", "fsync step-00000032", "rename step-00000032", "pwrite ledger"])
+@pytest.mark.parametrize(
+    "failure", ["pwrite step-00000032", "fsync step-00000032", "rename step-00000032", "pwrite ledger"]
+)
 def test_a_full_disk_gets_one_message_and_the_last_good_checkpoint_survives(healthy, failure, shard):
     train("run", f"optimizer.shard={shard}", "--until", 16, ranks=2)
     full = {"LD_PRELOAD": str(ROOT / "build/release/tests/libbad_disk.so"), "BAD_DISK": f"fail {failure}"}

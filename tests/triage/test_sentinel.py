@@ -21,7 +21,8 @@ FORMS = {
 
 
 def segfault(program, core):
-    return f"{program}[{sum(program.encode())}]: segfault at 0 ip 000055d0 sp 00007ffc error 4 in {program}[55d0+1000] likely on CPU {core} (core {core}, socket 0)"
+        place = f"ip 000055d0 sp 00007ffc error 4 in {program}[55d0+1000]"
+    return f"{program}[{sum(program.encode())}]: segfault at 0 {place} likely on CPU {core} (core {core}, socket 0)"
 
 
 def sentinel(messages, form="syslog", **options):

@@ -1,4 +1,4 @@
-"""How the commands that read a run grow with it. The model is as small as can be, so that the run's size is what shows."""
+"""How the commands that read a run grow with it. The model is tiny, so that the run's size is what shows."""
 
 import tempfile
 from pathlib import Path

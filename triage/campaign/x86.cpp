@@ -13,11 +13,13 @@ namespace {
 
 using Operands = std::span<const ZydisDecodedOperand>;
 
+int number_of(ZydisRegister id) { return static_cast<uint8_t>(ZydisRegisterGetId(id)); }
+
 std::optional<Register> written_by(const ZydisDecodedOperand& operand) {
   if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER || (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0)
     return std::nullopt;
   const ZydisRegister id = operand.reg.value;
-  Register written{Register::File::general, ZydisRegisterGetId(id), 0, operand.size, ZydisRegisterGetString(id)};
+  Register written{Register::File::general, number_of(id), 0, operand.size, ZydisRegisterGetString(id)};
   switch (ZydisRegisterGetClass(id)) {
     case ZYDIS_REGCLASS_XMM:
     case ZYDIS_REGCLASS_YMM:
@@ -32,7 +34,7 @@ std::optional<Register> written_by(const ZydisDecodedOperand& operand) {
     case ZYDIS_REGCLASS_GPR16:
     case ZYDIS_REGCLASS_GPR32:
     case ZYDIS_REGCLASS_GPR64:
-      written.number = ZydisRegisterGetId(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, id));
+      written.number = number_of(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, id));
       return written;
     default: return std::nullopt;
   }

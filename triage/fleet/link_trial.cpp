@@ -16,15 +16,15 @@ LinkTrial parse_trial(const Value& value) {
   const auto flag = [&](const char* key) { return !value[key].is_null() && value[key].boolean(); };
   const auto number = [&](const char* key) { return value[key].is_null() ? 0 : value[key].integer(); };
   if (value["seconds"].is_null() || !(value["seconds"].real() > 0)) refuse("'seconds' must be above 0");
-  const LinkTrial trial{value["kind"].is_null() ? "all-reduce" : value["kind"].text(),
-                        names("devices"),
-                        number("bytes"),
-                        value["seconds"].real(),
-                        names("wrong"),
-                        flag("crowded"),
-                        flag("control"),
-                        flag("drill"),
-                        number("unix_time")};
+  LinkTrial trial{value["kind"].is_null() ? "all-reduce" : value["kind"].text(),
+                  names("devices"),
+                  number("bytes"),
+                  value["seconds"].real(),
+                  names("wrong"),
+                  flag("crowded"),
+                  flag("control"),
+                  flag("drill"),
+                  number("unix_time")};
   const std::set<std::string> distinct(trial.devices.begin(), trial.devices.end());
   if (distinct.size() < 2 || distinct.size() < trial.devices.size())
     refuse("'devices' must name two or more, each once");
