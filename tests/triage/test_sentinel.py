@@ -21,7 +21,7 @@ FORMS = {
 
 
 def segfault(program, core):
-        place = f"ip 000055d0 sp 00007ffc error 4 in {program}[55d0+1000]"
+    place = f"ip 000055d0 sp 00007ffc error 4 in {program}[55d0+1000]"
     return f"{program}[{sum(program.encode())}]: segfault at 0 {place} likely on CPU {core} (core {core}, socket 0)"
 
 
