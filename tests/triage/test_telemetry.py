@@ -12,7 +12,7 @@ import pytest
 from harness import ROOT, lockstep
 
 CHECKERS = Path(os.environ.get("LOCKSTEP_CHECKERS", "/nonexistent"))
-PROMTOOL = shutil.which("promtool", path=f"{CHECKERS / 'bin'}:{os.environ['PATH']}")
+PROMTOOL = shutil.which("promtool", path=f"{CHECKERS / 'usr/bin'}:{os.environ['PATH']}")
 HEADERS = [*CHECKERS.glob("**/nvml.h"), *Path("/usr/local/cuda").glob("**/nvml.h")]
 
 
@@ -125,6 +125,7 @@ def test_promtool_accepts_the_metrics_and_the_rules_fire_on_them():
         for name in ("LockstepLinkDegraded", "LockstepDeviceConvicted")
     ]
     case = {
+        "interval": "1m",
         "input_series": [{"series": series, "values": f"{value}+0x20"} for series, value in samples],
         "promql_expr_test": [
             {"expr": 'count by (alertname) (ALERTS{alertstate="firing"})', "eval_time": "15m", "exp_samples": firing}
