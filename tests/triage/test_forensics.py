@@ -95,7 +95,10 @@ def test_the_reproducer_holds_what_a_vendor_asks_for_and_none_of_the_weights(hea
         assert "lockstep" in json.loads(file.attrs["versions"])
     shutil.rmtree("run")
     tried = lockstep("reproduce", "fault.h5", "--duration", "0.2s", faults=[faults[0] | {"device": "cpu0"}], code=10)
-    assert tried["devices"][0]["low"] < 0.5 < tried["devices"][0]["high"] < 1
+    own = tried["devices"][0]
+    assert 0 < own["low"] < own["rate"] < own["high"] < 1
+    # The number of tries goes by the clock, so the 99% interval would miss the true rate in one run of a hundred.
+    assert abs(own["rate"] - 0.5) < 3 / own["tries"] ** 0.5
     assert "not a reproducer" in lockstep("reproduce", checkpoint(healthy[0], 0), code=2).err
     assert "not a checkpoint" in lockstep("inspect", "fault.h5", code=2).err
     Path("fault.h5").write_bytes(Path("fault.h5").read_bytes()[:-9] + b"123456789")

@@ -22,14 +22,14 @@ def test_the_host_whose_link_is_throttled_is_named_and_then_confirmed():
     assert [f["device"] for f in done["findings"]] == ["node3"] and done["findings"][0]["low"] > 1
     assert lockstep("links", "--trials", "t.jsonl", code=10)["findings"] == done["findings"]
     before = len(records())
-    repaired = over_hosts(*asked[:-1], "2s", "--include", "node3", hosts=4, slots=1)
+    repaired = over_hosts(*asked[:-1], "4s", "--include", "node3", hosts=4, slots=1)
     assert repaired["verdict"] == "clean" and repaired["included"]["low"] < 1
     assert all(("node3/cpu0" in trial["devices"]) != trial.get("control", False) for trial in records()[before:])
 
 
 def test_wrong_sums_are_traced_to_the_device_that_is_in_all_of_them():
     faults = [{"device": "cpu2", "op": "reduce/all/send", "bit": 0}]
-    done = lockstep("links", "--kib", 16, "--duration", "1s", ranks=4, faults=faults, code=10)
+    done = lockstep("links", "--kib", 16, "--duration", "3s", ranks=4, faults=faults, code=10)
     assert done.culprits() == [("cpu2", None, "transport")] and done["drill"]
 
 

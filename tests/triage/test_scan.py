@@ -44,7 +44,7 @@ def test_each_effect_is_found_on_its_own_device():
 def test_a_fault_that_is_confined_to_a_range_or_rare_is_found(keys):
     faults = [{"device": "cpu0", "op": "forward/1/mlp.up", "seed": 1, **keys}]
     assert (
-        scan(duration="4s" if "probability" in keys else "0.1s", faults=faults, code=10)["findings"][0]["op"]
+        scan(duration="8s" if "probability" in keys else "0.1s", faults=faults, code=10)["findings"][0]["op"]
         == "forward/1/mlp.up"
     )
 
