@@ -17,10 +17,11 @@ const TestResult* first_failed(const DeviceResult& device) {
 /// Devices that are all wrong in the same bits are more likely to run other software than to be broken.
 bool all_fail_alike(const std::vector<DeviceResult>& devices) {
   return devices.size() > 1 && std::ranges::all_of(devices, [&](const DeviceResult& d) {
+           const TestResult* failed = first_failed(d);
+           if (failed == nullptr) return false;
            const bool has_sound_core =
-               !d.failing_cores.empty() && d.failing_cores.size() < d.cores.size() && first_failed(d)->failures > 1;
-           return first_failed(d) != nullptr && !has_sound_core &&
-                  first_failed(d)->evidence == first_failed(devices.front())->evidence;
+               !d.failing_cores.empty() && d.failing_cores.size() < d.cores.size() && failed->failures > 1;
+           return !has_sound_core && failed->evidence == first_failed(devices.front())->evidence;
          });
 }
 
