@@ -5,6 +5,7 @@
 #include "checkpoint/run_folder.h"
 #include "trainer/config/config.h"
 #include "triage/stragglers.h"
+#include "triage/values.h"
 
 namespace lockstep {
 namespace {
@@ -111,7 +112,7 @@ Value to_value(const Inspection& inspection) {
   Value value = Value::map({{"verdict", name_of(inspection.verdict())},
                             {"checkpoints", Value::list_of(inspection.checkpoints)},
                             {"problems", Value::list_of(inspection.problems)}});
-  for (const auto& [key, fact] : inspection.facts.members()) value.set(key, fact);
+  merge(value, inspection.facts);
   return value;
 }
 
@@ -129,9 +130,7 @@ std::string describe(const Inspection& inspection) {
     text +=
         report_line(label, key == "verified" ? fmt::format("up to step {}, by two devices", shown(fact)) : shown(fact));
   }
-  const auto each = [&](std::string_view key) {
-    return inspection.facts[key].is_null() ? std::vector<Value>() : inspection.facts[key].items();
-  };
+  const auto each = [&](std::string_view key) { return items_or_none(inspection.facts[key]); };
   for (const Value& launch : each("launches")) {
     text += report_line("launch", fmt::format("{}, {}", counted(std::ssize(launch["devices"].items()), "device"),
                                               shown(launch["backend"])));
@@ -146,7 +145,7 @@ std::string describe(const Inspection& inspection) {
     text += report_line("slow", shown(slow["device"]) + ": " + shown(slow["evidence"]));
   for (const Value& range : each("unaudited"))
     text += report_line("unaudited", describe({StepRange{range.items()[0].integer(), range.items()[1].integer()}}));
-  if (const std::vector<Value> anomalies = each("anomalies"); !anomalies.empty()) {
+  if (const auto anomalies = each("anomalies"); !anomalies.empty()) {
     text += report_line("anomalies", fmt::format("{}, all reproducible; the last at step {}: {}", anomalies.size(),
                                                  shown(anomalies.back()["step"]), shown(anomalies.back()["evidence"])));
   }

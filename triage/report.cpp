@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "triage/values.h"
+
 namespace lockstep {
 namespace {
 
@@ -31,7 +33,6 @@ std::string describe(const Diagnosis& diagnosis, const Finding& finding, double 
 }
 
 Value to_value(const Finding& finding, const Diagnosis& d) {
-  const auto unless_empty = [](const std::string& text) { return text.empty() ? Value() : Value(text); };
   const auto drift = [](const Drift& p) {
     return Value::map(
         {{"step", p.step}, {"distance", p.distance}, {"changed", p.changed}, {"from_checkpoint", p.from_checkpoint}});
@@ -40,9 +41,9 @@ Value to_value(const Finding& finding, const Diagnosis& d) {
   value.set("element", d.difference ? Value(d.difference->elements.front().index) : Value());
   value.set("bit", d.difference ? Value(d.difference->bit()) : Value());
   value.set("difference", d.difference ? to_value(*d.difference) : Value());
-  value.set("located_by", unless_empty(d.located_by));
+  value.set("located_by", null_if_empty(d.located_by));
   value.set("candidates", Value::list_of(d.candidates));
-  value.set("recurrence", unless_empty(d.recurrence));
+  value.set("recurrence", null_if_empty(d.recurrence));
   value.set("rate", !d.rate ? Value()
                             : Value::map({{"value", d.rate->value()},
                                           {"low", d.rate->low},

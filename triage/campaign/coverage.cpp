@@ -9,6 +9,7 @@
 #include "triage/campaign/child.h"
 #include "triage/run_referee.h"
 #include "triage/triage.h"
+#include "triage/values.h"
 
 namespace lockstep::campaign {
 namespace {

@@ -6,6 +6,7 @@
 #include "kernels/math/philox.h"
 #include "kernels/support/hash.h"
 #include "kernels/support/text.h"
+#include "triage/values.h"
 
 namespace lockstep::campaign {
 namespace {
@@ -46,7 +47,7 @@ Fault Strike::as_fault(const std::string& device, int64_t step) const {
 void Strike::describe(Value& record) const {
   merge(record, Value::map({{"target", name_of(place.target)},
                             {"op", place.address},
-                            {"tensor", place.name.empty() ? Value() : Value(place.name)},
+                            {"tensor", null_if_empty(place.name)},
                             {"kind", place.kind},
                             {"layer", place.layer},
                             {"type", lockstep::name_of(place.tensor.type)},
@@ -112,10 +113,6 @@ Value judge(const Settings& settings, const Workload& workload, const Output& ou
                      {"loss_change", right.loss == 0 ? Value() : Value(loss)},
                      {"perplexity_ratio", right.loss == 0 ? Value() : Value(std::exp(loss))},
                      {"update_error", error}});
-}
-
-void merge(Value& record, const Value& more) {
-  for (const auto& [key, value] : more.members()) record.set(key, value);
 }
 
 }  // namespace lockstep::campaign

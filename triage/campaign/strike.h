@@ -36,6 +36,5 @@ void try_strike(const Settings& settings, Workload& workload, const Strike& stri
 /// The outcome, and for a silent one its size.
 Value judge(const Settings& settings, const Workload& workload, const Output& output);
 Value unrecoverable(const std::string& cause);
-void merge(Value& record, const Value& more);
 
 }  // namespace lockstep::campaign

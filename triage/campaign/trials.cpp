@@ -5,6 +5,7 @@
 
 #include "triage/campaign/coverage.h"
 #include "triage/campaign/training.h"
+#include "triage/values.h"
 
 namespace lockstep::campaign {
 

@@ -1,5 +1,7 @@
 #include "triage/fleet/assessment.h"
 
+#include "triage/values.h"
+
 namespace lockstep::fleet {
 
 Verdict Assessment::verdict() const {
@@ -20,16 +22,14 @@ Value to_value(const Assessment& a) {
   Value findings = Value::list();
   for (size_t i = 0; i < a.findings.size(); ++i) {
     Value finding = to_value(a.findings[i]);
-    for (const auto& [key, value] :
-         i < a.finding_facts.size() ? a.finding_facts[i].members() : std::vector<Value::Member>())
-      finding.set(key, value);
+    if (i < a.finding_facts.size()) merge(finding, a.finding_facts[i]);
     findings.push(finding);
   }
   Value json = Value::map({{"verdict", name_of(a.verdict())},
                            {"findings", findings},
                            {"reasons", Value::list_of(a.reasons)},
                            {"drill", a.drill}});
-  for (const auto& [key, value] : a.facts.members()) json.set(key, value);
+  merge(json, a.facts);
   return json;
 }
 

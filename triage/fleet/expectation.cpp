@@ -2,6 +2,7 @@
 
 #include "trainer/config/key_kinds.h"
 #include "trainer/config/reader.h"
+#include "triage/values.h"
 
 namespace lockstep::fleet {
 
@@ -43,12 +44,12 @@ Shortfalls compare(const Expectation& expected, const Value& telemetry) {
   const Value& gpus = telemetry["gpus"];
   check(host, "cores", telemetry["cores"], expected.cores);
   check(host, "gpus", gpus.is_null() ? Value() : Value(gpus.items().size()), expected.gpus);
-  if (gpus.is_null() || gpus.items().empty()) {
+  if (items_or_none(gpus).empty()) {
     for (const double of_gpus : {static_cast<double>(expected.nvlinks + expected.pcie_width),
                                  expected.nvlink_gb_per_s + expected.pcie_gt_per_s})
       check(host, "the links of GPUs, since none is seen,", Value(), of_gpus);
   }
-  for (const Value& gpu : gpus.is_null() ? std::vector<Value>() : gpus.items()) {
+  for (const Value& gpu : items_or_none(gpus)) {
     const Seat seat = seat_of_gpu(telemetry, gpu);
     const Value& pcie = gpu["pcie"];
     // An idle link says nothing of what it would do under load, unless it is already enough.
@@ -59,7 +60,7 @@ Shortfalls compare(const Expectation& expected, const Value& telemetry) {
     check(seat, "pcie_width", unless_resting("width", static_cast<double>(expected.pcie_width)), expected.pcie_width);
     check(seat, "pcie_gt_per_s", unless_resting("gt_per_s", expected.pcie_gt_per_s), expected.pcie_gt_per_s);
     int64_t active = 0;
-    for (const Value& link : gpu["nvlinks"].is_null() ? std::vector<Value>() : gpu["nvlinks"].items()) {
+    for (const Value& link : items_or_none(gpu["nvlinks"])) {
       if (!link["active"].boolean()) continue;
       ++active;
       check(seat, fmt::format("nvlink_gb_per_s of link {}", link["link"].integer()), link["gb_per_s"],

@@ -3,14 +3,15 @@
 #include <fstream>
 #include <set>
 
+#include "triage/values.h"
+
 namespace lockstep::fleet {
 namespace {
 
 LinkTrial parse_trial(const Value& value) {
   const auto names = [&](const char* key) {
     std::vector<std::string> all;
-    for (const Value& name : value[key].is_null() ? std::vector<Value>() : value[key].items())
-      all.push_back(name.text());
+    for (const Value& name : items_or_none(value[key])) all.push_back(name.text());
     return all;
   };
   const auto flag = [&](const char* key) { return !value[key].is_null() && value[key].boolean(); };

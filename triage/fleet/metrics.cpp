@@ -4,6 +4,7 @@
 #include <map>
 
 #include "triage/fleet/telemetry.h"
+#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {
@@ -63,7 +64,7 @@ void add_gpu(Exposition& out, const std::string& labels, const Value& gpu) {
   out.add("memory_temperature_celsius", "Of its memory.", labels, gpu["memory_celsius"]);
   if (!gpu["throttled_by"].is_null())
     out.add("throttled", "Whether power or heat holds the clocks down.", labels, !gpu["throttled_by"].items().empty());
-  for (const Value& link : gpu["nvlinks"].is_null() ? std::vector<Value>() : gpu["nvlinks"].items()) {
+  for (const Value& link : items_or_none(gpu["nvlinks"])) {
     const std::string own = labels + "," + label("link", to_json(link["link"]));
     out.add("nvlink_active", "Whether the link is up.", own, link["active"]);
     out.add("nvlink_bytes_per_second", "Its speed in one direction.", own, link["gb_per_s"], 1e9);
@@ -85,7 +86,7 @@ std::string prometheus_text(const Value& telemetry, const std::vector<Finding>& 
   };
   add_verdict(telemetry["host"].text(), false);
   out.add("cores", "Online.", label("device", telemetry["host"].text()), telemetry["cores"]);
-  for (const Value& gpu : telemetry["gpus"].is_null() ? std::vector<Value>() : telemetry["gpus"].items()) {
+  for (const Value& gpu : items_or_none(telemetry["gpus"])) {
     const Device device = seat_of_gpu(telemetry, gpu).device;
     add_gpu(out, label("device", device.name) + "," + label("uuid", device.hardware), gpu);
     add_verdict(device.name, gpu["pcie"]["state"].text() != "unknown");

@@ -11,6 +11,7 @@
 
 #include "checkpoint/run_folder.h"
 #include "triage/stragglers.h"
+#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {
@@ -141,7 +142,7 @@ class Sentinel {
     for (const Note& note : ledger.notes()) {
       const Value incident = note.kind == "incident" ? parse_json(note.json, path.string()) : Value::map();
       if (incident["device"].is_null()) continue;
-      const auto text = [&](const char* key) { return incident[key].is_null() ? "" : incident[key].text(); };
+      const auto text = [&](const char* key) { return text_or_empty(incident[key]); };
       Dossier& own = dossier({text("device"), text("hardware"), text("pci_address")});
       ++own.failures[fmt::format("a {} fault in {}{}", text("site"), path.string(),
                                  ledger.is_drill() ? ", a drill" : "")];

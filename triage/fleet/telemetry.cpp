@@ -6,6 +6,7 @@
 #include "kernels/cuda/nvml.h"
 #include "kernels/cuda/nvml_abi.h"
 #include "kernels/support/text.h"
+#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {
@@ -85,8 +86,8 @@ Value read_gpu(const Path& sysfs, int64_t index, const std::string& uuid, std::s
                                                               : Value(gpu.number<unsigned>("Temperature", 0));
   return Value::map(
       {{"index", index},
-       {"uuid", uuid.empty() ? Value() : Value(uuid)},
-       {"pci_address", address.empty() ? Value() : Value(address)},
+       {"uuid", null_if_empty(uuid)},
+       {"pci_address", null_if_empty(address)},
        {"pcie", read_pcie(sysfs, address, reasons && (*reasons & nvml::kIdle) == 0)},
        {"pcie_replays", gpu.number<unsigned>("PcieReplayCounter")},
        {"nvlinks", read_nvlinks(gpu)},
@@ -209,10 +210,9 @@ Value read_telemetry(const Path& sysfs) {
 }
 
 Seat seat_of_gpu(const Value& telemetry, const Value& gpu) {
-  const auto text = [](const Value& value) { return value.is_null() ? "" : value.text(); };
   return {-1,
-          {fmt::format("{}/gpu{}", telemetry["host"].text(), gpu["index"].integer()), text(gpu["uuid"]),
-           text(gpu["pci_address"])}};
+          {fmt::format("{}/gpu{}", telemetry["host"].text(), gpu["index"].integer()), text_or_empty(gpu["uuid"]),
+           text_or_empty(gpu["pci_address"])}};
 }
 
 std::vector<Finding> problems_in(const Value& telemetry) {
@@ -221,7 +221,7 @@ std::vector<Finding> problems_in(const Value& telemetry) {
     if (evidence)
       findings.push_back({.seat = seat, .step = -1, .site = site, .guard = Guard::telemetry, .evidence = *evidence});
   };
-  for (const Value& gpu : telemetry["gpus"].is_null() ? std::vector<Value>() : telemetry["gpus"].items()) {
+  for (const Value& gpu : items_or_none(telemetry["gpus"])) {
     const Seat seat = seat_of_gpu(telemetry, gpu);
     add(seat, Site::transport, pcie_problem(gpu["pcie"]));
     for (const std::string& problem : nvlink_problems(telemetry["gpus"], gpu)) add(seat, Site::transport, problem);
