@@ -5,6 +5,7 @@
 #include "trainer/guards/exact.h"
 #include "trainer/optimizer.h"
 #include "trainer/self_test.h"
+#include "triage/plain_step.h"
 #include "triage/shards.h"
 
 namespace lockstep {
@@ -252,8 +253,7 @@ class Replayer {
     std::optional<StepRecord> other;
     for (int64_t step = stretch_.checkpoint + 1; step <= last; ++step) {
       if (step == last) team_->together([&] { other = second_opinion(stepper_, step, std::nullopt); });
-      StepRecord record = stepper_.attempt(*team_, step, deal(subject_.config.train.microbatches, team_->seats()));
-      stepper_.commit(*team_, record);
+      take_plain_step(stepper_, *team_, step);
     }
     const bool shared = !other || other->ranks.front().updated == stepper_.replica();
     return team_->gather(shared ? digest_of(stepper_.replica()) : 0);

@@ -7,6 +7,7 @@
 #include "trainer/config/keys.h"
 #include "trainer/loop.h"
 #include "triage/campaign/child.h"
+#include "triage/plain_step.h"
 #include "triage/run_referee.h"
 #include "triage/triage.h"
 #include "triage/values.h"
@@ -115,10 +116,7 @@ class Drill {
     const auto alone = solo_group({});
     Stepper stepper(config_, backend, data);
     stepper.restore(scenario_.state());
-    for (int64_t step = first_ + 1; step <= last; ++step) {
-      StepRecord record = stepper.attempt(*alone, step, deal(config_.train.microbatches, alone->seats()));
-      stepper.commit(*alone, record);
-    }
+    for (int64_t step = first_ + 1; step <= last; ++step) take_plain_step(stepper, *alone, step);
     return stepper.replica().state;
   }
 

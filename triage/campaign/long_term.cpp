@@ -4,6 +4,7 @@
 
 #include "kernels/faults/injector.h"
 #include "trainer/stepper.h"
+#include "triage/plain_step.h"
 
 namespace lockstep::campaign {
 namespace {
@@ -43,9 +44,7 @@ void LongTermTrials::follow(bool clips, const std::vector<Fault>& faults,
   stepper.restore(scenario_.state());
   Point point;
   for (int64_t after = 1, applied = 0; after <= settings_.long_term.steps; ++after) {
-    StepRecord record =
-        stepper.attempt(*alone, scenario_.start->header.step + after, deal(config.train.microbatches, alone->seats()));
-    stepper.commit(*alone, record);
+    const StepRecord record = take_plain_step(stepper, *alone, scenario_.start->header.step + after);
     ++(record.skipped ? point.skipped : applied);
     if (!record.skipped) point.loss += record.loss;
     if (!is_round(after) && after < settings_.long_term.steps) continue;

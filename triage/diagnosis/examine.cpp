@@ -5,6 +5,7 @@
 #include "trainer/guards/exact.h"
 #include "triage/diagnosis/digests.h"
 #include "triage/diagnosis/reproduce.h"
+#include "triage/plain_step.h"
 
 namespace lockstep {
 namespace {
@@ -145,8 +146,7 @@ class Examiner {
     sound.together([&] { stepper_.restore(subject_.load(checkpoint).state); });
     for (int64_t next = checkpoint + 1; next < step; ++next) {
       if (budget_.is_spent(sound)) return std::nullopt;
-      StepRecord record = stepper_.attempt(sound, next, deal(subject_.config.train.microbatches, sound.seats()));
-      stepper_.commit(sound, record);
+      const StepRecord record = take_plain_step(stepper_, sound, next);
       if (!proven_faults(record, sound.seats()).empty()) return std::nullopt;
     }
     Scene scene{step, {}};

@@ -7,6 +7,7 @@
 #include "kernels/reference/reference.h"
 #include "kernels/support/console.h"
 #include "kernels/support/hash.h"
+#include "triage/plain_step.h"
 
 namespace lockstep::fleet {
 namespace {
@@ -61,8 +62,7 @@ std::vector<Digest> course(const Config& config, Backend& backend, const Seat& s
   stepper.restore(initial_state(config));
   std::vector<Digest> chains = {0};
   for (int64_t step = 1; step <= kTrainingSteps; ++step) {
-    StepRecord record = stepper.attempt(*alone, step, deal(config.train.microbatches, alone->seats()));
-    stepper.commit(*alone, record);
+    StepRecord record = take_plain_step(stepper, *alone, step);
     record.state = digest_of(stepper.replica());
     chains.push_back(next_chain(chains.back(), record));
   }
