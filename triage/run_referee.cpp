@@ -12,10 +12,6 @@ namespace {
 
 constexpr int kMostFailedSums = 3;
 
-const Seat& seat_of(const std::vector<Seat>& seats, int rank) {
-  return *std::ranges::lower_bound(seats, rank, {}, &Seat::rank);
-}
-
 /// A rank that began from another state is neither a witness nor a suspect here: it has its own finding.
 std::vector<Claim> claims_in(const StepRecord& record, const std::vector<Seat>& seats, Digest began) {
   std::vector<Claim> claims;

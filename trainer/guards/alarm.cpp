@@ -17,20 +17,21 @@ Site Alarm::site() const {
   }
 }
 
+const Seat& seat_of(const std::vector<Seat>& seats, int rank) {
+  const auto seat = std::ranges::lower_bound(seats, rank, {}, &Seat::rank);
+  require(seat != seats.end() && seat->rank == rank, "a rank has a seat in its launch");
+  return *seat;
+}
+
 Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& seats) {
-  const auto seat_of = [&](int rank) {
-    const auto seat = std::ranges::lower_bound(seats, rank, {}, &Seat::rank);
-    require(seat != seats.end() && seat->rank == rank, "an alarm names a rank of its launch");
-    return *seat;
-  };
   Finding finding{.step = step,
                   .microbatch = alarm.microbatch,
                   .site = alarm.site(),
                   .guard = alarm.guard,
                   .op = alarm.op,
                   .evidence = alarm.evidence};
-  if (alarm.rank) finding.seat = seat_of(*alarm.rank);
-  for (const int rank : alarm.witnesses) finding.add_witness(seat_of(rank).device.name);
+  if (alarm.rank) finding.seat = seat_of(seats, *alarm.rank);
+  for (const int rank : alarm.witnesses) finding.add_witness(seat_of(seats, rank).device.name);
   return finding;
 }
 

@@ -20,6 +20,8 @@ struct Alarm {
   bool is_proof() const { return site() != Site::compute; }
 };
 
+/// `seats` are in the order of their ranks.
+const Seat& seat_of(const std::vector<Seat>& seats, int rank);
 Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& seats);
 
 }  // namespace lockstep
