@@ -8,18 +8,20 @@
 
 namespace lockstep {
 
-bool has_nvidia_hardware(const Path& pci_devices) {
+bool is_nvidia_gpu(const Path& pci_device) {
   const auto first_word = [](const Path& path) {
     std::string word;
     std::ifstream(path) >> word;
     return word;
   };
+  // Class 3 is display controllers. NVIDIA also makes bridges and sound devices.
+  return first_word(pci_device / "vendor") == "0x10de" && first_word(pci_device / "class").starts_with("0x03");
+}
+
+bool has_nvidia_hardware(const Path& pci_devices) {
   std::error_code no_sysfs;
   const std::filesystem::directory_iterator devices(pci_devices, no_sysfs);
-  // Class 3 is display controllers. NVIDIA also makes bridges and sound devices.
-  return std::ranges::any_of(devices, [&](const auto& device) {
-    return first_word(device.path() / "vendor") == "0x10de" && first_word(device.path() / "class").starts_with("0x03");
-  });
+  return std::ranges::any_of(devices, [](const auto& device) { return is_nvidia_gpu(device.path()); });
 }
 
 GpuSurvey visible_gpus(GpuSurvey (*survey)()) {

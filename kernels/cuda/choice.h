@@ -6,6 +6,8 @@
 
 namespace lockstep {
 
+/// `pci_device` is a device's folder in sysfs.
+bool is_nvidia_gpu(const Path& pci_device);
 /// Whether the PCI bus, as sysfs shows it, has an NVIDIA GPU.
 bool has_nvidia_hardware(const Path& pci_devices = "/sys/bus/pci/devices");
 

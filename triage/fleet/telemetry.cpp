@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "kernels/cuda/choice.h"
 #include "kernels/cuda/nvml.h"
 #include "kernels/cuda/nvml_abi.h"
 #include "kernels/support/text.h"
@@ -109,8 +110,7 @@ Value read_gpus(const Path& sysfs) {
   }
   const std::vector<Path> devices = entries(sysfs / "bus/pci/devices");
   for (const Path& device : devices) {
-    if (line_in(device / "vendor") == "0x10de" && line_in(device / "class").value_or("").starts_with("0x03"))
-      gpus.push(read_gpu(sysfs, std::ssize(gpus.items()), "", device.filename()));
+    if (is_nvidia_gpu(device)) gpus.push(read_gpu(sysfs, std::ssize(gpus.items()), "", device.filename()));
   }
   return devices.empty() ? Value() : gpus;
 }
