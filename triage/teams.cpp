@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "triage/bookmark.h"
 
@@ -66,44 +67,69 @@ std::vector<int> sound_members(const Group& group, const std::vector<Evidence>& 
   return members;
 }
 
+std::vector<Stretch> not_yet_replayed(std::vector<Stretch> stretches, const std::vector<Evidence>& done) {
+  std::set<int64_t> known;
+  for (const Evidence& evidence : done) known.insert(evidence.stretch.checkpoint);
+  std::erase_if(stretches, [&](const Stretch& stretch) { return known.contains(stretch.checkpoint); });
+  return stretches;
+}
+
+void announce(const Session& session, int64_t done, int64_t pending) {
+  if (done > 0) {
+    session.console.say("going on with an unfinished triage, which has replayed {}; --afresh starts again",
+                        counted(done, "stretch", "stretches"));
+  }
+  session.console.say("replaying {}, from the alarms and the end backward{}", counted(pending, "stretch", "stretches"),
+                      session.budget.seconds() ? ", for at most " + describe_duration(*session.budget.seconds()) : "");
+}
+
+/// One member's part in a turn.
+struct Turn {
+  int64_t teams = 1;
+  /// `teams` for a member that sits out.
+  int64_t team = 0;
+  std::vector<Stretch> own{};
+  /// How many stretches all the teams take.
+  int64_t taken = 0;
+};
+
+/// Forms teams of `members`, and gives each up to `each` of the first of `pending`.
+Turn plan_turn(const std::vector<int>& members, int member, int64_t microbatches, std::span<const Stretch> pending,
+               int64_t each) {
+  // A team with a rank for every microbatch is as fast as the training was, however uneven the stretches are.
+  const int64_t useful = std::max(kLeastTeam, microbatches);
+  Turn turn{std::clamp(std::ssize(members) / useful, int64_t{1}, std::ssize(pending))};
+  const int64_t place = std::ranges::find(members, member) - members.begin();
+  turn.team = place * turn.teams / std::ssize(members);
+  turn.taken = std::min(std::ssize(pending), turn.teams * each);
+  for (int64_t i = turn.team; turn.team < turn.teams && i < turn.taken; i += turn.teams) turn.own.push_back(pending[i]);
+  return turn;
+}
+
 }  // namespace
 
 Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stretch>& stretches) {
   const Bookmark bookmark(session.subject, session.console);
   const bool keeps_bookmark = group.index() == 0;
   std::vector<Evidence> done = group.share(keeps_bookmark ? bookmark.read(stretches) : std::vector<Evidence>(), 0);
-  std::set<int64_t> known;
-  for (const Evidence& evidence : done) known.insert(evidence.stretch.checkpoint);
-  std::vector<Stretch> todo = stretches;
-  std::erase_if(todo, [&](const Stretch& stretch) { return known.contains(stretch.checkpoint); });
-  if (!done.empty()) {
-    session.console.say("going on with an unfinished triage, which has replayed {}; --afresh starts again",
-                        counted(std::ssize(done), "stretch", "stretches"));
-  }
-  session.console.say("replaying {}, from the alarms and the end backward{}",
-                      counted(std::ssize(todo), "stretch", "stretches"),
-                      session.budget.seconds() ? ", for at most " + describe_duration(*session.budget.seconds()) : "");
+  const int64_t done_before = std::ssize(done);
+  const std::vector<Stretch> pending = not_yet_replayed(stretches, done);
+  announce(session, done_before, std::ssize(pending));
 
-  Pace pace(session.console, todo);
+  Pace pace(session.console, pending);
   Stopwatch since_bookmark;
   bool is_cut_short = false;
-  for (int64_t next = 0, each = 1; next < std::ssize(todo) && !is_cut_short;) {
-    const std::vector<int> members = sound_members(group, done);
-    // A team with a rank for every microbatch is as fast as the training was, however uneven the stretches are.
-    const int64_t useful = std::max(kLeastTeam, session.subject.config.train.microbatches);
-    const int64_t teams = std::clamp(std::ssize(members) / useful, int64_t{1}, std::ssize(todo) - next);
-    const int64_t place = std::ranges::find(members, group.index()) - members.begin();
-    const int64_t team = place * teams / std::ssize(members);
-    const int64_t end = std::min(std::ssize(todo), next + teams * each);
-    std::vector<Stretch> own;
-    for (int64_t i = next + team; team < teams && i < end; i += teams) own.push_back(todo[i]);
-    next = end;
+  for (int64_t next = 0, each = 1; next < std::ssize(pending) && !is_cut_short;) {
+    const Turn turn = plan_turn(sound_members(group, done), group.index(), session.subject.config.train.microbatches,
+                                std::span(pending).subspan(next), each);
+    next += turn.taken;
 
-    const Stopwatch turn;
-    pace.begin_turn(teams);
+    const Stopwatch watch;
+    pace.begin_turn(turn.teams);
     std::vector<Evidence> evidence;
     group.apart([&] {
-      evidence = replay(session, group.split(static_cast<int>(team)), own, [&](int64_t step) { pace.step(step); });
+      evidence =
+          replay(session, group.split(static_cast<int>(turn.team)), turn.own, [&](int64_t step) { pace.step(step); });
     });
     for (const std::vector<Evidence>& theirs : group.gather(evidence)) {
       for (const Evidence& part : theirs) {
@@ -111,8 +137,8 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
         is_cut_short |= part.is_cut_short;
       }
     }
-    if (group.share(turn.seconds(), 0) < kTurnSeconds) each *= 2;
-    if (keeps_bookmark && next < std::ssize(todo) && !is_cut_short && since_bookmark.seconds() >= kTurnSeconds / 4) {
+    if (group.share(watch.seconds(), 0) < kTurnSeconds) each *= 2;
+    if (keeps_bookmark && next < std::ssize(pending) && !is_cut_short && since_bookmark.seconds() >= kTurnSeconds / 4) {
       bookmark.write(done);
       since_bookmark = {};
     }
@@ -121,8 +147,8 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
     if (keeps_bookmark) bookmark.remove();
     return {done, ""};
   }
-  const bool can_go_on = keeps_bookmark && bookmark.write(done) &&
-                         std::ranges::count(done, false, &Evidence::is_cut_short) > std::ssize(known);
+  const bool can_go_on =
+      keeps_bookmark && bookmark.write(done) && std::ranges::count(done, false, &Evidence::is_cut_short) > done_before;
   const std::string why =
       fmt::format("the budget of {} ran out, and the rest would take about {}; {}",
                   describe_duration(*session.budget.seconds()), describe_duration(pace.seconds_left()),
