@@ -5,6 +5,44 @@
 #include "triage/values.h"
 
 namespace lockstep::fleet {
+namespace {
+
+template <class Number>
+void check(Shortfalls& out, const Seat& seat, std::string_view what, const Value& found, Number least) {
+  if (least == 0) return;
+  if (found.is_null()) {
+    out.unknown.push_back(fmt::format("{}: {} cannot be told", seat.device.name, what));
+  } else if (found.real() < static_cast<double>(least)) {
+    out.findings.push_back({.seat = seat,
+                            .step = -1,
+                            .site = Site::transport,
+                            .guard = Guard::telemetry,
+                            .evidence = fmt::format("{}: has {}, and should have {}", what, found.real(), least)});
+  }
+}
+
+void check_links(Shortfalls& out, const Seat& seat, const Value& gpu, const Expectation& expected) {
+  const Value& pcie = gpu["pcie"];
+  // An idle link says nothing of what it would do under load, unless it is already enough.
+  const auto unless_resting = [&](const char* key, double least) {
+    const std::string& state = pcie["state"].text();
+    return state == "unknown" || (state == "idle" && pcie[key].real() < least) ? Value() : pcie[key];
+  };
+  check(out, seat, "pcie_width", unless_resting("width", static_cast<double>(expected.pcie_width)),
+        expected.pcie_width);
+  check(out, seat, "pcie_gt_per_s", unless_resting("gt_per_s", expected.pcie_gt_per_s), expected.pcie_gt_per_s);
+  int64_t active = 0;
+  for (const Value& link : items_or_none(gpu["nvlinks"])) {
+    if (!link["active"].boolean()) continue;
+    ++active;
+    check(out, seat, fmt::format("nvlink_gb_per_s of link {}", link["link"].integer()), link["gb_per_s"],
+          expected.nvlink_gb_per_s);
+  }
+  if (active == 0) check(out, seat, "nvlink_gb_per_s", Value(), expected.nvlink_gb_per_s);
+  check(out, seat, "nvlinks", gpu["nvlinks"].is_null() ? Value() : Value(active), expected.nvlinks);
+}
+
+}  // namespace
 
 Expectation read_expectation(const Path& path) {
   using namespace key;
@@ -28,53 +66,22 @@ Expectation read_expectation(const Path& path) {
 
 Shortfalls compare(const Expectation& expected, const Value& telemetry) {
   Shortfalls out;
-  const auto check = [&](const Seat& seat, std::string_view what, const Value& found, auto least) {
-    if (least == 0) return;
-    if (found.is_null()) {
-      out.unknown.push_back(fmt::format("{}: {} cannot be told", seat.device.name, what));
-    } else if (found.real() < static_cast<double>(least)) {
-      out.findings.push_back({.seat = seat,
-                              .step = -1,
-                              .site = Site::transport,
-                              .guard = Guard::telemetry,
-                              .evidence = fmt::format("{}: has {}, and should have {}", what, found.real(), least)});
-    }
-  };
   const Seat host{-1, {telemetry["host"].text()}};
   const Value& gpus = telemetry["gpus"];
-  check(host, "cores", telemetry["cores"], expected.cores);
-  check(host, "gpus", gpus.is_null() ? Value() : Value(gpus.items().size()), expected.gpus);
+  check(out, host, "cores", telemetry["cores"], expected.cores);
+  check(out, host, "gpus", gpus.is_null() ? Value() : Value(gpus.items().size()), expected.gpus);
   if (items_or_none(gpus).empty()) {
     for (const double of_gpus : {static_cast<double>(expected.nvlinks + expected.pcie_width),
                                  expected.nvlink_gb_per_s + expected.pcie_gt_per_s})
-      check(host, "the links of GPUs, since none is seen,", Value(), of_gpus);
+      check(out, host, "the links of GPUs, since none is seen,", Value(), of_gpus);
   }
-  for (const Value& gpu : items_or_none(gpus)) {
-    const Seat seat = seat_of_gpu(telemetry, gpu);
-    const Value& pcie = gpu["pcie"];
-    // An idle link says nothing of what it would do under load, unless it is already enough.
-    const auto unless_resting = [&](const char* key, double least) {
-      const std::string& state = pcie["state"].text();
-      return state == "unknown" || (state == "idle" && pcie[key].real() < least) ? Value() : pcie[key];
-    };
-    check(seat, "pcie_width", unless_resting("width", static_cast<double>(expected.pcie_width)), expected.pcie_width);
-    check(seat, "pcie_gt_per_s", unless_resting("gt_per_s", expected.pcie_gt_per_s), expected.pcie_gt_per_s);
-    int64_t active = 0;
-    for (const Value& link : items_or_none(gpu["nvlinks"])) {
-      if (!link["active"].boolean()) continue;
-      ++active;
-      check(seat, fmt::format("nvlink_gb_per_s of link {}", link["link"].integer()), link["gb_per_s"],
-            expected.nvlink_gb_per_s);
-    }
-    if (active == 0) check(seat, "nvlink_gb_per_s", Value(), expected.nvlink_gb_per_s);
-    check(seat, "nvlinks", gpu["nvlinks"].is_null() ? Value() : Value(active), expected.nvlinks);
-  }
+  for (const Value& gpu : items_or_none(gpus)) check_links(out, seat_of_gpu(telemetry, gpu), gpu, expected);
   // Ports beyond those expected may be for storage, and slower.
   const auto fast = std::ranges::count_if(telemetry["infiniband"].items(), [&](const Value& port) {
     return !port["active"].is_null() && port["active"].boolean() && !port["gbit_per_s"].is_null() &&
            port["gbit_per_s"].real() >= expected.infiniband_gbit_per_s;
   });
-  check(host, fmt::format("active infiniband_ports of {} Gb/s or more", expected.infiniband_gbit_per_s), fast,
+  check(out, host, fmt::format("active infiniband_ports of {} Gb/s or more", expected.infiniband_gbit_per_s), fast,
         std::max<int64_t>(expected.infiniband_ports, expected.infiniband_gbit_per_s > 0 ? 1 : 0));
   return out;
 }
