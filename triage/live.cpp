@@ -1,7 +1,6 @@
 #include "triage/live.h"
 
 #include <algorithm>
-#include <map>
 
 #include "triage/from_record.h"
 #include "triage/live_trace.h"

@@ -1,6 +1,7 @@
 #include "triage/campaign/instruction.h"
 
 #include <algorithm>
+#include <set>
 
 #include "kernels/op_text.h"
 #include "triage/campaign/tracee.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/support/text.h"
 #include "triage/campaign/training.h"
 
 namespace lockstep::campaign {

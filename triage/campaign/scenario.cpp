@@ -2,7 +2,6 @@
 
 #include "trainer/config/reader.h"
 #include "trainer/loop.h"
-#include "trainer/optimizer.h"
 #include "trainer/saved_model.h"
 #include "triage/run_referee.h"
 

@@ -1,9 +1,7 @@
 #include "triage/campaign/settings.h"
 
 #include <algorithm>
-#include <array>
 
-#include "kernels/support/text.h"
 #include "trainer/config/key_kinds.h"
 #include "trainer/config/reader.h"
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <set>
 
 #include "kernels/op_list.h"
 #include "triage/campaign/scenario.h"

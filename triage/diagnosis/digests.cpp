@@ -1,7 +1,6 @@
 #include "triage/diagnosis/digests.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "kernels/case.h"

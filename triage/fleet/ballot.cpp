@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "trainer/guards/exact.h"
 #include "trainer/guards/vote.h"
 #include "trainer/pretrained.h"
 #include "trainer/replay_class.h"

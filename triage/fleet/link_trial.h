@@ -1,8 +1,10 @@
 // One timed, verified collective among some devices, and its line in a file of trials.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "kernels/support/file.h"
-#include "kernels/support/value.h"
 
 namespace lockstep::fleet {
 

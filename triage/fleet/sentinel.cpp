@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "checkpoint/run_folder.h"
+#include "triage/fleet/kernel_log.h"
 #include "triage/stragglers.h"
 #include "triage/values.h"
 

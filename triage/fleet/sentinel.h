@@ -2,7 +2,6 @@
 #pragma once
 
 #include "triage/fleet/assessment.h"
-#include "triage/fleet/kernel_log.h"
 
 namespace lockstep::fleet {
 

@@ -39,6 +39,36 @@ Value either(const std::optional<T>& first, const std::optional<U>& second) {
   return first ? Value(first) : Value(second);
 }
 
+/// The narrowest and slowest hop from a PCI device to the root. `is_busy` says whether it had reason to run at full
+/// speed.
+Value read_pcie(const Path& sysfs, const std::string& address, bool is_busy) {
+  std::error_code none;
+  const Path device = address.empty() ? Path() : fs::canonical(sysfs / "bus/pci/devices" / address, none);
+  const auto in = [&](const Path& hop, const char* name) {
+    return device.empty() ? std::nullopt : number_in(hop / name);
+  };
+  // NVML's maximum is already capped by the slot, and would hide a narrow one.
+  const std::optional<double> max_width = in(device, "max_link_width");
+  std::optional<double> width = in(device, "current_link_width"), speed = in(device, "current_link_speed");
+  std::optional<double> max_speed = in(device, "max_link_speed");
+  bool has_narrow_slot = false;
+  const bool is_known = width > 0 && max_width > 0 && max_width < 255 && speed && max_speed;
+  for (Path hop = device.parent_path(); is_known && in(hop, "current_link_width") > 0; hop = hop.parent_path()) {
+    width = std::min(width, in(hop, "current_link_width"));
+    speed = std::min(*speed, in(hop, "current_link_speed").value_or(*speed));
+    max_speed = std::min(*max_speed, in(hop, "max_link_speed").value_or(*max_speed));
+    has_narrow_slot |= in(hop, "max_link_width").value_or(*max_width) < max_width;
+  }
+  // To save power an idle link slows down, and may then narrow too.
+  const bool rests = speed < max_speed && !is_busy && !has_narrow_slot;
+  const char* state = !is_known                                ? "unknown"
+                      : rests                                  ? "idle"
+                      : width < max_width || speed < max_speed ? "degraded"
+                                                               : "full";
+  return Value::map(
+      {{"state", state}, {"width", width}, {"max_width", max_width}, {"gt_per_s", speed}, {"max_gt_per_s", max_speed}});
+}
+
 Value read_nvlinks(const Nvml& gpu) {
   Value links = Value::list();
   const int64_t count = std::min<int64_t>(gpu.field(nvml::kLinkCount).value_or(kMostNvLinks), kMostNvLinks);
@@ -172,34 +202,6 @@ std::optional<std::string> pcie_problem(const Value& pcie) {
 }
 
 }  // namespace
-
-Value read_pcie(const Path& sysfs, const std::string& address, bool is_busy) {
-  std::error_code none;
-  const Path device = address.empty() ? Path() : fs::canonical(sysfs / "bus/pci/devices" / address, none);
-  const auto in = [&](const Path& hop, const char* name) {
-    return device.empty() ? std::nullopt : number_in(hop / name);
-  };
-  // NVML's maximum is already capped by the slot, and would hide a narrow one.
-  const std::optional<double> max_width = in(device, "max_link_width");
-  std::optional<double> width = in(device, "current_link_width"), speed = in(device, "current_link_speed");
-  std::optional<double> max_speed = in(device, "max_link_speed");
-  bool has_narrow_slot = false;
-  const bool is_known = width > 0 && max_width > 0 && max_width < 255 && speed && max_speed;
-  for (Path hop = device.parent_path(); is_known && in(hop, "current_link_width") > 0; hop = hop.parent_path()) {
-    width = std::min(width, in(hop, "current_link_width"));
-    speed = std::min(*speed, in(hop, "current_link_speed").value_or(*speed));
-    max_speed = std::min(*max_speed, in(hop, "max_link_speed").value_or(*max_speed));
-    has_narrow_slot |= in(hop, "max_link_width").value_or(*max_width) < max_width;
-  }
-  // To save power an idle link slows down, and may then narrow too.
-  const bool rests = speed < max_speed && !is_busy && !has_narrow_slot;
-  const char* state = !is_known                                ? "unknown"
-                      : rests                                  ? "idle"
-                      : width < max_width || speed < max_speed ? "degraded"
-                                                               : "full";
-  return Value::map(
-      {{"state", state}, {"width", width}, {"max_width", max_width}, {"gt_per_s", speed}, {"max_gt_per_s", max_speed}});
-}
 
 Value read_telemetry(const Path& sysfs) {
   const Placement here = own_placement();

@@ -9,9 +9,6 @@ namespace lockstep::fleet {
 /// A map with `host`, `cores`, `gpus` (null if neither NVML nor sysfs can say) and `infiniband`. docs/fleet.md has the
 /// fields.
 Value read_telemetry(const Path& sysfs);
-/// The narrowest and slowest hop from a PCI device to the root. `is_busy` says whether it had reason to run at full
-/// speed.
-Value read_pcie(const Path& sysfs, const std::string& address, bool is_busy);
 
 /// Degraded links, and memory that has failed.
 std::vector<Finding> problems_in(const Value& telemetry);
