@@ -3,6 +3,8 @@ add_library(lockstep_kernels STATIC
   case.cpp
   collectives/group.cpp
   collectives/launch.cpp
+  collectives/roll_call.cpp
+  collectives/signals.cpp
   collectives/threads.cpp
   cpu/cpu.cpp
   cpu/crew.cpp
@@ -22,6 +24,7 @@ add_library(lockstep_kernels STATIC
   reference/layers.cpp
   reference/reference.cpp
   reference/sums.cpp
+  support/console.cpp
   support/file.cpp
   support/hash.cpp
   support/json.cpp

@@ -1,5 +1,5 @@
-// A disk that misbehaves, for LD_PRELOAD. BAD_DISK is "slow CALL TEXT" or "fail CALL TEXT": each such call on a path
-// that holds TEXT takes four seconds, or finds the disk full.
+// A disk that misbehaves, for LD_PRELOAD. BAD_DISK is "slow CALL TEXT", "hang CALL TEXT" or "fail CALL TEXT": each such
+// call on a path that holds TEXT takes four seconds, never returns, or finds the disk full. flock then finds no locks.
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -25,9 +25,10 @@ auto pass_on(const char* call, const std::string& path, Arguments... arguments) 
   std::string manner, wanted, text;
   const bool strikes = words >> manner >> wanted >> text && wanted == call && path.find(text) != std::string::npos;
   if (strikes && manner == "slow") sleep(4);
+  while (strikes && manner == "hang") pause();
   const auto real = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, call));
   if (!strikes || manner == "slow") return real(arguments...);
-  errno = ENOSPC;
+  errno = wanted == "flock" ? ENOLCK : ENOSPC;
   return decltype(real(arguments...)){-1};
 }
 
@@ -37,6 +38,7 @@ extern "C" {
 int rename(const char* from, const char* to) noexcept {
   return pass_on<int(const char*, const char*)>("rename", to, from, to);
 }
+int flock(int fd, int operation) noexcept { return pass_on<int(int, int)>("flock", path_of(fd), fd, operation); }
 int fsync(int fd) { return pass_on<int(int)>("fsync", path_of(fd), fd); }
 ssize_t pwrite(int fd, const void* buf, size_t n, off_t offset) {
   return pass_on<ssize_t(int, const void*, size_t, off_t)>("pwrite", path_of(fd), fd, buf, n, offset);

@@ -3,18 +3,22 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from crash_drill import children
 from drill import UNGUARDED
 
 ROOT = Path(__file__).resolve().parent.parent
 LOCKSTEP = Path(os.environ.get("LOCKSTEP_BINARY", ROOT / "build/release/lockstep"))
 SHARED = Path(os.environ.get("LOCKSTEP_SHARED", ROOT.parent / "shared"))
 DRILL = ROOT / "configs/drill.yaml"
+ENDLESS = ["train.steps=1000000", "checkpoint.every=1000000"]
 
 needs_shared = pytest.mark.skipif(not (SHARED / "configs").is_dir(), reason=f"needs the text and configs in {SHARED}")
 
@@ -37,7 +41,7 @@ def command(*arguments, ranks=1, binary=LOCKSTEP):
     words = [str(word) for word in arguments]
     if (
         words[:1]
-        and words[0] in ("train", "triage", "reproduce", "campaign", "scan", "links", "eval", "sample")
+        and words[0] in ("train", "triage", "reproduce", "campaign", "scan", "links", "eval", "sample", "doctor")
         and "--device" not in words
     ):
         words += ["--device", "cpu"]
@@ -73,6 +77,32 @@ def over_hosts(*arguments, hosts=3, slots=2, options=(), env=None, code=0):
 
 def train(out, *arguments, config=DRILL, **options):
     return lockstep("train", config, *arguments, "--out", out, **options)
+
+
+@contextmanager
+def endless_job(*arguments, ranks=1, env=None):
+    """A job that writes `run`, once it has taken a step."""
+    words = command("train", DRILL, *ENDLESS, *arguments, "--out", "run", "--json", ranks=ranks)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(words, text=True, env=os.environ | (env or {}), **pipes) as job:
+        try:
+            next(line for line in job.stderr if line.startswith("step 1/"))
+            yield job
+        finally:
+            for process in children(job.pid) if job.poll() is None else []:
+                with suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+            job.kill()
+
+
+def process_of(job, rank):
+    mark = f"\0OMPI_COMM_WORLD_RANK={rank}\0".encode()
+    return next((pid for pid in children(job.pid) if mark in Path(f"/proc/{pid}/environ").read_bytes()), job.pid)
+
+
+def bad_disk(manner):
+    """The environment for it; see bad_disk.cpp."""
+    return {"LD_PRELOAD": str(ROOT / "build/release/tests/libbad_disk.so"), "BAD_DISK": manner}
 
 
 def spoil(out, *arguments, **options):

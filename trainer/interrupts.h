@@ -2,12 +2,8 @@
 #pragma once
 
 #include "kernels/collectives/group.h"
-#include "kernels/support/console.h"
 
 namespace lockstep {
-
-/// From now on SIGUSR1, SIGTERM and SIGINT are only noted. A second SIGINT ends the process as usual.
-void catch_interrupts();
 
 struct Interrupt {
   bool wants_checkpoint = false;

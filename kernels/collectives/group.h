@@ -47,6 +47,8 @@ class Group {
   virtual std::unique_ptr<Group> split(int part) = 0;
   /// A barrier that sleeps, for waits that may be long.
   virtual void rest() = 0;
+  /// Runs `wait`, which waits for the other members by means of its own, so that one that hangs can be named.
+  virtual void await_members(const std::function<void()>& wait) { wait(); }
 
   template <class T>
   std::vector<T> gather(const T& own) {

@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <condition_variable>
 #include <cstdlib>
 #include <numeric>
 #include <thread>
+
+#include "kernels/collectives/roll_call.h"
+#include "kernels/support/console.h"
 
 namespace lockstep {
 namespace {
@@ -25,13 +29,18 @@ void check(int status, const char* call) {
   fail(Exit::failed, "{} failed: {}", call, text.substr(0, length));
 }
 
+bool has_variable(const char* name) { return std::getenv(name) != nullptr; }
+
 bool under_a_launcher() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}) {
-    if (std::getenv(name) != nullptr) return true;
-  }
-  // srun with no MPI plug-in: MPI's own complaint is better than several copies of one run.
+  if (has_variable("OMPI_COMM_WORLD_SIZE") || has_variable("PMIX_RANK")) return true;
   const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  return tasks != nullptr && std::string_view(tasks) != "1";
+  if (tasks == nullptr) return has_variable("PMI_RANK");
+  if (std::string_view(tasks) == "1") return false;
+  // MPI's own complaint is better than several copies of one run, but it sends the user to rebuild Slurm.
+  const char* task = std::getenv("SLURM_PROCID");
+  Console(task != nullptr && std::string_view(task) == "0" && mpi_library().starts_with("Open MPI"))
+      .say("note: srun offers no PMIx; if MPI does not start, give it --mpi=pmix");
+  return true;
 }
 
 std::vector<Bytes> gather_over(MPI_Comm communicator, const Bytes& own) {
@@ -75,15 +84,19 @@ void yield_if_crowded(const Placement& own) {
 
 class MpiGroup : public Group {
  public:
-  MpiGroup(MPI_Comm communicator, std::vector<Seat> seats, int index)
-      : Group(std::move(seats), index), communicator_(communicator) {}
+  MpiGroup(MPI_Comm communicator, std::vector<Seat> seats, int index, RollCall& roll_call)
+      : Group(std::move(seats), index), communicator_(communicator), roll_call_(roll_call) {}
   MpiGroup(const MpiGroup&) = delete;
   MpiGroup& operator=(const MpiGroup&) = delete;
   ~MpiGroup() override { MPI_Comm_free(&communicator_); }
 
-  std::vector<Bytes> gather_bytes(const Bytes& own) override { return gather_over(communicator_, own); }
+  std::vector<Bytes> gather_bytes(const Bytes& own) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
+    return gather_over(communicator_, own);
+  }
 
   void broadcast(std::span<std::byte> bytes, int from) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
     for (size_t first = 0; first < bytes.size(); first += kLargestMessage) {
       const int count = narrow<int>(std::min(kLargestMessage, bytes.size() - first));
       check(MPI_Bcast(&bytes[first], count, MPI_BYTE, from, communicator_), "MPI_Bcast");
@@ -91,6 +104,7 @@ class MpiGroup : public Group {
   }
 
   void start_sum(Backend&, const Tensor& values) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
     for (int64_t first = 0; first < values.size(); first += kLargestMessage) {
       const int count = narrow<int>(std::min<int64_t>(kLargestMessage, values.size() - first));
       check(MPI_Allreduce(MPI_IN_PLACE, values.at<int64_t>() + first, count, MPI_INT64_T, MPI_SUM, communicator_),
@@ -100,6 +114,7 @@ class MpiGroup : public Group {
 
   /// In slices, since MPI would take a buffer as large as the whole.
   void sum_shards(Backend&, const Tensor& values) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
     const int64_t shard = values.size() / size();
     const int64_t slice = std::max<int64_t>(kLeastSlice, kSlicesTogether / size());
     for (int64_t first = 0; first < shard; first += slice) {
@@ -114,6 +129,7 @@ class MpiGroup : public Group {
   }
 
   void gather_shards(Backend&, const Tensor& values) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
     const int64_t bytes = values.size() / size() * size_of(values.type);
     const Run run(narrow<int>(std::gcd(bytes, kBlock)));
     check(
@@ -122,6 +138,7 @@ class MpiGroup : public Group {
   }
 
   void exchange(std::span<const std::byte> sent, int to, std::span<std::byte> received, int from) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
     check(MPI_Sendrecv(sent.data(), narrow<int>(sent.size()), MPI_BYTE, sent.empty() ? MPI_PROC_NULL : to, 0,
                        received.data(), narrow<int>(received.size()), MPI_BYTE, received.empty() ? MPI_PROC_NULL : from,
                        0, communicator_, MPI_STATUS_IGNORE),
@@ -130,12 +147,19 @@ class MpiGroup : public Group {
 
   std::unique_ptr<Group> split(int part) override {
     auto [members, own] = members_of(part);
+    const RollCall::Waiting waiting(roll_call_, seats());
     MPI_Comm communicator = MPI_COMM_NULL;
     check(MPI_Comm_split(communicator_, part, index(), &communicator), "MPI_Comm_split");
-    return std::make_unique<MpiGroup>(communicator, std::move(members), own);
+    return std::make_unique<MpiGroup>(communicator, std::move(members), own, roll_call_);
+  }
+
+  void await_members(const std::function<void()>& wait) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
+    wait();
   }
 
   void rest() override {
+    const RollCall::Waiting waiting(roll_call_, seats(), true);
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Ibarrier(communicator_, &request), "MPI_Ibarrier");
     for (int done = 0, polls = 0;; ++polls) {
@@ -147,10 +171,83 @@ class MpiGroup : public Group {
 
  private:
   MPI_Comm communicator_;
+  RollCall& roll_call_;
   std::vector<int64_t> slices_;
 };
 
+[[noreturn]] void end_job(Exit exit) {
+  MPI_Abort(MPI_COMM_WORLD, static_cast<int>(exit));
+  std::_Exit(static_cast<int>(exit));
+}
+
 }  // namespace
+
+/// The thread that answers for this rank. Its messages are empty, and their tag is the word.
+class Launch::Sentry {
+ public:
+  Sentry(int rank, bool has_thread) : roll_call(rank, [this](RollCall::Message message) { send(message); }) {
+    if (!has_thread) return;
+    check(MPI_Comm_dup(MPI_COMM_WORLD, &communicator_), "MPI_Comm_dup");
+    thread_ = std::jthread([this](const std::stop_token& stop) { stand(stop); });
+  }
+
+  bool has_thread() const { return thread_.joinable(); }
+
+  RollCall roll_call;
+  /// Set before the roll call has a time-out.
+  std::function<void(const Error&)> report;
+
+ private:
+  static constexpr std::chrono::milliseconds kTick{100};
+  /// More than this did not pass for the job, which was suspended as a whole.
+  static constexpr double kLongestTickSeconds = 0.5;
+
+  void send(RollCall::Message message) const {
+    // Nothing waits for the request: a rank that hangs would never complete it.
+    // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (MPI_Isend(nullptr, 0, MPI_BYTE, message.rank, message.word, communicator_, &request) == MPI_SUCCESS)
+      MPI_Request_free(&request);
+  }
+  // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+  /// One probe moves only some of what has come, so it stops after several that found nothing.
+  void take_messages() {
+    for (int misses = 0; misses < 4;) {
+      int found = 0;
+      MPI_Status status;
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_, &found, &status);
+      misses = found != 0 ? 0 : misses + 1;
+      if (found == 0) continue;
+      MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, communicator_, MPI_STATUS_IGNORE);
+      roll_call.receive({status.MPI_SOURCE, status.MPI_TAG});
+    }
+  }
+
+  void stand(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    for (Stopwatch watch; !sleeper.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); });) {
+      take_messages();
+      if (const auto reason = roll_call.tick(std::min(std::exchange(watch, {}).seconds(), kLongestTickSeconds))) {
+        report({Exit::failed, *reason});
+        end_job(Exit::failed);
+      }
+    }
+  }
+
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  std::jthread thread_;
+};
+
+std::string mpi_library() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  check(MPI_Get_library_version(text.data(), &length), "MPI_Get_library_version");
+  text.resize(std::min(text.find_first_of(std::string_view(",\n\0", 3)), text.size()));
+  return text;
+}
 
 Launch::Launch() : uses_mpi_(under_a_launcher()) {
   if (!uses_mpi_) {
@@ -159,28 +256,54 @@ Launch::Launch() : uses_mpi_(under_a_launcher()) {
   }
   yield_if_crowded(own_placement());
   int provided = 0;
-  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
+  const char* setting = std::getenv("LOCKSTEP_ROLL_CALL");
+  const bool is_wanted = setting == nullptr || parse_boolean(setting).value_or(true);
+  check(MPI_Init_thread(nullptr, nullptr, is_wanted ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided),
+        "MPI_Init_thread");
   check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
   check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_), "MPI_Comm_rank");
   for (const Bytes& bytes : gather_over(MPI_COMM_WORLD, pack(own_placement()))) {
     placements_.push_back(unpack<Placement>(bytes));
   }
+  if (placements_.size() == 1) return;
+  // A rank without the thread would be taken for one that hangs.
+  int all_can = is_wanted && provided == MPI_THREAD_MULTIPLE ? 1 : 0;
+  check(MPI_Allreduce(MPI_IN_PLACE, &all_can, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD), "MPI_Allreduce");
+  sentry_ = std::make_unique<Sentry>(rank_, all_can != 0);
 }
 
 Launch::~Launch() {
+  sentry_.reset();
   if (uses_mpi_) MPI_Finalize();
+}
+
+bool Launch::calls_the_roll() const { return sentry_ && sentry_->has_thread(); }
+
+void Launch::watch(double timeout_seconds, std::function<void(const Error&)> report) const {
+  if (!sentry_) return;
+  sentry_->report = std::move(report);
+  sentry_->roll_call.set_timeout(timeout_seconds);
 }
 
 std::unique_ptr<Group> Launch::world(std::vector<Seat> seats) const {
   if (placements_.size() == 1) return solo_group(seats.at(0));
   MPI_Comm communicator = MPI_COMM_NULL;
   check(MPI_Comm_dup(MPI_COMM_WORLD, &communicator), "MPI_Comm_dup");
-  return std::make_unique<MpiGroup>(communicator, std::move(seats), rank_);
+  sentry_->roll_call.set_seats(seats);
+  return std::make_unique<MpiGroup>(communicator, std::move(seats), rank_, sentry_->roll_call);
 }
 
-void Launch::abort(Exit exit) const {
-  if (uses_mpi_ && placements_.size() > 1) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(exit));
-  std::_Exit(static_cast<int>(exit));
+void Launch::abort(const Error& error, const std::function<void(const Error&)>& report) const {
+  constexpr double kPatienceSeconds = 5;
+  if (calls_the_roll()) {
+    sentry_->roll_call.ask_to_speak();
+    // One that is not the first is ended while it waits here. Without an answer, two messages are better than none.
+    for (const Stopwatch watch; sentry_->roll_call.is_first_to_fail() != true && watch.seconds() < kPatienceSeconds;)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  report(error);
+  if (sentry_) end_job(error.exit());
+  std::_Exit(static_cast<int>(error.exit()));
 }
 
 }  // namespace lockstep

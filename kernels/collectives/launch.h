@@ -5,6 +5,9 @@
 
 namespace lockstep {
 
+/// The name and version of the MPI library in use.
+std::string mpi_library();
+
 class Launch {
  public:
   /// Starts MPI only under a launcher, so that a lone process starts at once and needs no daemon.
@@ -18,13 +21,21 @@ class Launch {
   const std::vector<Placement>& placements() const { return placements_; }
   /// The group of all ranks, sitting at `seats`.
   std::unique_ptr<Group> world(std::vector<Seat> seats) const;
-  /// Ends every process, after an error that the others may never hear of.
-  [[noreturn]] void abort(Exit exit) const;
+  /// False if a rank that hangs cannot be named, because MPI or LOCKSTEP_ROLL_CALL=off allows no second thread.
+  bool calls_the_roll() const;
+  /// From now on, a wait for other ranks that outlasts the time-out ends the job. Another thread then calls `report`.
+  void watch(double timeout_seconds, std::function<void(const Error&)> report) const;
+  /// Ends every process, after an error that the others may never hear of. Of several such ranks, one reports.
+  [[noreturn]] void abort(const Error& error, const std::function<void(const Error&)>& report) const;
 
  private:
+  class Sentry;
+
   bool uses_mpi_;
   int rank_ = 0;
   std::vector<Placement> placements_;
+  /// Null if there is only one rank.
+  std::unique_ptr<Sentry> sentry_;
 };
 
 }  // namespace lockstep

@@ -22,6 +22,8 @@ struct GpuSurvey {
 /// The CUDA version and architectures of this build, or nothing.
 std::string cuda_build();
 GpuSurvey survey_gpus();
+/// Fails if the library cannot be loaded.
+std::string nccl_version();
 
 /// A wait for the GPU, or for a sum, fails after `timeout_seconds`.
 std::unique_ptr<Backend> make_cuda_backend(const Gpu& gpu, double timeout_seconds);

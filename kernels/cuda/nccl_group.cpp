@@ -95,8 +95,10 @@ class NcclGroup : public Group {
       return state == ncclSuccess && is_done();
     };
     try {
-      gpu::wait_until(settled, timeout_seconds_,
-                      fmt::format("{} among {} GPUs, any of which may be at fault,", doing, size()));
+      hosts_->await_members([&] {
+        gpu::wait_until(settled, timeout_seconds_,
+                        fmt::format("{} among {} GPUs, any of which may be at fault,", doing, size()));
+      });
     } catch (const Error& error) {
       // Aborting frees memory, and so waits for a GPU that may have hung.
       constexpr double kAbortSeconds = 30;
@@ -114,6 +116,12 @@ class NcclGroup : public Group {
 };
 
 }  // namespace
+
+std::string nccl_version() {
+  int number = 0;
+  check(NCCL(ncclGetVersion)(&number), "telling its version");
+  return fmt::format("{}.{}.{}", number / 10000, number / 100 % 100, number % 100);
+}
 
 std::unique_ptr<Group> with_nccl(std::unique_ptr<Group> group, double timeout_seconds) {
   if (group->size() == 1) return group;

@@ -99,8 +99,16 @@ void Job::check_faults(const std::vector<Config>& configs) const {
 
 Exit Job::once(const std::function<Exit()>& work) const {
   Exit exit = Exit::done;
-  world().together([&] {
+  std::exception_ptr failure;
+  try {
     if (world().index() == 0) exit = work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  // The work may take longer than the time-out.
+  world().rest();
+  world().together([&] {
+    if (failure) std::rethrow_exception(failure);
   });
   return world().share(exit, 0);
 }
@@ -110,6 +118,7 @@ void Job::print(const Value& json, const std::string& text) const {
 }
 
 void write_out(std::string_view bytes) {
+  Console::clear();
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0) {
     fail(Exit::failed, "cannot write to standard output: {}", std::generic_category().message(errno));
   }

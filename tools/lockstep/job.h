@@ -7,6 +7,7 @@
 #include "kernels/op_list.h"
 #include "kernels/support/console.h"
 #include "tools/lockstep/command_line.h"
+#include "tools/lockstep/version.h"
 #include "trainer/config/config.h"
 
 namespace lockstep {
@@ -16,6 +17,7 @@ class Job {
   Job(const Launch& launch, Group& world, const CommonOptions& options);
 
   Group& world() const { return gpu_world_ ? *gpu_world_ : cpu_world_; }
+  const Launch& launch() const { return launch_; }
   const Console& console() const { return console_; }
   const std::string& host() const { return launch_.placements()[launch_.rank()].host; }
   bool wants_json() const { return options_.json; }

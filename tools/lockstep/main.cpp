@@ -8,17 +8,6 @@
 namespace lockstep {
 namespace {
 
-std::vector<std::unique_ptr<Command>> all_commands() {
-  std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {train_subcommand, triage_subcommand, reproduce_subcommand, rewind_subcommand, diff_subcommand,
-                          inspect_subcommand, log_subcommand, eval_subcommand, sample_subcommand, export_subcommand,
-                          campaign_subcommand, scan_subcommand, links_subcommand, sentinel_subcommand,
-                          telemetry_subcommand, fleet_subcommand, quarantine_subcommand}) {
-    commands.push_back(make());
-  }
-  return commands;
-}
-
 void report(const Error& error, bool json) {
   Console(true).say("error: {}", error.what());
   if (!json) return;
@@ -28,11 +17,13 @@ void report(const Error& error, bool json) {
   std::fflush(stdout);
 }
 
-Exit run_command(const Launch& launch, Group& world, int argc, const char* const* argv) {
+Exit run_command(const Launch& launch, Group& world, int argc, const char* const* argv,
+                 const std::function<void(const Error&)>& tell) {
   const auto commands = all_commands();
   CommonOptions options;
   Invocation invocation;
   world.together([&] { invocation = parse_command_line(argc, argv, commands, options); });
+  launch.watch(options.timeout_seconds, tell);
   Job job(launch, world, options);
   if (invocation.command != nullptr) return invocation.command->run(job);
   return job.once([&] {
@@ -46,15 +37,13 @@ Exit run(int argc, const char* const* argv) {
   const Launch launch;
   const auto world = launch.world(cpu_seats(launch.placements()));
   Exit exit = Exit::failed;
+  const auto tell = [json](const Error& error) { report(error, json); };
   // An error that only this rank has met must end the job: the others may be waiting for it.
-  const auto give_up = [&](const Error& error) {
-    report(error, json);
-    launch.abort(error.exit());
-  };
+  const auto give_up = [&](const Error& error) { launch.abort(error, tell); };
   try {
-    exit = run_command(launch, *world, argc, argv);
+    exit = run_command(launch, *world, argc, argv, tell);
   } catch (const SharedError& error) {
-    if (world->index() == 0) report(error, json);
+    if (world->index() == 0) tell(error);
     exit = error.exit();
   } catch (const Error& error) {
     give_up(error);
