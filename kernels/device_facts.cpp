@@ -25,16 +25,14 @@ Value cpu_fact(std::string_view key) {
   return {};
 }
 
-Value unless_empty(const std::string& text) { return text.empty() ? Value() : Value(text); }
-
 }  // namespace
 
 Value device_facts(const Device& device, const Backend& backend) {
   utsname system{};
   uname(&system);
   Value facts = Value::map({{"device", device.name},
-                            {"hardware", unless_empty(device.hardware)},
-                            {"pci_address", unless_empty(device.pci_address)},
+                            {"hardware", null_if_empty(device.hardware)},
+                            {"pci_address", null_if_empty(device.pci_address)},
                             {"backend", backend.name()},
                             {"kernel", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
                             {"compiler", __VERSION__}});

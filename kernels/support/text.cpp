@@ -27,6 +27,11 @@ std::string plain_number(std::string_view text) {
   return plain;
 }
 
+bool has_leading_zero(std::string_view number) {
+  if (number.starts_with('-')) number.remove_prefix(1);
+  return number.size() > 1 && number[0] == '0' && is_digit(number[1]);
+}
+
 template <class T>
 std::optional<T> parse_whole_text(const std::string& text) {
   T value{};
@@ -53,7 +58,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::optional<int64_t> parse_integer(std::string_view text) {
   const std::string plain = plain_number(text);
-  if (plain.size() > 1 && plain[0] == '0') return std::nullopt;
+  if (has_leading_zero(plain)) return std::nullopt;
   if (const auto value = parse_whole_text<int64_t>(plain)) return value;
   // Only with an exponent: "2.000" may be somebody's two thousand.
   if (plain.find_first_of("eE") == std::string::npos) return std::nullopt;
@@ -105,7 +110,8 @@ std::string describe_bytes(double bytes) {
 std::string describe_duration(double seconds) {
   if (seconds < 100) return fmt::format("{:.2g}s", seconds < 99 ? seconds : 99);
   if (seconds < 3600) return fmt::format("{:.0f}m", seconds / 60);
-  return fmt::format("{:.1f}h", seconds / 3600);
+  if (seconds < 100 * 3600) return fmt::format("{:.1f}h", seconds / 3600);
+  return fmt::format("{:.1f}d", seconds / 86400);
 }
 
 std::vector<StepRange> merged(std::vector<StepRange> ranges) {

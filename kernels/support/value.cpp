@@ -93,4 +93,16 @@ void Value::push(Value value) {
   items_.push_back(std::move(value));
 }
 
+std::span<const Value> items_or_none(const Value& list) {
+  return list.is_null() ? std::span<const Value>() : std::span(list.items());
+}
+
+std::string text_or_empty(const Value& value) { return value.is_null() ? "" : value.text(); }
+
+Value null_if_empty(const std::string& text) { return text.empty() ? Value() : Value(text); }
+
+void merge(Value& map, const Value& more) {
+  for (const auto& [key, value] : more.members()) map.set(key, value);
+}
+
 }  // namespace lockstep

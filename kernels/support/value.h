@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -95,12 +96,20 @@ inline Value::Value(const char* value) : Value(std::string(value)) {}
 template <class T>
 Value::Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
 
+// For JSON in which null stands for "none" or "not known".
+std::span<const Value> items_or_none(const Value& list);
+std::string text_or_empty(const Value& value);
+Value null_if_empty(const std::string& text);
+
+/// Sets each member of `more` in `map`.
+void merge(Value& map, const Value& more);
+
 /// One line of JSON. Numbers that are not finite become null.
 std::string to_json(const Value& value, int indent = -1);
 /// `source` names the text in errors.
 Value parse_json(std::string_view text, std::string_view source);
 /// Every scalar comes back as text, for the caller to read by the type it expects. Repeated keys are refused.
-Value parse_yaml(const std::string& text, std::string_view source);
+Value parse_yaml(std::string text, std::string_view source);
 Value read_yaml_file(const std::string& path);
 
 }  // namespace lockstep

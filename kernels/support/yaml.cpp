@@ -1,6 +1,7 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <sstream>
@@ -25,7 +26,10 @@ class TreeBuilder : public YAML::EventHandler {
   void OnDocumentStart(const YAML::Mark&) override {}
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({Value(), 1}, mark.line + 1, anchor); }
-  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    check_tag(mark, tag);
+    if (text.find('\0') != std::string::npos) refuse("{}:{}: a value holds a NUL character", source_, mark.line + 1);
     add({Value(text), 1 + std::ssize(text) / 64}, mark.line + 1, anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -33,12 +37,14 @@ class TreeBuilder : public YAML::EventHandler {
     if (found == anchors_.end()) refuse("{}:{}: an alias stands inside what it names", source_, mark.line + 1);
     add(found->second, mark.line + 1, YAML::NullAnchor);
   }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {
+    check_tag(mark, tag);
     open(mark, anchor);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value) override {
+    check_tag(mark, tag);
     open(mark, anchor);
   }
   void OnSequenceEnd() override { close(Value::list(std::move(open_.back().children))); }
@@ -55,6 +61,14 @@ class TreeBuilder : public YAML::EventHandler {
     int64_t weight_before;
     std::vector<Value> children;
   };
+
+  /// Another program's tag, such as !include, changes what the value means.
+  void check_tag(const YAML::Mark& mark, const std::string& tag) const {
+    constexpr std::string_view kStandard = "tag:yaml.org,2002:";
+    static const std::set<std::string> kHarmless = {"", "?", "!", "str", "int", "float", "bool", "seq", "map", "merge"};
+    if (!kHarmless.contains(tag.starts_with(kStandard) ? tag.substr(kStandard.size()) : tag))
+      refuse("{}:{}: the tag '{}' is not supported; write the value itself", source_, mark.line + 1, tag);
+  }
 
   void open(const YAML::Mark& mark, YAML::anchor_t anchor) {
     if (open_.size() >= kDeepest) refuse("{}:{}: nested more than {} deep", source_, mark.line + 1, kDeepest);
@@ -84,6 +98,7 @@ class TreeBuilder : public YAML::EventHandler {
   Value paired(std::vector<Value> children) const {
     std::vector<Value::Member> members;
     std::set<std::string> seen;
+    Value merged;
     for (size_t i = 0; i + 1 < children.size(); i += 2) {
       const Value& key = children[i];
       if (key.kind() != Value::Kind::text) refuse("{}:{}: a key must be a plain word", source_, key.line);
@@ -91,7 +106,20 @@ class TreeBuilder : public YAML::EventHandler {
         refuse("{}:{}: key '{}' is repeated; keep one of them", source_, key.line, key.text());
       }
       children[i + 1].line = key.line;
-      members.push_back({key.text(), std::move(children[i + 1])});
+      if (key.text() == "<<") {
+        merged = std::move(children[i + 1]);
+      } else {
+        members.push_back({key.text(), std::move(children[i + 1])});
+      }
+    }
+    if (!seen.contains("<<")) return Value::map(std::move(members));
+    // As YAML's merge key has it, a mapping's own keys come first, and then those of the earlier source.
+    for (const Value& other : merged.kind() == Value::Kind::list ? merged.items() : std::vector{merged}) {
+      if (other.kind() != Value::Kind::map)
+        refuse("{}:{}: '<<' takes a mapping, or a list of them", source_, merged.line);
+      for (const Value::Member& member : other.members()) {
+        if (seen.insert(member.key).second) members.push_back(member);
+      }
     }
     return Value::map(std::move(members));
   }
@@ -103,9 +131,27 @@ class TreeBuilder : public YAML::EventHandler {
   Value root_;
 };
 
+/// What editors and web pages leave in a file unseen, at the line where the parser gave up or before it.
+std::optional<std::string> hidden_cause(const std::string& text, int last_line) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 1; number <= last_line && std::getline(lines, line); ++number) {
+    const std::string code = line.substr(0, line.find('#'));
+    const size_t start = code.find_first_not_of(" \t\r");
+    if (code.starts_with("```")) return fmt::format("{}: a Markdown fence is not YAML; remove it", number);
+    if (start != std::string::npos && code.find('\t') < start)
+      return fmt::format("{}: a tab indents this line, and YAML takes only spaces", number);
+    if (code.find("\xC2\xA0") != std::string::npos)
+      return fmt::format("{}: has a no-break space, which is no space to YAML; type it again", number);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-Value parse_yaml(const std::string& text, std::string_view source) {
+Value parse_yaml(std::string text, std::string_view source) {
+  // yaml-cpp does not know a lone CR for the line end that it is.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::istringstream stream(text);
   TreeBuilder first(source);
   TreeBuilder second(source);
@@ -114,6 +160,7 @@ Value parse_yaml(const std::string& text, std::string_view source) {
     parser.HandleNextDocument(first);
     parser.HandleNextDocument(second);
   } catch (const YAML::Exception& error) {
+    if (const auto cause = hidden_cause(text, error.mark.line + 1)) refuse("{}:{}", source, *cause);
     refuse("{}:{}: not valid YAML: {}", source, error.mark.line + 1, error.msg);
   }
   if (const Value extra = second.take(); !extra.is_null()) {

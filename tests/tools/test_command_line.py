@@ -64,3 +64,16 @@ def test_the_run_is_named_after_its_config_and_has_one_writer():
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "another job" in lockstep("train", DRILL, code=1).err
         assert "another job" in lockstep("rewind", "runs/drill", 1, code=1).err
+
+
+def test_spaces_accents_and_brackets_in_paths_are_only_names():
+    folder = Path("données [1] à trier")
+    folder.mkdir()
+    (folder / "mon texte é.txt").write_text("abc def\n" * 500)
+    Path("plain.txt").write_text("abc def\n" * 500)
+    saved = DRILL.read_text().replace("builtin:sums", "mon texte *.txt").replace("\n", "\r\n")
+    (folder / "ma recette.yaml").write_bytes(saved.encode("utf-8-sig"))
+    keys = ["train.steps=2", "data.holdout=0.1", "optimizer.shard=true"]
+    done = train(folder / "résultat", *keys, config=folder / "ma recette.yaml", ranks=2)
+    assert done["state"] == train("plain", *keys, "data.train=plain.txt")["state"]
+    assert lockstep("triage", folder / "résultat")["verdict"] == "clean"

@@ -34,6 +34,17 @@ TEST(Config, NamesTheFileTheLineAndTheCause) {
            {"seed: [1", "not valid YAML"},
            {"---\nseed: 1", "c.yaml:5: a second YAML document"},
            {"x: " + std::string(100, '[') + std::string(100, ']'), "nested more than"},
+           {"seed: !env SEED", "c.yaml:4: the tag '!env' is not supported"},
+           {"data.validation: \"a\\0b\"", "c.yaml:4: a value holds a NUL"},
+           {"guard:\n\tshadow: 1", "c.yaml:5: a tab indents"},
+           {"guard:\xC2\xA0\n  shadow: 1", "c.yaml:4: has a no-break space"},
+           {"seed: \xE2\x80\x9C"
+            "1\xE2\x80\x9D",
+            "a typographic quote"},
+           {"```", "c.yaml:4: a Markdown fence"},
+           {"optimizer: {lr: 1,5}", "c.yaml:4: unknown key 'optimizer.5'"},
+           {"<<: 3", "c.yaml:4: '<<' takes a mapping"},
+           {"#" + std::string(1 << 20, ' '), "larger than the limit"},
            {"a: &a [*a]", "alias"}}) {
     const Path path = folder.write("c.yaml", std::string(kGood) + more);
     EXPECT_TRUE(fails_with(Exit::bad_input, message, [&] { complete_config(path); }));
@@ -59,6 +70,16 @@ TEST(Config, ReadsTheSameHoweverItWasSaved) {
       "\xEF\xBB\xBFmodel:\r\n  family: GPT2\r\n  layers: &two '2'\r\n  heads: *two\r\n  width: +32\r\n  context: 16\r\n"
       "data.train: [text.txt]\r\ntrain: {steps: 10_000}\r\noptimizer: {decay_steps: 1e4}\r\nguard:\r\n";
   EXPECT_EQ(to_setup(complete_config(folder.write("b.yaml", odd))), plain);
+  std::string returns(kGood);
+  std::ranges::replace(returns, '\n', '\r');
+  EXPECT_EQ(to_setup(complete_config(folder.write("c.yaml", returns))), plain);
+  std::string wide = "\xFF\xFE";
+  for (const char c : kGood) wide += std::string{c, '\0'};
+  EXPECT_EQ(to_setup(complete_config(folder.write("d.yaml", wide))), plain);
+  const std::string merged =
+      "model: {<<: [{layers: 2, heads: 9}, {layers: 7, width: 32}], heads: 2, context: !!int 16}\n"
+      "data: {train: text.txt}\ntrain: {steps: 10000}";
+  EXPECT_EQ(to_setup(complete_config(folder.write("e.yaml", merged))), plain);
 }
 
 TEST(Config, StartsPathsAtTheFileOrAtTheWorkingFolder) {

@@ -20,6 +20,7 @@ Config read_config(const std::string& path, const std::vector<std::string>& over
   Config config;
   config.source = path;
   const Value file = read_yaml_file(path);
+  if (file.is_null()) refuse("{}: is empty; a config has sections such as 'model:' and 'data:'", path);
   if (file.kind() != Value::Kind::map) {
     refuse("{}:{}: a config is a mapping with sections such as 'model:' and 'data:'", path, std::max(file.line, 1));
   }
@@ -57,11 +58,19 @@ Config from_setup(const std::string& json, const std::string& source) {
   Config config;
   config.source = source;
   const Value setup = parse_json(json, source);
+  const auto section = [&](const char* name, bool has_texts) -> const std::vector<Value::Member>& {
+    const Value& found = setup[name];
+    const auto is_text = [](const Value::Member& member) { return member.value.kind() == Value::Kind::text; };
+    if (found.kind() != Value::Kind::map || (has_texts && !std::ranges::all_of(found.members(), is_text)))
+      fail(Exit::damaged, "{}: the '{}' of its stored config are missing or malformed", source, name);
+    return found.members();
+  };
   KeyReader reader = reader_of(config);
-  for (const auto& [key, value] : setup["keys"].members()) reader.set(key, as_typed(value), source, "");
-  for (const auto& [key, content] : setup["contents"].members()) config.contents[key] = content.text();
-  for (const auto& [product, algorithm] : setup["algorithms"].members()) config.algorithms[product] = algorithm.text();
+  for (const auto& [key, value] : section("keys", false)) reader.set(key, as_typed(value), source, "");
+  for (const auto& [key, content] : section("contents", true)) config.contents[key] = content.text();
+  for (const auto& [product, algorithm] : section("algorithms", true)) config.algorithms[product] = algorithm.text();
   config.imported = setup["imported"];
+  complete_model(config);
   return config;
 }
 

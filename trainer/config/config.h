@@ -103,6 +103,7 @@ struct Config {
   std::map<std::string, std::string> places;
   std::string source;
 
+  int64_t tokens_per_step() const { return train.microbatches * train.microbatch_size * model.context; }
   bool has(const std::string& key) const { return places.contains(key); }
   /// Where `key` was given, or else the config's name.
   const std::string& place(const std::string& key) const { return has(key) ? places.at(key) : source; }

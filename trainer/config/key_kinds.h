@@ -5,6 +5,7 @@
 
 #include "kernels/support/text.h"
 #include "trainer/config/keys.h"
+#include "trainer/config/schema.h"
 
 namespace lockstep::key {
 
@@ -12,49 +13,60 @@ constexpr int64_t kMostSteps = 1'000'000'000'000;
 
 /// A key whose value is one word, which `parse` turns into an optional.
 template <class T, class Parse>
-Key scalar(std::string name, Scope scope, T& field, std::string expected, Parse parse) {
+Key scalar(std::string name, Scope scope, T& field, std::string expected, std::function<Value()> schema, Parse parse) {
   const auto set = [&field, parse](const Value& value, const Path&) {
     const auto parsed = value.kind() == Value::Kind::text ? parse(value.text()) : std::nullopt;
     if (parsed) field = *parsed;
     return parsed.has_value();
   };
-  return {std::move(name), scope, std::move(expected), set, [&field] {
+  return {std::move(name),
+          scope,
+          std::move(expected),
+          set,
+          [&field] {
             if constexpr (std::is_enum_v<T>) {
               return Value(static_cast<int64_t>(field));
             } else {
               return Value(field);
             }
-          }};
+          },
+          std::move(schema)};
 }
 
 inline Key integer(std::string name, Scope scope, int64_t& field, int64_t least, int64_t most = kMostSteps) {
   const std::string expected = most >= kMostSteps ? fmt::format("a whole number, {} or more", least)
                                                   : fmt::format("a whole number from {} to {}", least, most);
-  return scalar(std::move(name), scope, field, expected, [=](const std::string& text) {
-    const auto number = parse_integer(text);
-    return number && *number >= least && *number <= most ? number : std::nullopt;
-  });
+  return scalar(
+      std::move(name), scope, field, expected, [=] { return schema::number("integer", least, most); },
+      [=](const std::string& text) {
+        const auto number = parse_integer(text);
+        return number && *number >= least && *number <= most ? number : std::nullopt;
+      });
 }
 
 inline Key real(std::string name, Scope scope, double& field, double least, double most) {
-  return scalar(std::move(name), scope, field, fmt::format("a number from {} to {}", least, most),
-                [=](const std::string& text) {
-                  const auto number = parse_real(text);
-                  return number && *number >= least && *number <= most ? number : std::nullopt;
-                });
+  return scalar(
+      std::move(name), scope, field, fmt::format("a number from {} to {}", least, most),
+      [=] { return schema::number("number", least, most); },
+      [=](const std::string& text) {
+        const auto number = parse_real(text);
+        return number && *number >= least && *number <= most ? number : std::nullopt;
+      });
 }
 
 inline Key boolean(std::string name, Scope scope, bool& field) {
-  return scalar(std::move(name), scope, field, "true or false", parse_boolean);
+  return scalar(std::move(name), scope, field, "true or false", schema::boolean, parse_boolean);
 }
 
 /// `words` are in the order of the enumerators.
 template <class Enum>
 Key choice(std::string name, Scope scope, Enum& field, const std::vector<std::string>& words) {
-  Key key = scalar(std::move(name), scope, field, "one of " + join(words, ", "), [=](const std::string& text) {
-    const auto found = std::ranges::find(words, lower_case(text));
-    return found != words.end() ? std::optional(static_cast<Enum>(found - words.begin())) : std::nullopt;
-  });
+  Key key = scalar(
+      std::move(name), scope, field, "one of " + join(words, ", "), [=] { return schema::word_of(words); },
+      [=](const std::string& text) {
+        const auto found = std::ranges::find(words, lower_case(text));
+        return found != words.end() ? std::optional(static_cast<Enum>(found - words.begin())) : std::nullopt;
+      });
   key.get = [&field, words] { return Value(words.at(static_cast<size_t>(field))); };
   return key;
 }
@@ -71,18 +83,25 @@ Key choices(std::string name, Scope scope, std::vector<Enum>& field, const std::
     }
     return true;
   };
-  return {std::move(name), scope, "one or more of " + join(words, ", "), set, [&field, words] {
+  return {std::move(name),
+          scope,
+          "one or more of " + join(words, ", "),
+          set,
+          [&field, words] {
             return Value::list_of(field, [&](Enum one) { return Value(words.at(static_cast<size_t>(one))); });
-          }};
+          },
+          [words] { return schema::one_or_list(schema::word_of(words)); }};
 }
 
 inline Key count_or_all(std::string name, Scope scope, std::optional<int64_t>& field) {
-  Key key = scalar(std::move(name), scope, field, "a whole number, 1 or more, or 'all'", [](const std::string& text) {
-    using Parsed = std::optional<std::optional<int64_t>>;
-    const auto number = parse_integer(text);
-    if (lower_case(text) == "all") return Parsed(std::in_place);
-    return number >= 1 ? Parsed(std::in_place, number) : std::nullopt;
-  });
+  const auto either = [] { return schema::any_of({schema::number("integer", 1, {}), schema::word_of({"all"})}); };
+  Key key =
+      scalar(std::move(name), scope, field, "a whole number, 1 or more, or 'all'", either, [](const std::string& text) {
+        using Parsed = std::optional<std::optional<int64_t>>;
+        const auto number = parse_integer(text);
+        if (lower_case(text) == "all") return Parsed(std::in_place);
+        return number >= 1 ? Parsed(std::in_place, number) : std::nullopt;
+      });
   key.get = [&field] { return field ? Value(*field) : Value("all"); };
   return key;
 }
@@ -109,7 +128,12 @@ Key words(std::string name, Scope scope, std::vector<std::string>& field, std::s
     }
     return true;
   };
-  return {std::move(name), scope, std::move(expected), set, [&field] { return Value::list_of(field); }};
+  return {std::move(name),
+          scope,
+          std::move(expected),
+          set,
+          [&field] { return Value::list_of(field); },
+          [] { return schema::one_or_list(schema::text()); }};
 }
 
 inline Key paths(std::string name, std::vector<std::string>& field) {
@@ -138,7 +162,7 @@ inline Key folder(std::string name, std::string& field) {
     field = value.text().empty() ? "" : resolved(value.text(), base);
     return true;
   };
-  return {std::move(name), Scope::content, "a path", set, [&field] { return Value(field); }};
+  return {std::move(name), Scope::content, "a path", set, [&field] { return Value(field); }, schema::text};
 }
 
 }  // namespace lockstep::key

@@ -25,9 +25,14 @@ struct Key {
   /// Takes text or a list of text, and returns whether it was valid. Relative paths start at `base`.
   std::function<bool(const Value& value, const Path& base)> set;
   std::function<Value()> get;
+  /// The JSON Schema of a value. A function, because the table is made for every key that is read.
+  std::function<Value()> schema{};
 };
 
 /// The keys read and write `config`, which must outlive them.
 std::vector<Key> keys_of(Config& config);
+
+/// Of a file that sets `keys`, in sections or with dots. It checks each key alone.
+Value json_schema(const std::vector<Key>& keys, const std::string& title);
 
 }  // namespace lockstep

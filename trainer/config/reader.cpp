@@ -45,7 +45,9 @@ void KeyReader::set(const std::string& name, const Value& value, const std::stri
   if (value.is_null()) refuse("{}: '{}' has no value; it must be {}", place, name, key->expected);
   if (!key->set(value, base)) {
     const std::string found = value.kind() == Value::Kind::text ? ", not '" + value.text() + "'" : "";
-    refuse("{}: '{}' must be {}{}", place, name, key->expected, found);
+    const bool is_ascii = std::ranges::all_of(found, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+    refuse("{}: '{}' must be {}{}{}", place, name, key->expected, found,
+           is_ascii ? "" : ", which has a typographic quote, dash or space, or another character that is not ASCII");
   }
   places_[name] = place;
 }
