@@ -5,10 +5,13 @@ add_library(lockstep_checkpoint STATIC
   frames.cpp
   hdf5.cpp
   ledger.cpp
+  metrics.cpp
   records.cpp
   reproducer.cpp
   run_folder.cpp
+  run_lock.cpp
   safetensors.cpp
   schedule.cpp
-  seal.cpp)
+  seal.cpp
+  tensorboard.cpp)
 target_link_libraries(lockstep_checkpoint PUBLIC lockstep_kernels Threads::Threads PRIVATE HDF5::HDF5)

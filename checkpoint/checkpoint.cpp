@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "checkpoint/hdf5.h"
 #include "checkpoint/seal.h"
@@ -64,19 +65,28 @@ std::string part_name(int64_t number) { return fmt::format("part-{:04}.h5", numb
 /// The files that hold the tensors, with their seals checked. No link is followed.
 std::vector<Path> read_root(const Path& path, Checkpoint& checkpoint) {
   check_seal(path);
-  const Hdf5File file = Hdf5File::open(path);
+  const Hdf5File file = Hdf5File::open_with_links(path);
   read_header(file, path, checkpoint.header, checkpoint.state.scalars);
   const int64_t parts = file.integer("/", "parts");
-  if (parts == 0) return {path};
+  if (parts <= 0) return {path};
   const std::string folder = file.text("/", "parts_folder");
   if (!folder.ends_with(".parts") || folder.find('/') != std::string::npos)
     fail(Exit::damaged, "{}: its parts do not lie in a folder beside it", path.string());
+  const Path home = std::filesystem::canonical(path).parent_path();
   std::vector<Path> paths;
+  std::set<std::string> names;
   for (int64_t number = 0; number < parts; ++number) {
-    const Path& part = paths.emplace_back(std::filesystem::canonical(path).parent_path() / folder / part_name(number));
+    const Path& part = paths.emplace_back(home / *names.insert(folder + "/" + part_name(number)).first);
     if (!std::filesystem::exists(part))
       fail(Exit::damaged, "{}: its part {} is missing; keep that folder beside it", path.string(), part.string());
+    if (std::filesystem::canonical(part) != part)
+      fail(Exit::damaged, "{}: a symbolic link leads to its part {}; copy the part there", path.string(),
+           part.string());
     check_seal(part);
+  }
+  // Other programs do follow them.
+  for (const auto& [name, target] : file.links()) {
+    if (!names.contains(target)) fail(Exit::damaged, "{}: the link {} leads to none of its parts", path.string(), name);
   }
   return paths;
 }

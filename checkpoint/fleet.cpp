@@ -12,9 +12,6 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kKinds = {"fault", "quarantine", "lift", "scan", "suspicion"};
 
-Value or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
-std::string text_of(const Value& value) { return value.is_null() ? "" : value.text(); }
-
 std::string contents(const File& file) {
   std::string text(file.size(), '\0');
   file.read(0, std::as_writable_bytes(std::span(text)));
@@ -27,14 +24,15 @@ std::optional<DeviceEvent> parse_event(std::string_view line, const std::string&
   try {
     const auto* kind = std::ranges::find(kKinds, value["event"].text());
     if (kind == kKinds.end()) return std::nullopt;
-    const Device device{text_of(value["device"]), text_of(value["hardware"]), text_of(value["pci_address"])};
+    const Device device{text_or_empty(value["device"]), text_or_empty(value["hardware"]),
+                        text_or_empty(value["pci_address"])};
     if (device.name.empty() && device.hardware.empty()) refuse("it names no device");
     return DeviceEvent{.kind = static_cast<DeviceEvent::Kind>(kind - kKinds.begin()),
                        .device = device,
-                       .reason = text_of(value["reason"]),
+                       .reason = text_or_empty(value["reason"]),
                        .drill = !value["drill"].is_null() && value["drill"].boolean(),
                        .unix_time = value["unix_time"].is_null() ? 0 : value["unix_time"].integer(),
-                       .source = text_of(value["source"])};
+                       .source = text_or_empty(value["source"])};
   } catch (const Error& error) {
     refuse("{}: is not a device event: {}", place, error.what());
   }
@@ -70,9 +68,9 @@ void apply(const DeviceEvent& event, std::vector<Standing>& standings) {
 }  // namespace
 
 Value to_value(const Standing& s) {
-  return Value::map({{"device", or_null(s.device.name)},
-                     {"hardware", or_null(s.device.hardware)},
-                     {"pci_address", or_null(s.device.pci_address)},
+  return Value::map({{"device", null_if_empty(s.device.name)},
+                     {"hardware", null_if_empty(s.device.hardware)},
+                     {"pci_address", null_if_empty(s.device.pci_address)},
                      {"status", s.quarantined      ? "quarantined"
                                 : s.faults > 0     ? "watched"
                                 : s.is_suspected() ? "suspected"
@@ -132,14 +130,14 @@ void Fleet::append(const std::vector<DeviceEvent>& events) const {
   std::string lines;
   for (const DeviceEvent& event : events) {
     lines += to_json(Value::map({{"event", kKinds.at(static_cast<size_t>(event.kind))},
-                                 {"device", or_null(event.device.name)},
-                                 {"hardware", or_null(event.device.hardware)},
-                                 {"pci_address", or_null(event.device.pci_address)},
+                                 {"device", null_if_empty(event.device.name)},
+                                 {"hardware", null_if_empty(event.device.hardware)},
+                                 {"pci_address", null_if_empty(event.device.pci_address)},
                                  {"reason", event.reason},
-                                 {"run", or_null(event.run)},
+                                 {"run", null_if_empty(event.run)},
                                  {"step", event.step},
                                  {"drill", event.drill},
-                                 {"source", or_null(event.source)},
+                                 {"source", null_if_empty(event.source)},
                                  {"unix_time", std::time(nullptr)}})) +
              "\n";
   }

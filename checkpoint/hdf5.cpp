@@ -27,6 +27,14 @@ hid_t stored_type(Type type) {
 
 }  // namespace
 
+std::string hdf5_version() {
+  const std::scoped_lock lock(library_mutex());
+  H5dont_atexit();
+  unsigned major = 0, minor = 0, release = 0;
+  H5get_libversion(&major, &minor, &release);
+  return fmt::format("{}.{}.{}", major, minor, release);
+}
+
 class Hdf5File::Handle {
  public:
   explicit Handle(hid_t id) : id_(id) {}
@@ -40,20 +48,27 @@ class Hdf5File::Handle {
   hid_t id_;
 };
 
-Hdf5File Hdf5File::create(const Path& path, int64_t user_block_bytes) { return {path, user_block_bytes, true}; }
+Hdf5File Hdf5File::create(const Path& path, int64_t user_block_bytes) { return {path, user_block_bytes, Mode::create}; }
 
-Hdf5File Hdf5File::open(const Path& path) { return {path, 0, false}; }
+Hdf5File Hdf5File::open(const Path& path) { return {path, 0, Mode::read}; }
 
-Hdf5File::Hdf5File(Path path, int64_t user_block_bytes, bool create)
-    : lock_(library_mutex()), path_(std::move(path)), writing_(create) {
+Hdf5File Hdf5File::open_with_links(const Path& path) { return {path, 0, Mode::read_with_links}; }
+
+Hdf5File::Hdf5File(Path path, int64_t user_block_bytes, Mode mode)
+    : lock_(library_mutex()), path_(std::move(path)), writing_(mode == Mode::create) {
   // After a failed write the library's own clean-up at exit can crash.
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Handle access = own(H5Pcreate(H5P_FILE_ACCESS), "the file");
   // No file is ever open for writing under its final name, and not every file system has locks.
   checked(H5Pset_file_locking(access, false, true), "the file");
-  if (!create) {
+  if (!writing_) {
     file_ = checked(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access), "the file");
+    // No destructor runs if this throws.
+    const Handle owner(file_);
+    if (const auto found = mode == Mode::read ? links() : decltype(links())(); !found.empty())
+      fail(Exit::damaged, "{}: {} is a link, which Lockstep never writes here", path_.string(), found.begin()->first);
+    H5Iinc_ref(file_);
     return;
   }
   const Handle creation = timeless(H5P_FILE_CREATE);
@@ -90,6 +105,37 @@ void Hdf5File::add_link(const std::string& name, const std::string& file) const 
   checked(H5Lcreate_external(file.c_str(), name.c_str(), file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT), name);
 }
 
+std::map<std::string, std::string> Hdf5File::links() const {
+  using Links = std::map<std::string, std::string>;
+  const auto collect = [](hid_t root, const char* name, const H5L_info_t* info, void* links) -> herr_t {
+    constexpr size_t kLongestBytes = 1 << 13;
+    if (info->type == H5L_TYPE_HARD) return 0;
+    const std::string path = std::string("/") + name;
+    std::string& target = (*static_cast<Links*>(links))[path];
+    if (info->type != H5L_TYPE_EXTERNAL || info->u.val_size > kLongestBytes) return 0;
+    std::vector<char> packed(info->u.val_size + 1);
+    const char* file = nullptr;
+    const char* object = nullptr;
+    if (H5Lget_val(root, name, packed.data(), info->u.val_size, H5P_DEFAULT) < 0 ||
+        H5Lunpack_elink_val(packed.data(), info->u.val_size, nullptr, &file, &object) < 0)
+      return -1;
+    if (object == path) target = file;
+    return 0;
+  };
+  Links links;
+  checked(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_NATIVE, collect, &links), "its links");
+  return links;
+}
+
+/// A dataset too can keep its values in other files, or ask for a filter that the library would load.
+Hdf5File::Handle Hdf5File::open_dataset(const std::string& name) const {
+  Handle dataset = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT), name);
+  const Handle properties = own(H5Dget_create_plist(dataset), name);
+  if (H5Pget_layout(properties) != H5D_CONTIGUOUS || H5Pget_external_count(properties) != 0)
+    fail(Exit::damaged, "{}: {} is not stored in one piece in this file", path_.string(), name);
+  return dataset;
+}
+
 std::vector<std::string> Hdf5File::children(const std::string& group) const {
   std::vector<std::string> names;
   const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
@@ -117,7 +163,7 @@ void Hdf5File::write_tensor(const std::string& name, Type type, const std::vecto
 }
 
 std::vector<int64_t> Hdf5File::shape_of(const std::string& name) const {
-  const Handle space = own(H5Dget_space(own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT), name)), name);
+  const Handle space = own(H5Dget_space(open_dataset(name)), name);
   std::vector<hsize_t> sizes(checked(H5Sget_simple_extent_ndims(space), name));
   checked(H5Sget_simple_extent_dims(space, sizes.data(), nullptr), name);
   return {sizes.begin(), sizes.end()};
@@ -128,7 +174,7 @@ void Hdf5File::read_floats(const std::string& name, std::span<float> values) con
 }
 
 void Hdf5File::read_tensor(const std::string& name, Type type, std::span<std::byte> bytes) const {
-  const Handle dataset = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT), name);
+  const Handle dataset = open_dataset(name);
   checked(H5Sget_simple_extent_npoints(own(H5Dget_space(dataset), name)) == std::ssize(bytes) / size_of(type) ? 0 : -1,
           name);
   checked(H5Dread(dataset, stored_type(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()), name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <span>
 #include <string>
@@ -12,13 +13,19 @@
 
 namespace lockstep {
 
+/// Of the library in use.
+std::string hdf5_version();
+
 /// Objects are named by their path, such as /adam/m/embed.tokens. One file is open at a time in a process, since not
 /// every build of the library is thread-safe. Files carry no time stamps, so equal contents give equal bytes.
 class Hdf5File {
  public:
   /// Leaves `user_block_bytes` free at the start, which the library ignores.
   static Hdf5File create(const Path& path, int64_t user_block_bytes);
+  /// Fails as `damaged` if the file has a link, which could lead to any other file.
   static Hdf5File open(const Path& path);
+  /// For reading attributes of "/" and `links` alone.
+  static Hdf5File open_with_links(const Path& path);
   Hdf5File(const Hdf5File&) = delete;
   Hdf5File& operator=(const Hdf5File&) = delete;
   ~Hdf5File();
@@ -28,6 +35,8 @@ class Hdf5File {
   void add_group(const std::string& name) const;
   /// To the object of the same name in another file.
   void add_link(const std::string& name, const std::string& file) const;
+  /// The file that each link leads to, by the link's name. Empty for a link of a kind that `add_link` does not make.
+  std::map<std::string, std::string> links() const;
   std::vector<std::string> children(const std::string& group) const;
 
   void write_floats(const std::string& name, const std::vector<int64_t>& shape, std::span<const float> values) const;
@@ -49,7 +58,10 @@ class Hdf5File {
  private:
   class Handle;
 
-  Hdf5File(Path path, int64_t user_block_bytes, bool create);
+  enum class Mode : uint8_t { create, read, read_with_links };
+
+  Hdf5File(Path path, int64_t user_block_bytes, Mode mode);
+  Handle open_dataset(const std::string& name) const;
   int64_t checked(int64_t status, const std::string& what) const;
   Handle own(int64_t id, const std::string& what) const;
   Handle timeless(int64_t property_class) const;

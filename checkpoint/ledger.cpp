@@ -3,6 +3,27 @@
 #include <algorithm>
 
 namespace lockstep {
+namespace {
+
+/// Fails as `damaged` unless all that a step refers to is there, so that no reader has to check.
+void check_references(const StepRecord& record, const LaunchRecord& launch) {
+  if (std::ranges::adjacent_find(record.ranks, std::greater_equal(), &RankRecord::rank) != record.ranks.end() ||
+      (!record.shards.empty() && record.shards.size() != record.ranks.size()))
+    fail(Exit::damaged, "the ranks of step {} are out of order, or are not those of its shards", record.step);
+  for (const RankRecord& rank : record.ranks) launch.seat(rank.rank);
+  for (int32_t place = 0; const Execution& execution : record.microbatches) {
+    record.of_rank(execution.rank);
+    if (execution.microbatch != place++)
+      fail(Exit::damaged, "the microbatches of step {} are out of order", record.step);
+  }
+  for (const Execution& execution : record.rechecks) {
+    record.of_rank(execution.rank);
+    if (execution.microbatch < 0 || execution.microbatch >= std::ssize(record.microbatches))
+      fail(Exit::damaged, "step {} rechecks a microbatch that it does not have", record.step);
+  }
+}
+
+}  // namespace
 
 Ledger::Ledger(const Path& path) : file_(File::open(path, Exit::failed)) {
   scan_ = scan_frames(file_, [this](const Frame& frame) { take(frame); });
@@ -16,6 +37,8 @@ void Ledger::take(const Frame& frame) {
   switch (frame.kind) {
     case FrameKind::origin:
       origin_ = unpack<Origin>(frame.payload);
+      if (origin_.step < 0 || origin_.step > StepRange::kOpen / 2)
+        fail(Exit::damaged, "the run begins at step {}", origin_.step);
       has_origin_ = true;
       break;
     case FrameKind::launch: launches_.push_back(unpack<LaunchRecord>(frame.payload)); break;
@@ -32,6 +55,7 @@ void Ledger::take_step(const Frame& frame) {
   if (launches_.empty() || record.step != last_step() + 1 || record.ranks.empty()) {
     fail(Exit::damaged, "step {} cannot follow step {}", record.step, last_step());
   }
+  check_references(record, launches_.back());
   const Entry entry{frame.position, launches_.size() - 1, record.state, record.chain,
                     record.is_verified() ? AuditMark::Kind::verified : AuditMark::Kind::owed};
   if (frame.kind == FrameKind::discarded) {

@@ -1,9 +1,9 @@
 #include "checkpoint/run_folder.h"
 
-#include <sys/file.h>
-
 #include <algorithm>
-#include <cerrno>
+
+#include "checkpoint/metrics.h"
+#include "checkpoint/run_lock.h"
 
 namespace lockstep {
 
@@ -96,14 +96,6 @@ void RunFolder::remove_temporaries() const {
   }
 }
 
-RunLock::RunLock(const RunFolder& folder) : file_(File::edit(folder.root() / "lock")) {
-  // Any other error means a file system without locks, where the run has to go unguarded.
-  if (flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    fail(Exit::failed, "{}: another job is writing this run; wait for it, or choose another folder",
-         folder.root().string());
-  }
-}
-
 bool is_on_live_branch(const RunFolder& folder, const Ledger& ledger, int64_t step, const CheckpointHeader& header) {
   const std::string path = folder.checkpoint(step);
   if (header.step != step) fail(Exit::damaged, "{}: holds step {}", path, header.step);
@@ -126,7 +118,7 @@ std::vector<int64_t> roll_back(const RunFolder& folder, LedgerWriter& ledger, in
 }
 
 Rewound rewind_run(const RunFolder& folder, int64_t step) {
-  const RunLock lock(folder);
+  const RunLock lock(folder.lock());
   const Ledger ledger(folder.ledger());
   if (step > ledger.last_step()) ledger.require_whole();
   if (step < ledger.origin().step || step > ledger.last_step()) {
@@ -142,6 +134,7 @@ Rewound rewind_run(const RunFolder& folder, int64_t step) {
   }
   LedgerWriter writer(folder.ledger(), ledger);
   rewound.superseded_checkpoints = roll_back(folder, writer, step);
+  cut_metrics_after(folder.root(), step);
   return rewound;
 }
 

@@ -16,6 +16,7 @@ class RunFolder {
 
   const Path& root() const { return root_; }
   Path ledger() const { return root_ / "ledger"; }
+  Path lock() const { return root_ / "lock"; }
   Path checkpoints() const { return root_ / "checkpoints"; }
   Path checkpoint(int64_t step) const;
   /// Fails as `damaged` if there are checkpoints and no ledger.
@@ -38,15 +39,6 @@ class RunFolder {
   std::vector<Path> parts_folders(const std::string& prefix) const;
 
   Path root_;
-};
-
-/// The right to write a run. The kernel gives it up when its holder dies.
-class RunLock {
- public:
-  explicit RunLock(const RunFolder& folder);
-
- private:
-  File file_;
 };
 
 /// Whether the checkpoint of `step` with this header belongs to the ledger's live branch. False if a rollback abandoned

@@ -36,7 +36,7 @@ Start Journal::begin_run(HostState& state) {
 
   const RunFolder& folder = plan_.folder;
   make_folder(folder.root());
-  plan_.lock.emplace(folder);
+  plan_.lock.emplace(folder.lock());
   if (folder.holds_run()) fail(Exit::failed, "{}: another job has just started this run", folder.root().string());
   make_folder(folder.checkpoints());
   folder.probe();
@@ -44,6 +44,7 @@ Start Journal::begin_run(HostState& state) {
   for (const StoredTensor& tensor : header_.tensors) origin.tensors.push_back(tensor.name);
   writer_.emplace(folder, ledger_.emplace(folder.ledger(), origin, launch_));
   is_stale_ = true;
+  open_metrics();
   return {step, digest, first_chain(step, digest), state.scalars, {}, step, step};
 }
 
@@ -52,6 +53,24 @@ void Journal::reopen() {
   header_.lineage = ledger.origin().lineage;
   header_.drill |= ledger.is_drill();
   writer_.emplace(plan_.folder, ledger_.emplace(plan_.folder.ledger(), ledger));
+  open_metrics();
+}
+
+void Journal::open_metrics() { metrics_.emplace(plan_.folder.root(), read(), plan_.config.tokens_per_step()); }
+
+void Journal::append_step(const StepRecord& record) {
+  append(record);
+  metrics_->add_step(record);
+}
+
+void Journal::append_validation(int64_t step, double loss) {
+  append(Note{step, "validation", to_json(Value::map({{"loss", loss}}))});
+  metrics_->add_validation(step, loss);
+}
+
+void Journal::poll() {
+  plan_.lock->require_held();
+  writer_->poll();
 }
 
 Start Journal::resume_run(HostState& state) {
@@ -76,7 +95,7 @@ Start Journal::resume_run(HostState& state) {
 }
 
 void Journal::take_over() {
-  plan_.lock.emplace(plan_.folder);
+  plan_.lock.emplace(plan_.folder.lock());
   is_stale_ = true;
   reopen();
 }
@@ -152,6 +171,7 @@ Checkpoint Journal::newest_usable_state(int64_t last) const {
 void Journal::roll_back_to(int64_t step) {
   writer_->wait();
   roll_back(plan_.folder, *ledger_, step);
+  metrics_->cut_after(step);
   is_stale_ = true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checkpoint/background_writer.h"
+#include "checkpoint/metrics.h"
 #include "kernels/support/console.h"
 #include "trainer/plan.h"
 
@@ -77,6 +78,9 @@ class Journal {
     ledger_->append(record);
     is_stale_ = true;
   }
+  /// These two go to the metrics as well.
+  void append_step(const StepRecord& record);
+  void append_validation(int64_t step, double loss);
   void append_discarded(const StepRecord& record) { ledger_->append_discarded(record); }
   /// Abandons the steps after `step`.
   void roll_back_to(int64_t step);
@@ -87,7 +91,7 @@ class Journal {
   void save(const Moment& moment, const Device& replica, const Retention& retention, std::optional<Parts> parts = {});
   bool is_idle_within(std::chrono::duration<double> patience) const { return writer_->is_idle_within(patience); }
   /// These throw what went wrong in the background. `finish` waits until the ledger too is on disk.
-  void poll() { writer_->poll(); }
+  void poll();
   void wait() { writer_->wait(); }
   void finish();
 
@@ -96,6 +100,7 @@ class Journal {
   Start begin_run(HostState& state);
   Start resume_run(HostState& state);
   void reopen();
+  void open_metrics();
   std::optional<Checkpoint> usable_checkpoint(int64_t step) const;
   Checkpoint newest_usable_state(int64_t last) const;
 
@@ -107,6 +112,7 @@ class Journal {
   /// The plan's reader lacks some of what has been written.
   bool is_stale_ = false;
   std::optional<LedgerWriter> ledger_;
+  std::optional<Metrics> metrics_;
   std::optional<BackgroundWriter> writer_;
 };
 

@@ -47,7 +47,7 @@ OnDisk read_stored(RunPlan& plan) {
     const CheckpointHeader parent = verify_checkpoint(*from);
     return {.run_setup = {}, .parent_setup = parent.setup, .first_step = parent.step, .has_parent = true};
   }
-  plan.lock.emplace(plan.folder);
+  plan.lock.emplace(plan.folder.lock());
   plan.ledger.emplace(plan.folder.ledger());
   plan.ledger->require_whole();
   if (from) check_same_parent(plan, *from);

@@ -3,6 +3,7 @@
 
 #include "checkpoint/fleet.h"
 #include "checkpoint/run_folder.h"
+#include "checkpoint/run_lock.h"
 #include "kernels/collectives/group.h"
 #include "kernels/support/console.h"
 #include "trainer/data/dataset.h"

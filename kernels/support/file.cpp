@@ -113,10 +113,11 @@ Mapping::~Mapping() {
 
 void Mapping::expect_random_access() const { ::madvise(bytes_.data(), bytes_.size(), MADV_RANDOM); }
 
-ScratchFolder::ScratchFolder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "lockstep-XXXXXX";
+ScratchFolder::ScratchFolder(const Path& within) {
+  std::string pattern = within / "lockstep-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr)
-    fail(Exit::failed, "{}: cannot make a temporary folder: {}", pattern, std::generic_category().message(errno));
+    fail(Exit::failed, "{}: cannot make a temporary folder: {}", within.string(),
+         std::generic_category().message(errno));
   path_ = pattern;
 }
 

@@ -57,10 +57,10 @@ class Mapping {
   std::span<std::byte> bytes_;
 };
 
-/// A new folder among the system's temporary files, which goes with its owner.
+/// A new folder, which goes with its owner.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  explicit ScratchFolder(const Path& within = std::filesystem::temp_directory_path());
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();

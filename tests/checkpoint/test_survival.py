@@ -3,16 +3,25 @@
 import json
 import os
 import signal
-import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 import crash_drill
 from drill import Bench
-from harness import DRILL, LOCKSTEP, ROOT, checkpoint, command, lockstep, log, train
-
-ENDLESS = ["train.steps=1000000", "checkpoint.every=1000000"]
+from harness import (
+    DRILL,
+    ENDLESS,
+    LOCKSTEP,
+    bad_disk,
+    checkpoint,
+    endless_job,
+    lockstep,
+    log,
+    process_of,
+    train,
+)
 
 
 def test_a_sample_of_the_crash_drill(tmp_path):
@@ -27,18 +36,12 @@ def goes_on_to_the_same_bits(step):
 
 @pytest.mark.parametrize(("ranks", "last"), [(1, signal.SIGINT), (3, signal.SIGTERM)])
 def test_a_signal_to_any_one_rank_checkpoints_or_stops(ranks, last):
-    words = command("train", DRILL, *ENDLESS, "--out", "run", "--json", ranks=ranks)
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
-        try:
-            next(line for line in job.stderr if line.startswith("step 1/"))
-            target = crash_drill.children(job.pid)[-1] if ranks > 1 else job.pid
-            os.kill(target, signal.SIGUSR1)
-            asked = int(next(line for line in job.stderr if "SIGUSR1" in line).split()[1].rstrip(":"))
-            time.sleep(0.05)
-            os.kill(target, last)
-            result = json.loads(job.communicate(timeout=60)[0])
-        finally:
-            job.kill()
+    with endless_job(ranks=ranks) as job:
+        target = process_of(job, ranks - 1)
+        os.kill(target, signal.SIGUSR1)
+        asked = int(next(line for line in job.stderr if "SIGUSR1" in line).split()[1].rstrip(":"))
+        os.kill(target, last)
+        result = json.loads(job.communicate(timeout=60)[0])
     assert job.returncode == 75 and last.name in result["reason"] and checkpoint("run", asked).exists()
     assert goes_on_to_the_same_bits(result["step"])
 
@@ -55,7 +58,7 @@ def test_a_time_limit_stops_with_a_checkpoint_unless_the_run_ends_first(healthy)
 )
 def test_a_full_disk_gets_one_message_and_the_last_good_checkpoint_survives(healthy, failure, shard):
     train("run", f"optimizer.shard={shard}", "--until", 16, ranks=2)
-    full = {"LD_PRELOAD": str(ROOT / "build/release/tests/libbad_disk.so"), "BAD_DISK": f"fail {failure}"}
+    full = bad_disk(f"fail {failure}")
     done = train("run", f"optimizer.shard={shard}", ranks=2, env=full, code=1)
     assert done.err.count("error:") == 1 and "No space left" in done.err and failure.split()[1] in done.err
     assert lockstep("inspect", "run")["checkpoints"] == [0, 16]
@@ -64,5 +67,22 @@ def test_a_full_disk_gets_one_message_and_the_last_good_checkpoint_survives(heal
 
 def test_a_folder_that_takes_no_checkpoint_is_found_out_before_the_first_step():
     train("run", "--until", 3)
-    full = {"LD_PRELOAD": str(ROOT / "build/release/tests/libbad_disk.so"), "BAD_DISK": "fail pwrite checkpoints"}
+    full = bad_disk("fail pwrite checkpoints")
     assert "No space left" in train("run", env=full, code=1).err and len(log("run")) == 3
+
+
+def test_without_locks_a_live_job_keeps_another_out_and_a_dead_one_does_not():
+    without = bad_disk("fail flock lock")
+    with endless_job(env=without):
+        second = train("run", *ENDLESS, env=without, code=1)
+        assert "has no locks" in second.err and "another job" in second["error"]
+    assert "sign of life" in train("run", *ENDLESS, "--until", 0, env=without).err
+    assert "sign of life" not in train("run", *ENDLESS, "--until", 0).err
+
+
+def test_a_job_whose_claim_was_taken_stops_writing():
+    with endless_job(env=bad_disk("fail flock lock")) as job:
+        while job.poll() is None:
+            Path("run/lock").write_text("another's claim")
+            time.sleep(0.05)
+        assert job.returncode == 1 and "another job" in job.stdout.read()

@@ -10,7 +10,6 @@
 #include "triage/plain_step.h"
 #include "triage/run_referee.h"
 #include "triage/triage.h"
-#include "triage/values.h"
 
 namespace lockstep::campaign {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "kernels/op_text.h"
 #include "triage/campaign/tracee.h"
-#include "triage/values.h"
 
 namespace lockstep::campaign {
 namespace {

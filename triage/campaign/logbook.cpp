@@ -14,7 +14,7 @@ RunFolder made(const Path& folder) {
 
 }  // namespace
 
-Logbook::Logbook(const Path& folder) : lock_(made(folder)), file_(File::edit(folder / "trials.jsonl")) {
+Logbook::Logbook(const Path& folder) : lock_(made(folder).lock()), file_(File::edit(folder / "trials.jsonl")) {
   std::string text(file_.size(), '\0');
   file_.read(0, std::as_writable_bytes(std::span(text)));
   size_t start = 0;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "checkpoint/run_folder.h"
+#include "checkpoint/run_lock.h"
 #include "kernels/support/value.h"
 
 namespace lockstep::campaign {

@@ -6,7 +6,6 @@
 #include "kernels/math/philox.h"
 #include "kernels/support/hash.h"
 #include "kernels/support/text.h"
-#include "triage/values.h"
 
 namespace lockstep::campaign {
 namespace {

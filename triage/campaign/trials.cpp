@@ -5,7 +5,6 @@
 
 #include "triage/campaign/coverage.h"
 #include "triage/campaign/training.h"
-#include "triage/values.h"
 
 namespace lockstep::campaign {
 

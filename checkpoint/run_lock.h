@@ -1,0 +1,42 @@
+// The right to write a run, which a dead job does not keep.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "kernels/support/file.h"
+
+namespace lockstep {
+
+/// It is a lock of the kernel's. On a file system without those, the holder shows that it lives by rewriting the file
+/// every second, and a newcomer watches for that first.
+class RunLock {
+ public:
+  /// Fails if another job has it.
+  explicit RunLock(const Path& path);
+  RunLock(const RunLock&) = delete;
+  RunLock& operator=(const RunLock&) = delete;
+  ~RunLock();
+
+  /// Fails if this job stood still for so long that another took it for dead.
+  void require_held() const;
+
+ private:
+  [[noreturn]] void fail_as_taken() const;
+  void claim_without_lock();
+  /// False if the file holds another's claim.
+  bool renew();
+
+  File file_;
+  std::string holder_;
+  std::string claim_;
+  int64_t renewals_ = 0;
+  std::atomic<bool> is_lost_ = false;
+  std::jthread renewer_;
+};
+
+enum class Locking : uint8_t { held, taken, unsupported };
+/// Takes the kernel's lock without waiting. It lasts as long as `file`.
+Locking try_lock(const File& file);
+
+}  // namespace lockstep
