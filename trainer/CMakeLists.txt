@@ -1,10 +1,12 @@
 add_library(lockstep_trainer STATIC
   audit.cpp
+  checkpointer.cpp
   choices.cpp
   config/complete.cpp
   config/config.cpp
   config/keys.cpp
   config/reader.cpp
+  config/schema.cpp
   data/corpus.cpp
   data/dataset.cpp
   data/shard.cpp
@@ -19,6 +21,7 @@ add_library(lockstep_trainer STATIC
   guards/reading.cpp
   guards/statistics.cpp
   guards/vote.cpp
+  healer.cpp
   incidents.cpp
   instruments.cpp
   interrupts.cpp

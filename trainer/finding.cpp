@@ -61,7 +61,7 @@ Value to_value(const Finding& finding) {
        {"step", finding.step >= 0 ? Value(finding.step) : Value()},
        {"microbatch", finding.microbatch},
        {"site", name_of(finding.site)},
-       {"op", finding.op.empty() ? Value() : Value(finding.op)},
+       {"op", null_if_empty(finding.op)},
        {"guard", name_of(finding.guard)},
        {"witnesses", Value::list_of(finding.witnesses)},
        {"lone_witness", finding.lone_witness},

@@ -1,4 +1,4 @@
-// The line that a step prints, and the speed in it.
+// What a step prints: a bar on a terminal, and a plain line anywhere else.
 #pragma once
 
 #include "checkpoint/records.h"
@@ -13,11 +13,14 @@ class Progress {
 
   /// All time counts, and a step's tokens count once however often it is attempted, audited or redone.
   void spend(double seconds, int64_t step_reached);
-  /// About once a second. `audit_until` is 0 outside an audit.
-  void report(const StepRecord& record, int64_t audit_until, const Console& console);
+  /// A line about once a second. `audit_until` is 0 outside an audit, and `faults` counts those of this launch.
+  void report(const StepRecord& record, int64_t audit_until, int64_t faults, const Console& console);
   std::optional<double> tokens_per_second() const;
 
  private:
+  std::string pace(int64_t step) const;
+  void draw_bar(const StepRecord& record, int64_t audit_until, int64_t faults, const Console& console) const;
+
   const Config& config_;
   int64_t last_step_;
   int64_t calls_ = 0;
