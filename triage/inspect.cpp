@@ -5,7 +5,6 @@
 #include "checkpoint/run_folder.h"
 #include "trainer/config/config.h"
 #include "triage/stragglers.h"
-#include "triage/values.h"
 
 namespace lockstep {
 namespace {
@@ -20,10 +19,16 @@ void noting_damage(Inspection& inspection, const std::function<void()>& check) {
   }
 }
 
+Value stored_json(const std::string& json, Value::Kind kind, const char* what, const Path& source) {
+  Value value = parse_json(json, source.string());
+  if (value.kind() != kind) fail(Exit::damaged, "{}: {} is malformed", source.string(), what);
+  return value;
+}
+
 void add_recipe(Value& facts, const std::string& setup, const std::string& lineage, const Path& source) {
   const Config config = from_setup(setup, source);
   facts.set("parameters", Layout(config.model).size());
-  facts.set("lineage", parse_json(lineage, source.string()));
+  facts.set("lineage", stored_json(lineage, Value::Kind::list, "its lineage", source));
   facts.set("recipe", recipe_of(config));
 }
 
@@ -51,9 +56,10 @@ Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
   Value incidents = Value::list();
   Value anomalies = Value::list();
   for (const Note& note : ledger.notes()) {
-    if (note.kind == "incident") incidents.push(parse_json(note.json, folder.ledger().string()));
+    if (note.kind == "incident")
+      incidents.push(stored_json(note.json, Value::Kind::map, "an incident", folder.ledger()));
     if (note.kind != "anomaly") continue;
-    Value anomaly = parse_json(note.json, folder.ledger().string());
+    Value anomaly = stored_json(note.json, Value::Kind::map, "an anomaly", folder.ledger());
     anomaly.set("step", note.step);
     anomalies.push(anomaly);
   }

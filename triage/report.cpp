@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "triage/values.h"
-
 namespace lockstep {
 namespace {
 

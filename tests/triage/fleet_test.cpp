@@ -3,6 +3,8 @@
 
 #include "tests/support.h"
 #include "triage/fleet/link_analysis.h"
+#include "triage/fleet/scan.h"
+#include "triage/fleet/tester.h"
 
 namespace lockstep::fleet {
 namespace {
@@ -94,6 +96,19 @@ TEST(Links, NameNobodyOnAFewWrongSumsOrOnTwinsAndIgnoreAStrayTrial) {
 TEST(Links, CallTooFewTrialsInconclusive) {
   EXPECT_EQ(analyse_links(simulate(1, 3, 8, slow_node(0, 0)), {}).verdict(), Verdict::inconclusive);
   EXPECT_EQ(analyse_links({}, {}).verdict(), Verdict::inconclusive);
+}
+
+TEST(Scan, KeepsAFailureOnlyIfItWasAgainstTheMajoritysAnswers) {
+  std::vector<DeviceResult> devices(3);
+  devices[0].answers = {1, 2, 1};
+  devices[1].answers = {2};
+  devices[2].answers = {1, 1};
+  for (DeviceResult& device : devices) device.tests = {{"ops", 5, 3}};
+  check_answers(devices);
+  EXPECT_EQ(devices[0].tests.front().failures, 3);
+  EXPECT_EQ(devices[0].tests.back().name, "answers");
+  EXPECT_EQ(devices[1].tests.front().failures, 0);
+  EXPECT_EQ(devices[2].tests.size(), 1U);
 }
 
 }  // namespace

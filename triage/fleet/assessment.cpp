@@ -1,7 +1,5 @@
 #include "triage/fleet/assessment.h"
 
-#include "triage/values.h"
-
 namespace lockstep::fleet {
 
 Verdict Assessment::verdict() const {

@@ -41,7 +41,8 @@ class Election {
   std::vector<TestResult> run(double seconds, Pacer& pacer) {
     const Stopwatch watch;
     const auto alone = solo_group(group_.self());
-    for (int64_t step = 1; step == 1 || group_.share(watch.seconds() < seconds, 0); ++step) {
+    // A first tie between two gets one more step, in which second opinions can break it.
+    for (int64_t step = 1, least = 1; step <= least || group_.share(watch.seconds() < seconds, 0); ++step) {
       // Fewer than three cannot break a tie, and the state before the step is gone once it is taken.
       std::optional<Answer> other;
       Answer own;
@@ -54,7 +55,9 @@ class Election {
         own = answer_of(record);
         pacer.rest_if_due();
       });
+      const bool had_tied = has_tied_;
       if (!count(step, group_.gather(own), group_.gather(other))) stepper_->restore(first_);
+      if (has_tied_ && !had_tied) least = step + 1;
     }
     const bool has_witness =
         group_.size() > 1 || (stepper_->backend().gpu_stream() != nullptr && config_.train.math == Math::portable);

@@ -2,7 +2,6 @@
 
 #include "trainer/config/key_kinds.h"
 #include "trainer/config/reader.h"
-#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {

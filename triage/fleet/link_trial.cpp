@@ -1,9 +1,9 @@
 #include "triage/fleet/link_trial.h"
 
+#include "kernels/support/value.h"
+
 #include <fstream>
 #include <set>
-
-#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {

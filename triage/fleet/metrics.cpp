@@ -4,7 +4,6 @@
 #include <map>
 
 #include "triage/fleet/telemetry.h"
-#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {

@@ -25,25 +25,6 @@ bool all_fail_alike(const std::vector<DeviceResult>& devices) {
          });
 }
 
-/// A rank with one core has made its own answers, so the other ranks vouch for them.
-void check_answers(std::vector<DeviceResult>& devices) {
-  std::vector<Ballot> ballots;
-  for (const DeviceResult& device : devices) {
-    for (const Digest answer : device.answers) ballots.push_back({static_cast<int>(ballots.size()), answer});
-  }
-  const std::optional<Digest> truth = majority(ballots);
-  for (DeviceResult& device : devices) {
-    if (ballots.size() < 2 || (truth && std::ranges::count(device.answers, *truth) == std::ssize(device.answers)))
-      continue;
-    // What it failed against such answers says nothing of the device.
-    for (TestResult& test : device.tests) {
-      if (test.name != "memory" && test.name != "recipe") test = {test.name, 0, 0, "", "", "its answers are in doubt"};
-    }
-    device.tests.push_back(
-        {"answers", 1, 0, "", "", "its host's cores get other answers from the reference back end than others do"});
-  }
-}
-
 class Judge {
  public:
   Judge(const ScanRequest& request, const std::vector<Seat>& seats, const std::vector<DeviceResult>& devices)
@@ -164,6 +145,26 @@ class Judge {
 };
 
 }  // namespace
+
+void check_answers(std::vector<DeviceResult>& devices) {
+  std::vector<Ballot> ballots;
+  for (const DeviceResult& device : devices) {
+    for (const Digest answer : device.answers) ballots.push_back({static_cast<int>(ballots.size()), answer});
+  }
+  const std::optional<Digest> truth = majority(ballots);
+  for (DeviceResult& device : devices) {
+    if (ballots.size() < 2 || (truth && std::ranges::count(device.answers, *truth) == std::ssize(device.answers)))
+      continue;
+    // It was tested against its last answers. What it failed against wrong ones says nothing of it.
+    const bool had_truth = !device.answers.empty() && device.answers.back() == truth;
+    for (TestResult& test : device.tests) {
+      if (!had_truth && test.name != "memory" && test.name != "recipe")
+        test = {test.name, 0, 0, "", "", "its answers are in doubt"};
+    }
+    device.tests.push_back(
+        {"answers", 1, 0, "", "", "its host's cores get other answers from the reference back end than others do"});
+  }
+}
 
 Assessment scan(const ScanRequest& request, Group& group, Backend& backend) {
   const double seconds = request.recipe ? request.seconds / 2 : request.seconds;

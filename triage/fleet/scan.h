@@ -21,6 +21,10 @@ struct ScanRequest {
   Path sysfs = "/sys";
 };
 
+struct DeviceResult;
+/// A rank with one core has made its own answers, so the other ranks vouch for them.
+void check_answers(std::vector<DeviceResult>& devices);
+
 /// Every member calls it and gets the result. A CPU back end must have one thread, which visits each core in turn.
 Assessment scan(const ScanRequest& request, Group& group, Backend& backend);
 

@@ -12,7 +12,6 @@
 #include "checkpoint/run_folder.h"
 #include "triage/fleet/kernel_log.h"
 #include "triage/stragglers.h"
-#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {

@@ -7,7 +7,6 @@
 #include "kernels/cuda/nvml.h"
 #include "kernels/cuda/nvml_abi.h"
 #include "kernels/support/text.h"
-#include "triage/values.h"
 
 namespace lockstep::fleet {
 namespace {
