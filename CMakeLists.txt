@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
+project(lockstep VERSION 0.1.0 DESCRIPTION "Transformer trainer that finds the device that silently miscomputes"
+  LANGUAGES C CXX)
 
-option(LOCKSTEP_TESTS "Build the tests" ON)
+option(LOCKSTEP_TESTS "Build the tests and benchmarks" OFF)
 option(LOCKSTEP_CUDA "Build the CUDA back end, if there is a toolkit with NCCL" ON)
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 
@@ -10,6 +11,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# An installed binary must find the site's own MPI and HDF5 again, whatever modules are loaded.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -71,6 +74,8 @@ if(LOCKSTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(tools/cmake/install.cmake)
 
 # Most of the time that a file takes goes to these.
 set(usual_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <future> <map> <memory> <optional> <set> <span>

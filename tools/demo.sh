@@ -3,14 +3,19 @@
 # on a device that keeps failing heals itself.
 set -euo pipefail
 # shellcheck source=tools/common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$(readlink -f "$0")")/common.sh"
 
-"$ROOT/tools/setup.sh"
+if [ -f "$ROOT/CMakeLists.txt" ]; then
+  "$ROOT/tools/setup.sh"
+  export PATH="$ROOT/build/release:$PATH"
+else
+  # It is installed, as lockstep-demo beside lockstep.
+  PATH="$(cd "$(dirname "$0")" && pwd):$PATH"
+fi
 use_local_mpi
 unset LOCKSTEP_FAULTS LOCKSTEP_FLEET
 # Four ranks would need four GPUs, and the story is the same on CPUs.
 export CUDA_VISIBLE_DEVICES=
-export PATH="$ROOT/build/release:$PATH"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp "$ROOT/configs/quick.yaml" "$work"

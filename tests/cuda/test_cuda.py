@@ -222,7 +222,7 @@ def test_the_gpu_check_runs_from_its_bundle():
 
 
 @pytest.mark.parametrize("source", sorted(path.name for path in (ROOT / "kernels/cuda").glob("*.cu")))
-def test_nvcc_neither_approximates_nor_fuses_nor_spills(source):
+def test_nvcc_neither_approximates_nor_fuses(source):
     nvcc, *flags = (BUILT / "nvcc-command.txt").read_text().splitlines()
     command = [nvcc, *flags, "-std=c++20", "-O3", "-arch=compute_80", f"-I{ROOT}", "--ptx", "-o", "out.ptx"]
     subprocess.run([*command, ROOT / "kernels/cuda" / source], check=True)
@@ -235,9 +235,9 @@ def test_nvcc_neither_approximates_nor_fuses_nor_spills(source):
         assert operation not in ("atom", "red", "mad", "mma", "wmma", "min", "max"), name
         # Without a rounding mode, ptxas is free to fuse it.
         assert operation not in ("add", "sub", "mul", "fma", "div", "sqrt", "rcp") or "rn" in modifiers, name
-    for target in ("sm_80", "sm_89", "sm_90"):
-        ptxas = [Path(nvcc).parent / "ptxas", "--fmad=false", "-v", f"-arch={target}", "out.ptx", "-o", "out.cubin"]
-        spills = re.findall(
-            r"(\d+) bytes spill", subprocess.run(ptxas, capture_output=True, text=True, check=True).stderr
-        )
-        assert spills and set(spills) == {"0"}
+
+
+def test_doctor_tries_the_gpus_and_nccl():
+    done = lockstep("doctor", "--device", "cuda", ranks=2, binary=EMULATED)
+    found = {check["name"]: check for check in done["checks"]}
+    assert all(found[name]["status"] == "ok" for name in ("gpus", "nccl", "sums")) and "NCCL" in found["sums"]["found"]

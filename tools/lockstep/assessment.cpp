@@ -23,8 +23,7 @@ Exit conclude(const Job& job, fleet::Assessment assessment) {
 void attach_telemetry(const Job& job, Value& findings) {
   Group& world = job.world();
   std::vector<std::string> named;
-  for (const Value& finding : findings.items())
-    named.push_back(finding["hardware"].is_null() ? "" : finding["hardware"].text());
+  for (const Value& finding : findings.items()) named.push_back(text_or_empty(finding["hardware"]));
   const std::string& uuid = world.self().device.hardware;
   std::string own;
   for (const auto& some : world.gather(named)) {

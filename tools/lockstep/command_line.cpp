@@ -2,12 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "checkpoint/checkpoint.h"
-#include "checkpoint/frames.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/cuda/cuda.h"
 #include "kernels/support/text.h"
-#include "kernels/support/value.h"
+#include "tools/lockstep/version.h"
 
 namespace lockstep {
 namespace {
@@ -17,17 +14,20 @@ void declare_common(Arguments& arguments, CommonOptions& common, bool computes) 
   if (!computes) return;
   arguments.optional("--device", common.device, "DEVICE",
                      "cpu, cuda, or a GPU's UUID (default: cuda if there is a GPU)");
-  arguments.real("--timeout", common.timeout_seconds,
-                 "Seconds to wait for a GPU or for a sum among GPUs (default: 1800)");
+  arguments.seconds("--timeout", common.timeout_seconds,
+                    "How long to wait for a GPU or for another rank before naming it and failing (default: 30m)");
   arguments.integer("--threads", common.threads, 1, 1024, "Threads for each rank (default: its share of the cores)");
   arguments.optional("--kernels", common.kernels, "NAME",
                      "CPU kernels: auto, " + join(cpu_kernel_sets(), ", ") + "; all give the same bits");
 }
 
-std::string version_text() {
-  return fmt::format("lockstep {}\nledger format {}, checkpoint format {}, numerics {}\nCPU kernels: {}\nCUDA: {}\n",
-                     version(), kLedgerFormatVersion, kCheckpointFormatVersion, kNumericsVersion,
-                     join(cpu_kernel_sets(), ", "), cuda_build().empty() ? "none" : cuda_build());
+CLI::App& add_command(CLI::App& app, Command& command, CommonOptions& common) {
+  const Command::Help help = command.help();
+  CLI::App& own = *app.add_subcommand(help.name, help.summary)->footer("Example:\n  " + help.example);
+  Arguments arguments(own);
+  command.declare(arguments);
+  declare_common(arguments, common, help.computes);
+  return own;
 }
 
 }  // namespace
@@ -76,6 +76,14 @@ void Arguments::duration(const std::string& name, std::optional<double>& seconds
   app_.add_option_function<std::string>(name, set, help)->type_name("TIME");
 }
 
+void Arguments::seconds(const std::string& name, double& value, const std::string& help) {
+  const auto set = [=, &value](const std::string& text) {
+    value = parse_duration(text).value_or(parse_real(text).value_or(0));
+    if (value <= 0) refuse("{} must be a time above 0, such as 90, 30s or 10m, not '{}'", name, text);
+  };
+  app_.add_option_function<std::string>(name, set, help)->type_name("TIME");
+}
+
 void Arguments::probability(const std::string& name, double& value, const std::string& help) {
   const auto set = [=, &value](const std::string& text) {
     value = parse_real(text).value_or(0);
@@ -88,30 +96,52 @@ void Arguments::flag(const std::string& name, bool& value, const std::string& he
   app_.add_flag(name, value, help);
 }
 
-std::string version() { return LOCKSTEP_VERSION; }
+const char* const kSummary =
+    "Trains transformers bit for bit the same on any number of devices, and finds the device that miscomputed.";
 
-std::string versions() {
-  return to_json(Value::map({{"lockstep", version()},
-                             {"numerics", kNumericsVersion},
-                             {"cuda", cuda_build().empty() ? Value() : Value(cuda_build())}}));
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make :
+       {train_subcommand, triage_subcommand, reproduce_subcommand, rewind_subcommand, diff_subcommand,
+        inspect_subcommand, log_subcommand, eval_subcommand, sample_subcommand, export_subcommand, campaign_subcommand,
+        scan_subcommand, links_subcommand, sentinel_subcommand, telemetry_subcommand, fleet_subcommand,
+        quarantine_subcommand, doctor_subcommand, generate_subcommand}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
+
+std::vector<Usage> usage_of(const std::vector<std::unique_ptr<Command>>& commands) {
+  CLI::App app;
+  CommonOptions common;
+  std::vector<Usage> usages;
+  for (const auto& command : commands) {
+    Usage& usage = usages.emplace_back(Usage{command->help(), {}});
+    const CLI::App& own = add_command(app, *command, common);
+    for (const CLI::Option* option : own.get_options()) {
+      if (option == own.get_help_ptr()) continue;
+      usage.arguments.push_back({option->get_name(), option->get_expected_max() == 0 ? "" : option->get_type_name(),
+                                 option->get_description(), option->get_required()});
+    }
+  }
+  return usages;
 }
 
 Invocation parse_command_line(int argc, const char* const* argv, const std::vector<std::unique_ptr<Command>>& commands,
                               CommonOptions& common) {
-  CLI::App app(
-      "Trains transformers bit for bit the same on any number of devices, and finds the device that miscomputed.",
-      "lockstep");
+  CLI::App app(kSummary, "lockstep");
+  app.footer(
+      "Examples:\n"
+      "  mpirun -np 4 lockstep train gpt2.yaml --out runs/a    train, or go on with the run\n"
+      "  lockstep triage runs/a                                replay it, and name a device that miscomputed\n"
+      "  lockstep train --help                                 a command's options");
   bool wants_version = false;
-  app.add_flag("--version", wants_version, "Print the version");
+  app.add_flag("--version", wants_version, "Print the version, commit, formats and back ends");
+  app.add_flag("--json", common.json, "Print it as JSON");
   app.require_subcommand(0, 1);
   std::vector<std::string> names;
-  for (const auto& command : commands) {
-    const Command::Help help = command->help();
-    Arguments arguments(*app.add_subcommand(help.name, help.summary)->footer("Example:\n  " + help.example));
-    command->declare(arguments);
-    declare_common(arguments, common, help.computes);
-    names.push_back(help.name);
-  }
+  names.reserve(commands.size());
+  for (const auto& command : commands) names.push_back(add_command(app, *command, common).get_name());
   const std::string first = argc > 1 ? argv[1] : "";
   const bool is_command = std::ranges::count(names, first) > 0;
   if (!first.starts_with('-') && !is_command) {
@@ -129,7 +159,7 @@ Invocation parse_command_line(int argc, const char* const* argv, const std::vect
   for (const auto& command : commands) {
     if (app.got_subcommand(command->help().name)) return {command.get(), {}};
   }
-  return {nullptr, wants_version ? version_text() : app.help()};
+  return {nullptr, !wants_version ? app.help() : common.json ? versions() + "\n" : describe_version()};
 }
 
 }  // namespace lockstep

@@ -31,6 +31,8 @@ class Arguments {
                const std::string& help);
   void real(const std::string& name, double& value, const std::string& help);
   void duration(const std::string& name, std::optional<double>& seconds, const std::string& help);
+  /// Above 0, and without a unit in seconds.
+  void seconds(const std::string& name, double& value, const std::string& help);
   /// Above 0 and below 1.
   void probability(const std::string& name, double& value, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
@@ -73,10 +75,25 @@ struct Invocation {
 Invocation parse_command_line(int argc, const char* const* argv, const std::vector<std::unique_ptr<Command>>& commands,
                               CommonOptions& common);
 
-std::string version();
-/// JSON: this build and its formats.
-std::string versions();
+/// What the manual page and the completion are made from.
+struct Usage {
+  struct Argument {
+    std::string name;
+    /// Empty for a flag and for a positional argument.
+    std::string placeholder;
+    std::string help;
+    bool is_required = false;
 
+    bool is_option() const { return name.starts_with('-'); }
+  };
+  Command::Help help;
+  std::vector<Argument> arguments;
+};
+
+extern const char* const kSummary;
+std::vector<Usage> usage_of(const std::vector<std::unique_ptr<Command>>& commands);
+
+std::vector<std::unique_ptr<Command>> all_commands();
 std::unique_ptr<Command> train_subcommand();
 std::unique_ptr<Command> triage_subcommand();
 std::unique_ptr<Command> reproduce_subcommand();
@@ -94,5 +111,7 @@ std::unique_ptr<Command> sentinel_subcommand();
 std::unique_ptr<Command> telemetry_subcommand();
 std::unique_ptr<Command> fleet_subcommand();
 std::unique_ptr<Command> quarantine_subcommand();
+std::unique_ptr<Command> doctor_subcommand();
+std::unique_ptr<Command> generate_subcommand();
 
 }  // namespace lockstep

@@ -3,7 +3,6 @@
 
 #include "tools/lockstep/job.h"
 #include "trainer/choices.h"
-#include "trainer/finding.h"
 #include "trainer/saved_model.h"
 
 namespace lockstep {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "kernels/collectives/signals.h"
 #include "tools/lockstep/assessment.h"
 #include "tools/lockstep/profile.h"
 #include "trainer/footprint.h"
-#include "trainer/interrupts.h"
 #include "trainer/loop.h"
 #include "triage/report.h"
 #include "triage/run_referee.h"
@@ -35,7 +35,7 @@ Value to_json_result(const TrainResult& result, const RunPlan& plan, const Value
                      {"postponed_checkpoints", result.postponed_checkpoints},
                      {"probes", result.probes},
                      {"probe_seconds", result.probe_seconds},
-                     {"reason", result.reason.empty() ? Value() : Value(result.reason)},
+                     {"reason", null_if_empty(result.reason)},
                      {"run", plan.folder.root().string()},
                      {"drill", plan.request.drill}});
 }
@@ -124,7 +124,7 @@ class Train : public Command {
     request_.spares = spares_.value_or(0);
     world.together([&] { check_arguments(job); });
     if (is_dry_) return dry_run(job);
-    catch_interrupts();
+    signals::begin_noting();
     read_quarantine(job);
     const bool idle = is_excluded(world.self()) || is_quarantined(world.self());
     std::optional<RunPlan> plan;

@@ -98,6 +98,11 @@ const char* ncclGetErrorString(ncclResult_t result) {
   return result == ncclInvalidUsage ? "invalid usage" : "invalid argument";
 }
 
+ncclResult_t ncclGetVersion(int* version) {
+  *version = NCCL_VERSION_CODE;
+  return ncclSuccess;
+}
+
 ncclResult_t ncclGetUniqueId(ncclUniqueId* uniqueId) {
   std::snprintf(uniqueId->internal, sizeof uniqueId->internal, "/lockstep-nccl-%d-%u", getpid(),
                 std::random_device()());

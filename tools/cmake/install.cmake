@@ -1,0 +1,41 @@
+# What `cmake --install` and the Debian package hold.
+include(GNUInstallDirs)
+set(shared ${CMAKE_INSTALL_DATADIR}/lockstep)
+
+install(TARGETS lockstep)
+install(DIRECTORY configs DESTINATION ${shared})
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(FILES tools/common.sh DESTINATION ${shared}/tools)
+install(PROGRAMS tools/demo.sh tools/slurm/train.sbatch tools/tokenize_data.py DESTINATION ${shared}/tools)
+file(RELATIVE_PATH demo ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/lockstep/tools/demo.sh)
+file(CREATE_LINK ${demo} ${PROJECT_BINARY_DIR}/tools/lockstep-demo SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/tools/lockstep-demo TYPE BIN)
+
+# The binary writes these from the tables that it parses by. A cross build cannot run it, and goes without them.
+function(generate what file folder)
+  set(path ${PROJECT_BINARY_DIR}/generated/${file})
+  add_custom_command(OUTPUT ${path} COMMAND lockstep generate ${what} --out ${path} DEPENDS lockstep)
+  set(generated ${generated} ${path} PARENT_SCOPE)
+  install(FILES ${path} DESTINATION ${folder})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+  generate(man lockstep.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  generate(completion lockstep ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  generate(schema config.schema.json ${shared})
+endif()
+add_custom_target(installable ALL DEPENDS lockstep ${generated})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Lockstep project")
+set(CPACK_PACKAGE_DESCRIPTION "Lockstep trains transformers under MPI, bit for bit the same on any number of
+devices. It replays a run against its ledger, names the device that went
+wrong, and repairs the run.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, hdf5-tools")
+include(CPack)

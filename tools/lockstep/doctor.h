@@ -1,0 +1,27 @@
+// What `lockstep doctor` finds.
+#pragma once
+
+#include "kernels/collectives/group.h"
+#include "kernels/support/file.h"
+
+namespace lockstep {
+
+struct Check {
+  /// `skipped` could not be tried in this launch. A job runs in spite of a `warning`, and not with a `problem`.
+  enum class Status : uint8_t { ok, skipped, warning, problem };
+
+  std::string name;
+  Status status = Status::ok;
+  std::string found{};
+  std::string fix{};
+};
+
+template <class Archive>
+void fields(Archive& archive, Check& check) {
+  archive(check.name, check.status, check.found, check.fix);
+}
+
+/// Of the file system on which `out` lies or would be made. Every member calls it, and the first has the whole result.
+std::vector<Check> check_storage(Group& group, const Path& out);
+
+}  // namespace lockstep
