@@ -5,9 +5,12 @@ target_link_libraries(op_cases PUBLIC lockstep_kernels)
 
 add_executable(unit_tests
   checkpoint/storage_test.cpp
+  fuzz/readers.cpp
+  fuzz/readers_test.cpp
   kernels/backends_test.cpp
   kernels/faults_test.cpp
   kernels/math_test.cpp
+  kernels/roll_call_test.cpp
   model/transformer_test.cpp
   trainer/allocation_test.cpp
   trainer/config_test.cpp
@@ -19,11 +22,19 @@ add_executable(unit_tests
   triage/evidence_test.cpp)
 target_link_libraries(unit_tests PRIVATE op_cases lockstep_campaign GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> <filesystem> <functional> <fmt/core.h>)
 add_test(NAME unit_tests COMMAND unit_tests)
 
 # What tools/portability.sh runs with other compilers and on other processors.
 add_executable(portable_tests EXCLUDE_FROM_ALL kernels/backends_test.cpp trainer/step_test.cpp)
 target_link_libraries(portable_tests PRIVATE op_cases lockstep_trainer lockstep_faults GTest::gtest_main)
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzz_readers fuzz/fuzzer.cpp fuzz/readers.cpp)
+  target_link_libraries(fuzz_readers PRIVATE lockstep_triage lockstep_faults)
+  target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+  target_compile_definitions(fuzz_readers PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()
 
 add_library(bad_disk MODULE bad_disk.cpp)
 target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})
