@@ -25,7 +25,10 @@ KILLS_A_RUN = 5
 
 def children(process: int) -> list[int]:
     tasks = Path(f"/proc/{process}/task")
-    return [int(word) for file in tasks.glob("*/children") for word in file.read_text().split()]
+    try:
+        return [int(word) for file in tasks.glob("*/children") for word in file.read_text().split()]
+    except (FileNotFoundError, ProcessLookupError):
+        return []
 
 
 def is_gone(process: int) -> bool:

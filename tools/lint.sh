@@ -14,7 +14,7 @@ fi
 
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 files '*.cpp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
-files '*.sh' .ci/run tools/bench | xargs -0 shellcheck
+files '*.sh' '*.sbatch' .ci/run tools/bench | xargs -0 shellcheck
 build/lint/bin/ruff check --quiet
 build/lint/bin/ruff format --quiet --check
 build/lint/bin/mypy

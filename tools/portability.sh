@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Checks that other compilers and processors give the pinned digests.
 #
-#   tools/portability.sh [clang] [old-x86] [aarch64]      (default: all three, about fifteen minutes)
+#   tools/portability.sh [debug] [clang] [old-x86] [aarch64] [site]      (default: all, about twenty-five minutes)
 #
 # old-x86 runs the release build under qemu on a processor with neither AVX nor FMA. aarch64 cross-compiles against
-# Debian's arm64 libraries, which it unpacks under build/, and runs under qemu.
+# Debian's arm64 libraries, which it unpacks under build/, and runs under qemu. site builds and installs against the
+# compiler, MPI and HDF5 of environment.yml, which takes micromamba, and runs the installed demo.
 set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
@@ -44,10 +45,14 @@ unpack_arm64_libraries() {
   touch "$sysroot/unpacked"
 }
 
-[ $# -gt 0 ] || set -- clang old-x86 aarch64
+[ $# -gt 0 ] || set -- debug clang old-x86 aarch64 site
 for target in "$@"; do
   echo "== $target"
   case $target in
+    debug)
+      build debug lockstep portable_tests
+      check build/debug
+      ;;
     clang)
       install_packages clang
       build clang lockstep portable_tests
@@ -64,6 +69,16 @@ for target in "$@"; do
       build aarch64 lockstep portable_tests
       check build/aarch64 qemu-aarch64 -L build/arm64
       ;;
-    *) echo "error: $target: expected clang, old-x86 or aarch64" >&2 && exit 2 ;;
+    site)
+      site=${LOCKSTEP_SITE:-$ROOT/build/site-packages}
+      [ -d "$site/conda-meta" ] || micromamba create --yes --quiet --prefix "$site" --file environment.yml
+      within() { micromamba run --prefix "$site" "$@"; }
+      within cmake -B build/site -G Ninja -DCMAKE_PREFIX_PATH="$site" -DLOCKSTEP_CUDA=OFF -DLOCKSTEP_TESTS=ON
+      within cmake --build build/site --parallel "$(build_jobs)" --target installable portable_tests
+      within cmake --install build/site --prefix "$site" >/dev/null
+      check build/site
+      within "$site/bin/lockstep-demo"
+      ;;
+    *) echo "error: $target: expected debug, clang, old-x86, aarch64 or site" >&2 && exit 2 ;;
   esac
 done

@@ -5,9 +5,9 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 "$ROOT/tools/setup.sh"
-install_packages python3 python3-pytest python3-numpy python3-pytest-xdist python3-h5py hdf5-tools iproute2
+install_packages python3 python3-pytest python3-numpy python3-pytest-xdist python3-h5py hdf5-tools iproute2 \
+  python3-jsonschema python3-yaml python3-xxhash groff-base dpkg-dev file
 build release all
-build debug lockstep
 use_local_mpi
 unset LOCKSTEP_FAULTS LOCKSTEP_FLEET
 cd "$ROOT"
@@ -18,4 +18,7 @@ python=/usr/bin/python3
 [ -x "$python" ] || python=python3
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-"$python" -m pytest -q -rs --numprocesses="$(build_jobs)" --basetemp="$scratch/tests" "$@"
+# pytest ends with 5 if the arguments select none of one kind.
+run() { "$python" -m pytest -q -rs --basetemp="$scratch/tests" "$@" || [ $? -eq 5 ]; }
+run -m "not alone" --numprocesses="$(build_jobs)" "$@"
+run -m alone "$@"

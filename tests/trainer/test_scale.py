@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DRILL, LOCKSTEP, ROOT, checkpoint, fault, lockstep, log, over_hosts, train
+from harness import DRILL, LOCKSTEP, ROOT, bad_disk, checkpoint, fault, lockstep, log, over_hosts, train
 
 
 def test_hosts_over_tcp_end_on_the_state_of_one_process(healthy):
@@ -70,9 +70,10 @@ def test_the_profile_counts_every_op_and_changes_no_bit(healthy):
     assert "GFLOP/s" in train("text", "--profile", "train.steps=1", as_json=False).out
 
 
+@pytest.mark.alone
 def test_the_schedule_backs_off_while_storage_is_stuck(healthy):
-    slow = {"LD_PRELOAD": str(ROOT / "build/release/tests/libbad_disk.so"), "BAD_DISK": "slow rename step-00000008"}
-    done = train("run", "checkpoint.every=1", "checkpoint.keep=all", env=slow)
+    slow = bad_disk("slow rename step-00000008")
+    done = train("run", "checkpoint.every=1", "checkpoint.keep=all", "checkpoint.stall=0.05", env=slow)
     kept = lockstep("inspect", "run")["checkpoints"]
     assert done["state"] == healthy[1] and "storage cannot keep up" in done.err
     assert kept[:9] == list(range(9)) and 9 not in kept and kept[-1] == 64 and done["postponed_checkpoints"] > 0

@@ -48,7 +48,6 @@ def test_the_state_depends_on_the_recipe_alone(family, precision):
     launches += [train("guarded", *short, "guard.shadow=1", "guard.abft.ops=*", "checkpoint.focus=4", ranks=2)]
     for kernels in lockstep("--version", as_json=False).out.split("CPU kernels: ")[1].splitlines()[0].split(", ")[:-1]:
         launches.append(train(kernels, *short, "--kernels", kernels))
-    launches.append(train("debug", *short, binary=ROOT / "build/debug/lockstep"))
     for launch in launches:
         assert (launch["state"], launch["validation_loss"]) == (expected["state"], expected["validation_loss"])
         assert launch["incidents"] == [] and "checksum" not in launch.err

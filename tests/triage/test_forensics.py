@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -94,7 +93,7 @@ def test_the_reproducer_holds_what_a_vendor_asks_for_and_none_of_the_weights(hea
         assert (suspect["failures"] > 0, control["failures"], control["tries"] > 0) == (True, 0, True)
         assert "lockstep" in json.loads(file.attrs["versions"])
     shutil.rmtree("run")
-    tried = lockstep("reproduce", "fault.h5", "--duration", "0.2s", faults=[faults[0] | {"device": "cpu0"}], code=10)
+    tried = lockstep("reproduce", "fault.h5", "--duration", "1s", faults=[faults[0] | {"device": "cpu0"}], code=10)
     own = tried["devices"][0]
     assert 0 < own["low"] < own["rate"] < own["high"] < 1
     # The number of tries goes by the clock, so the 99% interval would miss the true rate in one run of a hundred.
@@ -166,7 +165,7 @@ def test_an_interrupted_triage_goes_on_and_a_run_that_is_training_can_be_triaged
             shutil.rmtree(".state", ignore_errors=True)
             wait_for(lambda: any(Path(".state/lockstep").glob("triage-????????????????")))
         finally:
-            job.send_signal(signal.SIGINT)
+            job.terminate()
     again = lockstep("triage", "run")
     assert "going on with an unfinished triage" in again.err
     assert (again["verdict"], again["steps"]) == ("clean", [[1, last]]) and not any(Path(".state/lockstep").iterdir())

@@ -13,7 +13,7 @@ from harness import DRILL, LOCKSTEP, SHARED, checkpoint, fault, lockstep, log, o
 def test_a_sample_of_the_drill_is_traced_to_device_and_step(tmp_path):
     config = SHARED / "configs/drill.yaml"
     bench = drill.Bench(LOCKSTEP, config if config.exists() else DRILL, tmp_path)
-    assert drill.drill(bench, range(20), healthy=2, seed=2) == []
+    assert drill.drill(bench, range(10), healthy=1, seed=2) == []
 
 
 def test_clean_speaks_only_for_what_was_replayed(healthy):

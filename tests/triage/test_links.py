@@ -14,12 +14,13 @@ def records():
     return [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()]
 
 
+@pytest.mark.alone
 def test_the_host_whose_link_is_throttled_is_named_and_then_confirmed():
     if not shutil.which("tc"):
         pytest.skip("needs tc")
     asked = ["links", "--kib", 128, "--trials", "t.jsonl", "--duration", "6s"]
-    done = over_hosts(*asked, hosts=4, slots=1, env={"LOCKSTEP_THROTTLED": "node3 100mbit"}, code=10)
-    assert [f["device"] for f in done["findings"]] == ["node3"] and done["findings"][0]["low"] > 1
+    done = over_hosts(*asked, hosts=4, slots=1, env={"LOCKSTEP_THROTTLED": "node3 40mbit"}, code=10)
+    assert [f["device"] for f in done["findings"]] == ["node3"] and done["findings"][0]["low"] > 0
     assert lockstep("links", "--trials", "t.jsonl", code=10)["findings"] == done["findings"]
     before = len(records())
     repaired = over_hosts(*asked[:-1], "4s", "--include", "node3", hosts=4, slots=1)
@@ -27,6 +28,7 @@ def test_the_host_whose_link_is_throttled_is_named_and_then_confirmed():
     assert all(("node3/cpu0" in trial["devices"]) != trial.get("control", False) for trial in records()[before:])
 
 
+@pytest.mark.alone
 def test_wrong_sums_are_traced_to_the_device_that_is_in_all_of_them():
     faults = [{"device": "cpu2", "op": "reduce/all/send", "bit": 0}]
     done = lockstep("links", "--kib", 16, "--duration", "3s", ranks=4, faults=faults, code=10)

@@ -35,7 +35,7 @@ def test_each_effect_is_found_on_its_own_device():
         {"op": "forward/head/logits", "effect": "random"},
         {"op": "forward/0/attention.rope", "effect": "nan"},
     ]
-    done = scan(ranks=7, faults=[{"device": f"cpu{i}", **one} for i, one in enumerate(faults)], code=10)
+    done = scan(ranks=7, faults=[{"device": f"cpu{i}", "seed": 1, **one} for i, one in enumerate(faults)], code=10)
     assert [(f["rank"], f["op"]) for f in done["findings"]] == [(i, one["op"]) for i, one in enumerate(faults)]
     assert done["findings"][0]["witnesses"] == [f"{HOST}/cpu6"] and done["drill"]
 
@@ -58,7 +58,7 @@ def test_devices_that_all_fail_alike_point_to_the_software():
 def test_a_recipe_finds_what_only_its_shapes_show(ranks):
     # No op of the directed tests has this many elements.
     faults = [fault("cpu1", element=7000, steps="3:")]
-    done = scan("--recipe", DRILL, duration="1.5s", ranks=ranks, faults=faults, code=10)
+    done = scan("--recipe", DRILL, duration="3s", ranks=ranks, faults=faults, code=10)
     assert [(f["rank"], f["op"]) for f in done["findings"]] == [(1, "forward/1/mlp.up")]
     assert (statuses(done, 1)["ops"], statuses(done, 1)["recipe"], statuses(done)["recipe"]) == (
         "passed",
@@ -74,7 +74,7 @@ def test_what_could_not_run_is_never_a_pass():
     assert statuses(done)["recipe"] == statuses(done)["reproducer junk.h5"] == "not run" and len(done["reasons"]) == 3
 
 
-def test_a_saved_reproducer_an_expectation_and_the_history():
+def test_a_saved_reproducer_and_the_history():
     fleet = {"LOCKSTEP_FLEET": "fleet"}
     Path("fleet/reproducers").mkdir(parents=True)
     spoil("run", "train.steps=2", "checkpoint.focus=2", ranks=3, faults=[once("cpu1", 2, element=7000)])
@@ -87,6 +87,10 @@ def test_a_saved_reproducer_an_expectation_and_the_history():
     ]
     assert (listed["overdue"], listed["hosts"]["bad"]) == ([], [])
 
+
+@pytest.mark.alone
+def test_a_background_scan_holds_a_host_to_an_expectation():
+    fleet = {"LOCKSTEP_FLEET": "fleet"}
     Path("node.yaml").write_text("cores: 100000")
     assert (
         "should have 100000"

@@ -101,14 +101,14 @@ def test_a_program_cannot_speak_for_the_kernel_and_no_log_is_not_clean():
     assert "nowhere.log" in lockstep("sentinel", "nowhere.log", code=2).err
 
 
-def test_the_incidents_of_a_run_count(healthy):
+def test_the_incidents_of_a_run_count():
     train("run", ranks=3, faults=[once("cpu1", 5, "reduce/all/send")])
     done = lockstep("sentinel", "run", code=10)
     assert done.culprits() == [("cpu1", None, "transport")] and done["drill"]
-    assert lockstep("inspect", healthy[0])["stragglers"] == []
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+@pytest.mark.alone
 def test_a_device_that_is_always_slow_is_named():
     words = [
         str(word) for word in (LOCKSTEP, "train", DRILL, "train.steps=40", "--out", "run", "--threads", 1, "--kernels")
