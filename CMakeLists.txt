@@ -79,7 +79,7 @@ include(tools/cmake/install.cmake)
 
 # Most of the time that a file takes goes to these.
 set(usual_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <future> <map> <memory> <optional> <set> <span>
-  <string> <variant> <vector> <fmt/core.h>)
+  <string> <variant> <vector> <kernels/support/format.h>)
 list(TRANSFORM usual_headers REPLACE "^<(.*)>$" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
 foreach(name kernels checkpoint trainer triage campaign tools)
   target_precompile_headers(lockstep_${name} PRIVATE ${usual_headers})

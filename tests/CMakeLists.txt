@@ -22,7 +22,7 @@ add_executable(unit_tests
   triage/evidence_test.cpp)
 target_link_libraries(unit_tests PRIVATE op_cases lockstep_campaign GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> <filesystem> <functional> <fmt/core.h>)
+target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> <filesystem> <functional> <kernels/support/format.h>)
 add_test(NAME unit_tests COMMAND unit_tests)
 
 # What tools/portability.sh runs with other compilers and on other processors.

@@ -18,6 +18,7 @@ SEAMS = {
     "hdf5.h": "checkpoint/hdf5.cpp",
     "yaml-cpp/": "kernels/support/yaml.cpp",
     "nlohmann/": "kernels/support/json.cpp",
+    "fmt/": "kernels/support/format.h",
     "xxhash.h": "kernels/support/hash.cpp",
     "cublasLt.h": "kernels/cuda/tensor_cores.cpp",
     "nccl.h": "kernels/cuda/nccl_group.cpp",

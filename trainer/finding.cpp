@@ -1,12 +1,12 @@
 #include "trainer/finding.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <tuple>
 
 #include "kernels/support/text.h"
+
+#include "kernels/support/format.h"
 
 namespace lockstep {
 

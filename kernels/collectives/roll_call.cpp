@@ -1,13 +1,13 @@
 #include "kernels/collectives/roll_call.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "kernels/collectives/signals.h"
 #include "kernels/support/text.h"
+
+#include "kernels/support/format.h"
 
 namespace lockstep {
 namespace {

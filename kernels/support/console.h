@@ -1,12 +1,12 @@
 // Progress on stderr. Every rank holds a Console and one of them speaks, so that a job says each thing once.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <chrono>
 #include <cstdio>
 
 #include "kernels/support/text.h"
+
+#include "kernels/support/format.h"
 
 namespace lockstep {
 

@@ -1,11 +1,11 @@
 // The one exception type, which carries the exit code that the command ends with.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <stdexcept>
 #include <string>
 #include <utility>
+
+#include "kernels/support/format.h"
 
 namespace lockstep {
 

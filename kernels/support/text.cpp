@@ -1,6 +1,5 @@
 #include "kernels/support/text.h"
 
-#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -9,6 +8,8 @@
 #include <charconv>
 #include <cmath>
 #include <numeric>
+
+#include "kernels/support/format.h"
 
 namespace lockstep {
 namespace {

@@ -1,5 +1,6 @@
 #include "tests/kernels/op_cases.h"
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <random>

@@ -1,11 +1,11 @@
 #include "trainer/guards/statistics.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "kernels/math/portable.h"
+
+#include "kernels/support/format.h"
 
 namespace lockstep {
 namespace {

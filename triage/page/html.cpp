@@ -1,7 +1,5 @@
 #include "triage/page/html.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -9,6 +7,8 @@
 #include <set>
 
 #include "kernels/support/text.h"
+
+#include "kernels/support/format.h"
 
 namespace lockstep::html {
 namespace {
