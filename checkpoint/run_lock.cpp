@@ -30,37 +30,42 @@ Locking try_lock(const File& file) {
 RunLock::RunLock(const Path& path) : file_(File::edit(path)) {
   const Locking locking = try_lock(file_);
   if (locking == Locking::taken) fail_as_taken();
-  if (locking == Locking::unsupported) {
+  const bool has_lock = locking == Locking::held;
+  if (!has_lock) {
     Console(true).say(
         "warning: {}: this file system has no locks, so a claim that is renewed every second stands in for one",
         path.string());
   }
-  // Its holder may be on a host that has no locks, although this one has.
-  const std::string found = claim_in(path);
-  if (!found.empty()) Console(true).say("{}: is claimed; waiting {} s for a sign of life", path.string(), kPatience);
-  for (int waited = 0; !found.empty() && waited < kPatience; ++waited) {
-    std::this_thread::sleep_for(kRenewal);
-    const std::string now = claim_in(path);
-    if (now.empty()) break;
-    if (now != found) fail_as_taken();
-  }
-  if (!found.empty()) file_.truncate(0);
-  if (locking == Locking::unsupported) claim_without_lock();
+  const std::string kind = fmt::format("{} on {}, ", has_lock ? "locked" : "claimed", own_placement().host);
+  holder_ = fmt::format("{}process {}", kind, getpid());
+  // If a job on this host had the lock that this one now has, it is dead.
+  if (const std::string found = claim_in(path); !found.empty() && !(has_lock && found.starts_with(kind)))
+    outwait(found);
+  file_.truncate(0);
+  if (!renew()) fail_as_taken();
+  // Of two jobs that claim at once, the later writer's claim is the one that stays.
+  if (!has_lock) std::this_thread::sleep_for(kRenewal);
+  if (!renew()) fail_as_taken();
+  keep_renewing();
 }
 
 RunLock::~RunLock() {
-  if (!renewer_.joinable()) return;
   renewer_ = {};
   // If this fails, the next job only has to wait.
   if (!is_lost_) std::ignore = ftruncate(file_.descriptor(), 0);
 }
 
-void RunLock::claim_without_lock() {
-  holder_ = fmt::format("{} process {}", own_placement().host, getpid());
-  // Of two jobs that claim at once, the later writer's claim is the one that stays.
-  if (!renew()) fail_as_taken();
-  std::this_thread::sleep_for(kRenewal);
-  if (!renew()) fail_as_taken();
+void RunLock::outwait(const std::string& claim) const {
+  Console(true).say("{}: is claimed; waiting {} s for a sign of life", file_.path().string(), kPatience);
+  for (int waited = 0; waited < kPatience; ++waited) {
+    std::this_thread::sleep_for(kRenewal);
+    const std::string now = claim_in(file_.path());
+    if (now.empty()) return;
+    if (now != claim) fail_as_taken();
+  }
+}
+
+void RunLock::keep_renewing() {
   renewer_ = std::jthread([this](const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -80,9 +85,9 @@ bool RunLock::renew() {
   if (claim_in(file_.path()) != claim_) return false;
   // Of one length, so that each claim replaces the last whole.
   const std::string next = fmt::format("{:<299.299} {:>19}\n", holder_, ++renewals_);
-  file_.write(0, std::as_bytes(std::span(next)));
+  // Closing the file is what sends the write to such a server.
+  File::edit(file_.path()).write(0, std::as_bytes(std::span(next)));
   claim_ = next;
-  file_.sync();
   return true;
 }
 

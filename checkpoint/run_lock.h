@@ -8,8 +8,8 @@
 
 namespace lockstep {
 
-/// It is a lock of the kernel's. On a file system without those, the holder shows that it lives by rewriting the file
-/// every second, and a newcomer watches for that first.
+/// It is a lock of the kernel's. That may be missing, or not reach other hosts, so the holder also shows that it lives
+/// by rewriting the file every second, and a newcomer whom the lock tells nothing watches for that first.
 class RunLock {
  public:
   /// Fails if another job has it.
@@ -23,7 +23,8 @@ class RunLock {
 
  private:
   [[noreturn]] void fail_as_taken() const;
-  void claim_without_lock();
+  void outwait(const std::string& claim) const;
+  void keep_renewing();
   /// False if the file holds another's claim.
   bool renew();
 
