@@ -16,6 +16,7 @@ namespace {
 constexpr int64_t kLargestFileBytes = 1 << 20;
 constexpr int64_t kMostValues = 100'000;
 constexpr size_t kDeepest = 32;
+constexpr int kMostEmptyDocuments = 8;
 
 /// Builds a Value from parser events, which unlike yaml-cpp's own tree lets the limits act while aliases expand.
 class TreeBuilder : public YAML::EventHandler {
@@ -147,24 +148,49 @@ std::optional<std::string> hidden_cause(const std::string& text, int last_line) 
   return std::nullopt;
 }
 
+/// yaml-cpp does not know a lone CR for the line end that it is. In UTF-16 a NUL stands between CR and LF.
+void mend_line_ends(std::string& text) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\r') continue;
+    const size_t next = text.find_first_not_of('\0', i + 1);
+    if (next == std::string::npos || text[next] != '\n') text[i] = '\n';
+  }
+}
+
+/// Refuses what the parser would pass over, and a key with it.
+void check_for_hidden_keys(const std::string& text, std::string_view source) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 1; std::getline(lines, line); ++number) {
+    if (line.starts_with('%') && !line.starts_with("%YAML ") && !line.starts_with("%TAG "))
+      refuse("{}:{}: '%' begins a YAML directive; a comment begins with '#'", source, number);
+    for (const char* separator : {"\xC2\x85", "\xE2\x80\xA8", "\xE2\x80\xA9"}) {
+      if (line.find(separator) != std::string::npos)
+        refuse("{}:{}: has a Unicode line separator, which is no line end to YAML; type it again", source, number);
+    }
+  }
+}
+
 }  // namespace
 
 Value parse_yaml(std::string text, std::string_view source) {
-  // yaml-cpp does not know a lone CR for the line end that it is.
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  mend_line_ends(text);
+  check_for_hidden_keys(text, source);
   std::istringstream stream(text);
   TreeBuilder first(source);
-  TreeBuilder second(source);
   try {
     YAML::Parser parser(stream);
     parser.HandleNextDocument(first);
-    parser.HandleNextDocument(second);
+    // Counted, because on some mistakes the parser finds empty documents without end.
+    for (int documents = 1;; ++documents) {
+      TreeBuilder next(source);
+      if (!parser.HandleNextDocument(next)) break;
+      if (const Value extra = next.take(); !extra.is_null() || documents == kMostEmptyDocuments)
+        refuse("{}:{}: a second YAML document starts here; a file holds one", source, extra.line);
+    }
   } catch (const YAML::Exception& error) {
     if (const auto cause = hidden_cause(text, error.mark.line + 1)) refuse("{}:{}", source, *cause);
     refuse("{}:{}: not valid YAML: {}", source, error.mark.line + 1, error.msg);
-  }
-  if (const Value extra = second.take(); !extra.is_null()) {
-    refuse("{}:{}: a second YAML document starts here; a file holds one", source, extra.line);
   }
   return first.take();
 }

@@ -43,6 +43,10 @@ TEST(Config, NamesTheFileTheLineAndTheCause) {
             "a typographic quote"},
            {"```", "c.yaml:4: a Markdown fence"},
            {"optimizer: {lr: 1,5}", "c.yaml:4: unknown key 'optimizer.5'"},
+           {"---\n---\nseed: 1", "c.yaml:6: a second YAML document"},
+           {"%seed: 1", "c.yaml:4: '%' begins a YAML directive"},
+           {"# note\xE2\x80\xA8seed: 1", "c.yaml:4: has a Unicode line separator"},
+           {"# note\rseed: x", "c.yaml:5: 'seed' must be"},
            {"<<: 3", "c.yaml:4: '<<' takes a mapping"},
            {"#" + std::string(1 << 20, ' '), "larger than the limit"},
            {"a: &a [*a]", "alias"}}) {
