@@ -40,6 +40,17 @@ def test_two_ranks_check_their_sums_and_cannot_be_compared():
     assert done["findings"] == [] and done["gb_per_s"]["pair"] > 0
 
 
+def test_a_rank_that_shares_cores_is_not_named_for_its_speed():
+    draw = random.Random(1)
+    with open("t.jsonl", "w") as file:
+        for _ in range(300):
+            devices = [f"n0/cpu{rank}" for rank in draw.sample(range(4), 2)]
+            seconds = draw.gauss(1, 0.01) * (5 if "n0/cpu2" in devices else 1)
+            print(json.dumps({"devices": devices, "seconds": seconds, "crowded": True}), file=file)
+    done = lockstep("links", "--trials", "t.jsonl", code=12)
+    assert done["findings"] == [] and "n0/cpu2" in done["reasons"][0]
+
+
 def test_saved_trials_name_one_gpu_of_a_host():
     draw = random.Random(1)
     with open("t.jsonl", "w") as file:

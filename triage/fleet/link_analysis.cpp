@@ -122,6 +122,12 @@ class Analysis {
   bool name(const Suspect& suspect, const std::vector<size_t>& its, const Round& round) {
     const Shift shift = shift_of(its, round.critical.at(suspect.first));
     if (shift.estimate < least_effect()) return false;
+    if (least_effect() > kLeastEffect && suspect.second.find('/') != std::string::npos) {
+      out_.reasons.push_back(fmt::format(
+          "trials with {} are slower, but its ranks shared cores or a host, where their placement alone can do that",
+          suspect.second));
+      return false;
+    }
     const bool is_link = suspect.first == Unit::link;
     std::vector<std::string> twins;
     for (const auto& [other, theirs] : suspects_) {
