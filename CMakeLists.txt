@@ -28,6 +28,9 @@ set(flags -ffp-contract=off -fno-fast-math -fno-math-errno -Wall -Wextra $<$<BOO
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 warns of overlap inside std::string's own operator+ (GCC bug 105329).
   list(APPEND flags -Wno-restrict)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 14 and 15 give pages of these from inlined library code, on paths that cannot be taken.
+  list(APPEND flags -Wno-array-bounds -Wno-dangling-pointer -Wno-maybe-uninitialized -Wno-stringop-overflow)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 

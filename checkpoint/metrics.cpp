@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 
 namespace lockstep {
 namespace {
@@ -39,13 +40,24 @@ Metrics::Metrics(Path run, const Ledger& ledger, int64_t tokens_per_step)
     : run_(std::move(run)), tokens_per_step_(tokens_per_step), rows_(File::edit(rows_of(run_))) {
   cut_after(ledger.last_step());
   last_step_ = std::max(last_step_, ledger.origin().step);
-  while (last_step_ < ledger.last_step()) add_step(ledger.step(last_step_ + 1), std::nullopt);
+  std::map<int64_t, const Note*> validations;
+  for (const Note& note : ledger.notes()) {
+    if (note.kind == "validation") validations[note.step] = &note;
+  }
+  while (last_step_ < ledger.last_step()) {
+    add_step(ledger.step(last_step_ + 1), std::nullopt);
+    if (!validations.contains(last_step_)) continue;
+    const Value note = parse_json(validations[last_step_]->json, run_.string());
+    if (!note["loss"].is_null()) add_validation(last_step_, note["loss"].real());
+  }
+  if (validations.contains(last_step_)) validated_step_ = last_step_;
 }
 
 void Metrics::cut_after(int64_t step) {
   rows_ = File::edit(rows_of(run_));
   last_step_ = cut_metrics_after(run_, step);
   end_ = rows_.size();
+  if (validated_step_ > step) validated_step_ = -1;
   events_.reset();
   since_step_.reset();
 }
@@ -68,7 +80,7 @@ void Metrics::add_step(const StepRecord& record, std::optional<double> seconds) 
 }
 
 void Metrics::add_validation(int64_t step, double loss) {
-  if (step == last_step_) add_row(step, {{"validation_loss", loss}});
+  if (step == last_step_ && std::exchange(validated_step_, step) != step) add_row(step, {{"validation_loss", loss}});
 }
 
 void Metrics::add_row(int64_t step, const std::vector<Value::Member>& fields) {

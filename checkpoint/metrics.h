@@ -15,7 +15,7 @@ class Metrics {
   Metrics(Path run, const Ledger& ledger, int64_t tokens_per_step);
 
   void add_step(const StepRecord& record);
-  /// Passed over unless `step` is the last one, so that the rows stay in order.
+  /// Passed over unless `step` is the last one and has none yet, so that the rows stay in order.
   void add_validation(int64_t step, double loss);
   void cut_after(int64_t step);
 
@@ -28,6 +28,7 @@ class Metrics {
   File rows_;
   int64_t end_ = 0;
   int64_t last_step_ = 0;
+  int64_t validated_step_ = -1;
   /// Made for the first row after a start or a cut.
   std::optional<EventFile> events_;
   std::optional<Stopwatch> since_step_;

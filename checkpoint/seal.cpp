@@ -36,6 +36,7 @@ void seal(const Path& path) {
 }
 
 void write_sealed(const Path& path, const std::function<void(const Path&)>& write) {
+  require_replaceable(path);
   const Path temporary = temporary_for(path);
   try {
     write(temporary);

@@ -21,6 +21,19 @@ void Checkpointer::store() {
   Retention retention{course_.is_auditing(course_.result.step) ? std::nullopt : plan_.config.checkpoint.keep, pinned_};
   retention.pinned.insert(course_.result.verified);
   saver_.save(course_.holders, {course_.result.step, course_.result.state, course_.chain}, retention);
+  since_stored_ = {};
+}
+
+bool Checkpointer::is_writing_after(double patience_seconds) {
+  if (saver_.is_idle_within(patience_seconds)) return false;
+  const std::optional<double>& timeout = plan_.request.timeout_seconds;
+  if (team_.is_writer() && timeout && since_stored_.seconds() > *timeout) {
+    plan_.request.abort(
+        {Exit::failed,
+         fmt::format("{}: did not reach the disk within {} s (--timeout); the checkpoints before it are whole",
+                     plan_.folder.checkpoint(stored_).string(), *timeout)});
+  }
+  return true;
 }
 
 void Checkpointer::store_if_due() {
@@ -31,7 +44,7 @@ void Checkpointer::store_if_due() {
   const Stopwatch watch;
   const double patience = team_.group().share(stall_.patience_seconds(), 0);
   is_put_off_ = !stall_.is_unlimited() && !schedule_.approaches_focus(course_.result.step) &&
-                (patience < 0 || !saver_.is_idle_within(was_put_off ? 0 : patience));
+                (patience < 0 || is_writing_after(was_put_off ? 0 : patience));
   if (!is_put_off_) store();
   stall_.spend(watch.seconds());
   if (is_put_off_ && is_due && std::has_single_bit(static_cast<uint64_t>(++course_.result.postponed_checkpoints))) {

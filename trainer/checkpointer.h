@@ -28,6 +28,9 @@ class Checkpointer {
   void forget_stored() { stored_ = -1; }
 
  private:
+  /// Ends the job if the write has outlasted the time-out.
+  bool is_writing_after(double patience_seconds);
+
   const RunPlan& plan_;
   Team& team_;
   Stepper& stepper_;
@@ -37,6 +40,7 @@ class Checkpointer {
   Saver saver_;
   std::set<int64_t> pinned_;
   int64_t stored_ = -1;
+  Stopwatch since_stored_;
   bool is_put_off_ = false;
 };
 

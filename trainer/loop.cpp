@@ -46,13 +46,14 @@ class Loop {
       if (!team_.has_self()) return std::nullopt;
       checkpointer_.earn(watch.seconds());
       if (record) checkpointer_.store_if_due();
-      heed_interrupts(watch.seconds());
+      step_seconds_ = watch.seconds();
+      heed_interrupts();
       progress_.spend(watch.seconds(), course_.result.step);
       if (!record) continue;
       progress_.report(*record, course_.audit_until, healer_.fault_count(), team_.console());
       const int64_t every = config_.train.validate_every;
-      if (every > 0 && course_.result.step % every == 0 && course_.result.step < plan_.last_step() &&
-          !course_.is_auditing(course_.result.step))
+      if (every > 0 && course_.result.exit != Exit::interrupted && course_.result.step % every == 0 &&
+          course_.result.step < plan_.last_step() && !course_.is_auditing(course_.result.step))
         validate();
     }
     finish();
@@ -88,15 +89,18 @@ class Loop {
     begin_at(team_.load(stepper_, [&](Journal& journal, HostState& state) { return journal.go_back(step, state); }));
   }
 
-  void heed_interrupts(double step_seconds) {
+  /// Returns whether it was asked to stop. After the last step that only cuts the validation short.
+  bool heed_interrupts() {
     std::optional<double> left = plan_.request.time_limit_seconds;
     if (left) *left -= plan_.request.age.seconds();
-    const Interrupt asked = gather_interrupts(team_.group(), left, step_seconds);
+    const Interrupt asked = gather_interrupts(team_.group(), left, step_seconds_);
     if (!asked.reason_to_stop.empty() && course_.result.step < plan_.last_step())
       course_.stop(Exit::interrupted, course_.result.step + 1, asked.reason_to_stop);
-    if (!asked.wants_checkpoint) return;
-    team_.console().say("step {}: checkpointing on SIGUSR1", course_.result.step);
-    checkpointer_.store();
+    if (asked.wants_checkpoint) {
+      team_.console().say("step {}: checkpointing on SIGUSR1", course_.result.step);
+      checkpointer_.store();
+    }
+    return !asked.reason_to_stop.empty();
   }
 
   void finish() {
@@ -294,11 +298,15 @@ class Loop {
     std::vector<int> members;
     members.reserve(course_.holders.size());
     for (const int rank : course_.holders) members.push_back(team_.group().index_of(rank));
-    const double loss = split_loss(config_, stepper_.backend(), stepper_.weights(), split, team_.group(), members);
+    const auto loss = split_loss(config_, stepper_.backend(), stepper_.weights(), split, team_.group(), members,
+                                 [&] { return heed_interrupts(); });
     course_.result.validation_loss = loss;
-    team_.console().say("step {}: validation loss {:.4f} over {}", course_.result.step, loss,
+    if (!loss)
+      return team_.console().say("step {}: the validation was cut short; lockstep eval makes up for it",
+                                 course_.result.step);
+    team_.console().say("step {}: validation loss {:.4f} over {}", course_.result.step, *loss,
                         counted(split.predictions(), "token"));
-    team_.write([&](Journal& journal) { journal.append_validation(course_.result.step, loss); });
+    team_.write([&](Journal& journal) { journal.append_validation(course_.result.step, *loss); });
   }
 
   RunPlan& plan_;
@@ -315,6 +323,7 @@ class Loop {
   Progress progress_;
   std::set<int64_t> skipped_;
   int64_t skips_in_a_row_ = 0;
+  double step_seconds_ = 0;
 };
 
 void require_room(const RunPlan& plan, Group& group, const Backend& backend) {

@@ -21,6 +21,9 @@ struct TrainRequest {
   /// Counted from when the request was made.
   std::optional<double> time_limit_seconds;
   Stopwatch age;
+  /// If a checkpoint takes longer than the time-out, `abort` ends the job. Throwing would wait for that write.
+  std::optional<double> timeout_seconds;
+  std::function<void(const Error&)> abort;
   /// The devices that were left out of the group.
   std::vector<std::string> excluded;
   /// As asked for, and less those that stand in for devices which were quarantined before the launch.

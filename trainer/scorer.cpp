@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/support/console.h"
+
 namespace lockstep {
 
 Scorer::Scorer(const Architecture& model, Backend& backend, const Tensor& weights, int64_t sequences, int64_t length)
@@ -25,23 +27,30 @@ std::vector<float> Scorer::losses(const Batch& batch) const {
   return backend_.read_values<float>(losses_);
 }
 
-double split_loss(const Config& config, Backend& backend, const Tensor& weights, const Split& split, Group& group,
-                  const std::vector<int>& workers) {
+std::optional<double> split_loss(const Config& config, Backend& backend, const Tensor& weights, const Split& split,
+                                 Group& group, const std::vector<int>& workers,
+                                 const std::function<bool()>& must_stop) {
+  constexpr double kRoundSeconds = 0.25;
   const int64_t length = std::min(config.model.context, split.predictions());
   const int64_t sequences = std::min(config.train.microbatch_size, divide_up(split.predictions(), length));
   const int64_t batches = divide_up(split.predictions(), sequences * length);
   const int64_t turn = std::ranges::find(workers, group.index()) - workers.begin();
   const int64_t turns = std::ssize(workers);
   std::vector<double> own;
-  group.together([&] {
-    const Scorer scorer(config.model, backend, weights, sequences, length);
-    for (int64_t index = turn; turn < turns && index < batches; index += turns) {
-      Batch batch;
-      for (int64_t i = 0; i < sequences; ++i) split.append_window(index * sequences + i, length, batch);
-      const std::vector<float> each = scorer.losses(batch);
-      own.push_back(std::accumulate(each.begin(), each.end(), 0.0));
-    }
-  });
+  std::optional<Scorer> scorer;
+  group.together([&] { scorer.emplace(config.model, backend, weights, sequences, length); });
+  for (int64_t index = turn < turns ? turn : batches;;) {
+    group.together([&] {
+      for (const Stopwatch round; index < batches && round.seconds() < kRoundSeconds; index += turns) {
+        Batch batch;
+        for (int64_t i = 0; i < sequences; ++i) split.append_window(index * sequences + i, length, batch);
+        const std::vector<float> each = scorer->losses(batch);
+        own.push_back(std::accumulate(each.begin(), each.end(), 0.0));
+      }
+    });
+    if (std::ranges::min(group.gather(index)) >= batches) break;
+    if (must_stop()) return std::nullopt;
+  }
   const auto sums = group.gather(own);
   double total = 0;
   for (int64_t index = 0; index < batches; ++index) total += sums[workers[index % turns]][index / turns];

@@ -24,8 +24,8 @@ class Scorer {
 };
 
 /// The mean loss over a whole split, shared among `workers` (indices in `group`). It does not depend on how many they
-/// are.
-double split_loss(const Config& config, Backend& backend, const Tensor& weights, const Split& split, Group& group,
-                  const std::vector<int>& workers);
+/// are. All members call `must_stop` together a few times a second, and give up if it says so to all.
+std::optional<double> split_loss(const Config& config, Backend& backend, const Tensor& weights, const Split& split,
+                                 Group& group, const std::vector<int>& workers, const std::function<bool()>& must_stop);
 
 }  // namespace lockstep

@@ -16,6 +16,19 @@ void fields(Archive& archive, Failure& failure) {
   archive(failure.exit, failure.message);
 }
 
+Failure failure_of(const std::function<void()>& work, const Seat& seat) {
+  try {
+    work();
+    return {};
+  } catch (const Error& error) {
+    return {error.exit(), error.what()};
+  } catch (const std::bad_alloc&) {
+    return {Exit::failed, "out of memory on " + seat.device.name};
+  } catch (const std::exception& error) {
+    return {Exit::failed, error.what()};
+  }
+}
+
 void throw_first(Group& group, const Failure& own) {
   for (const Failure& failure : group.gather(own)) {
     if (failure.exit != Exit::done) throw SharedError(failure.exit, failure.message);
@@ -55,17 +68,11 @@ std::pair<std::vector<Seat>, int> Group::members_of(int part) {
   return {members, static_cast<int>(std::count(parts.begin(), parts.begin() + index_, part))};
 }
 
-void Group::together(const std::function<void()>& work) {
-  Failure own;
-  try {
-    work();
-  } catch (const Error& error) {
-    own = {error.exit(), error.what()};
-  } catch (const std::bad_alloc&) {
-    own = {Exit::failed, "out of memory on " + self().device.name};
-  } catch (const std::exception& error) {
-    own = {Exit::failed, error.what()};
-  }
+void Group::together(const std::function<void()>& work) { throw_first(*this, failure_of(work, self())); }
+
+void Group::together_at_length(const std::function<void()>& work) {
+  const Failure own = failure_of(work, self());
+  rest();
   throw_first(*this, own);
 }
 

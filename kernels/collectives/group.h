@@ -70,6 +70,8 @@ class Group {
 
   /// Runs `work`, which must not communicate. If it fails anywhere, all throw the first failure as a SharedError.
   void together(const std::function<void()>& work);
+  /// The same, for work that may take one member longer than the time-out.
+  void together_at_length(const std::function<void()>& work);
   /// Runs `work`, in which parts of this group go their own ways, and waits for all of them. A part's SharedError
   /// becomes the whole group's.
   void apart(const std::function<void()>& work);

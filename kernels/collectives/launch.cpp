@@ -185,7 +185,8 @@ class MpiGroup : public Group {
 /// The thread that answers for this rank. Its messages are empty, and their tag is the word.
 class Launch::Sentry {
  public:
-  Sentry(int rank, bool has_thread) : roll_call(rank, [this](RollCall::Message message) { send(message); }) {
+  Sentry(int rank, bool has_thread, const Report& report)
+      : roll_call(rank, [this](RollCall::Message message) { send(message); }), report_(report) {
     if (!has_thread) return;
     check(MPI_Comm_dup(MPI_COMM_WORLD, &communicator_), "MPI_Comm_dup");
     thread_ = std::jthread([this](const std::stop_token& stop) { stand(stop); });
@@ -194,8 +195,6 @@ class Launch::Sentry {
   bool has_thread() const { return thread_.joinable(); }
 
   RollCall roll_call;
-  /// Set before the roll call has a time-out.
-  std::function<void(const Error&)> report;
 
  private:
   static constexpr std::chrono::milliseconds kTick{100};
@@ -231,12 +230,13 @@ class Launch::Sentry {
     for (Stopwatch watch; !sleeper.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); });) {
       take_messages();
       if (const auto reason = roll_call.tick(std::min(std::exchange(watch, {}).seconds(), kLongestTickSeconds))) {
-        report({Exit::failed, *reason});
+        report_({Exit::failed, *reason});
         end_job(Exit::failed);
       }
     }
   }
 
+  const Report& report_;
   MPI_Comm communicator_ = MPI_COMM_NULL;
   std::jthread thread_;
 };
@@ -249,7 +249,7 @@ std::string mpi_library() {
   return text;
 }
 
-Launch::Launch() : uses_mpi_(under_a_launcher()) {
+Launch::Launch(Report report) : report_(std::move(report)), uses_mpi_(under_a_launcher()) {
   if (!uses_mpi_) {
     placements_ = {own_placement()};
     return;
@@ -257,7 +257,7 @@ Launch::Launch() : uses_mpi_(under_a_launcher()) {
   yield_if_crowded(own_placement());
   int provided = 0;
   const char* setting = std::getenv("LOCKSTEP_ROLL_CALL");
-  const bool is_wanted = setting == nullptr || parse_boolean(setting).value_or(true);
+  const bool is_wanted = setting == nullptr || parse_boolean(setting).value_or(std::string_view(setting) != "0");
   check(MPI_Init_thread(nullptr, nullptr, is_wanted ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided),
         "MPI_Init_thread");
   check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
@@ -269,7 +269,7 @@ Launch::Launch() : uses_mpi_(under_a_launcher()) {
   // A rank without the thread would be taken for one that hangs.
   int all_can = is_wanted && provided == MPI_THREAD_MULTIPLE ? 1 : 0;
   check(MPI_Allreduce(MPI_IN_PLACE, &all_can, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD), "MPI_Allreduce");
-  sentry_ = std::make_unique<Sentry>(rank_, all_can != 0);
+  sentry_ = std::make_unique<Sentry>(rank_, all_can != 0, report_);
 }
 
 Launch::~Launch() {
@@ -279,10 +279,8 @@ Launch::~Launch() {
 
 bool Launch::calls_the_roll() const { return sentry_ && sentry_->has_thread(); }
 
-void Launch::watch(double timeout_seconds, std::function<void(const Error&)> report) const {
-  if (!sentry_) return;
-  sentry_->report = std::move(report);
-  sentry_->roll_call.set_timeout(timeout_seconds);
+void Launch::watch(double timeout_seconds) const {
+  if (sentry_) sentry_->roll_call.set_timeout(timeout_seconds);
 }
 
 std::unique_ptr<Group> Launch::world(std::vector<Seat> seats) const {
@@ -293,7 +291,7 @@ std::unique_ptr<Group> Launch::world(std::vector<Seat> seats) const {
   return std::make_unique<MpiGroup>(communicator, std::move(seats), rank_, sentry_->roll_call);
 }
 
-void Launch::abort(const Error& error, const std::function<void(const Error&)>& report) const {
+void Launch::abort(const Error& error) const {
   constexpr double kPatienceSeconds = 5;
   if (calls_the_roll()) {
     sentry_->roll_call.ask_to_speak();
@@ -301,7 +299,7 @@ void Launch::abort(const Error& error, const std::function<void(const Error&)>& 
     for (const Stopwatch watch; sentry_->roll_call.is_first_to_fail() != true && watch.seconds() < kPatienceSeconds;)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
-  report(error);
+  report_(error);
   if (sentry_) end_job(error.exit());
   std::_Exit(static_cast<int>(error.exit()));
 }

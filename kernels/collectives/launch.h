@@ -10,8 +10,11 @@ std::string mpi_library();
 
 class Launch {
  public:
-  /// Starts MPI only under a launcher, so that a lone process starts at once and needs no daemon.
-  Launch();
+  using Report = std::function<void(const Error&)>;
+
+  /// Starts MPI only under a launcher, so that a lone process starts at once and needs no daemon. `report` tells why
+  /// the job is ended, and may be called from another thread.
+  explicit Launch(Report report);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
   ~Launch();
@@ -23,14 +26,15 @@ class Launch {
   std::unique_ptr<Group> world(std::vector<Seat> seats) const;
   /// False if a rank that hangs cannot be named, because MPI or LOCKSTEP_ROLL_CALL=off allows no second thread.
   bool calls_the_roll() const;
-  /// From now on, a wait for other ranks that outlasts the time-out ends the job. Another thread then calls `report`.
-  void watch(double timeout_seconds, std::function<void(const Error&)> report) const;
+  /// From now on, a wait for other ranks that outlasts the time-out ends the job.
+  void watch(double timeout_seconds) const;
   /// Ends every process, after an error that the others may never hear of. Of several such ranks, one reports.
-  [[noreturn]] void abort(const Error& error, const std::function<void(const Error&)>& report) const;
+  [[noreturn]] void abort(const Error& error) const;
 
  private:
   class Sentry;
 
+  Report report_;
   bool uses_mpi_;
   int rank_ = 0;
   std::vector<Placement> placements_;

@@ -27,6 +27,7 @@ std::string link_of(const std::string& process, const char* name) {
 int find_terminal() {
   if (variable("TERM").empty() || variable("TERM") == "dumb") return -1;
   if (isatty(STDERR_FILENO) != 0) return STDERR_FILENO;
+  if (!link_of("self", "fd/2").starts_with("pipe:")) return -1;
   const std::string parent = std::to_string(getppid());
   const std::filesystem::path launcher = link_of(parent, "exe");
   if (launcher.filename() != "orterun" && launcher.filename() != "prte") return -1;

@@ -173,7 +173,16 @@ void append_lines(const Path& path, std::string_view lines) {
   file.sync();
 }
 
+void require_replaceable(const Path& path) {
+  std::error_code absent;
+  const auto status = std::filesystem::symlink_status(path, absent);
+  if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status))
+    refuse("{}: is {}, and writing would replace it; name a file", path.string(),
+           std::filesystem::is_symlink(status) ? "a symbolic link" : "not a regular file");
+}
+
 void write_atomically(const Path& path, std::string_view text) {
+  require_replaceable(path);
   const File file = File::create(temporary_for(path));
   file.write(0, std::as_bytes(std::span(text)));
   file.sync();

@@ -81,6 +81,8 @@ void move_durably(const Path& from, const Path& to);
 Path temporary_for(const Path& path);
 /// Adds whole lines to a file that jobs share, in place of a torn last one, and returns once they are on disk.
 void append_lines(const Path& path, std::string_view lines);
+/// Refuses a path that a renamed file must not take the place of: a device, a pipe, a folder or a symbolic link.
+void require_replaceable(const Path& path);
 /// Writes a whole file so that it appears complete or not at all.
 void write_atomically(const Path& path, std::string_view text);
 

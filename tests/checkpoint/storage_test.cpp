@@ -19,7 +19,9 @@ StepRecord step_after(Digest chain, int64_t step, Digest state) {
 
 /// Returns the file's size after the launch and after each of four steps.
 std::vector<size_t> write_ledger(const Path& path) {
-  LedgerWriter writer(path, {.state = 100, .tensors = {"a", "b"}}, LaunchRecord());
+  LaunchRecord launch;
+  launch.seats = {{0, {"node1/cpu0"}}};
+  LedgerWriter writer(path, {.state = 100, .tensors = {"a", "b"}}, launch);
   std::vector<size_t> sizes = {file_size(path)};
   Digest chain = first_chain(0, 100);
   for (int64_t step = 1; step <= 4; ++step) {
@@ -63,6 +65,26 @@ TEST(Ledger, ReportsAFlippedBitAnywhereAndAMissingRecord) {
   }
   EXPECT_TRUE(is_damaged(bytes.substr(0, sizes[1]) + bytes.substr(sizes[2])));
   EXPECT_TRUE(is_damaged(bytes.substr(0, sizes[1]) + std::string(sizes[2] - sizes[1], '\0') + bytes.substr(sizes[2])));
+}
+
+TEST(Ledger, ReportsAStepThatNamesWhatIsNotThere) {
+  const std::vector<std::function<void(StepRecord&)>> forgeries = {
+      [](StepRecord& r) { r.ranks[0].rank = r.microbatches[0].rank = 1; },
+      [](StepRecord& r) { r.microbatches[0].rank = 1; }, [](StepRecord& r) { r.microbatches[0].microbatch = 1; },
+      [](StepRecord& r) {
+        r.rechecks = {{1, 0, {}}};
+      },
+      [](StepRecord& r) { r.shards.resize(2); }};
+  for (const auto& forge : forgeries) {
+    const TemporaryFolder folder;
+    const Path path = folder / "ledger";
+    write_ledger(path);
+    const Ledger before(path);
+    StepRecord record = step_after(before.chain_at(4), 5, 7);
+    forge(record);
+    LedgerWriter(path, before).append(record);
+    EXPECT_TRUE(fails_with(Exit::damaged, "whole up to step 4", [&] { Ledger(path).require_whole(); }));
+  }
 }
 
 TEST(Ledger, KeepsAnAbandonedBranchOffTheLiveOne) {

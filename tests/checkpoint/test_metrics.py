@@ -40,6 +40,12 @@ def test_a_rewind_cuts_them_and_a_launch_mends_them():
     os.truncate("run/metrics.jsonl", 500)
     train("run", "--until", 12)
     assert rows("run") == losses("run")
+    validated = rows("run", "validation_loss")
+    train("run", "--until", 12)
+    assert rows("run", "validation_loss") == validated
+    os.remove("run/metrics.jsonl")
+    train("run", "--until", 13)
+    assert rows("run", "validation_loss")[:-1] == validated and len(validated) == 1
 
 
 @pytest.mark.skipif(not TENSORBOARD, reason="needs tensorboard")

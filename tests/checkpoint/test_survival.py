@@ -80,6 +80,26 @@ def test_without_locks_a_live_job_keeps_another_out_and_a_dead_one_does_not():
     assert "sign of life" not in train("run", *ENDLESS, "--until", 0).err
 
 
+def test_a_job_that_has_a_lock_keeps_out_one_that_has_none():
+    with endless_job():
+        assert "another job" in train("run", *ENDLESS, env=bad_disk("fail flock lock"), code=1)["error"]
+    assert "sign of life" not in train("run", *ENDLESS, "--until", 0).err
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_checkpoint_that_never_reaches_the_disk_ends_the_job(ranks):
+    keys = ["train.steps=1000000", "checkpoint.stall=0.05", "--timeout", "5s"]
+    train("run", *keys[:1], "--until", 16)
+    done = train("run", *keys, ranks=ranks, env=bad_disk("hang fsync step-00000032"), code=1)
+    assert "step-00000032.h5: did not reach the disk" in done["error"] and done.err.count("error:") == 1
+
+
+def test_a_time_limit_cuts_a_validation_short():
+    slow = ["data.holdout=0.9", "model.width=256", "train.validate_every=1", "--time-limit", "3s"]
+    done = train("run", *slow, "--kernels", "reference", "train.microbatches=2", ranks=2, code=75)
+    assert done["validation_loss"] is None and done["step"] == 1 and checkpoint("run", 1).exists()
+
+
 def test_a_job_whose_claim_was_taken_stops_writing():
     with endless_job(env=bad_disk("fail flock lock")) as job:
         while job.poll() is None:

@@ -241,3 +241,9 @@ def test_doctor_tries_the_gpus_and_nccl():
     done = lockstep("doctor", "--device", "cuda", ranks=2, binary=EMULATED)
     found = {check["name"]: check for check in done["checks"]}
     assert all(found[name]["status"] == "ok" for name in ("gpus", "nccl", "sums")) and "NCCL" in found["sums"]["found"]
+
+
+def test_scan_tests_a_gpu_and_its_tensor_cores():
+    done = lockstep("scan", "--device", "cuda", "--duration", "0s", "--memory-mib", 1, binary=EMULATED)
+    passed = {test["test"] for test in done["devices"][0]["tests"] if test["status"] == "passed"}
+    assert passed == {"ops", "training", "memory", "tensor cores"}

@@ -77,3 +77,11 @@ def test_spaces_accents_and_brackets_in_paths_are_only_names():
     done = train(folder / "résultat", *keys, config=folder / "ma recette.yaml", ranks=2)
     assert done["state"] == train("plain", *keys, "data.train=plain.txt")["state"]
     assert lockstep("triage", folder / "résultat")["verdict"] == "clean"
+
+
+def test_an_output_never_takes_the_place_of_a_pipe_or_a_link():
+    os.mkfifo("pipe")
+    os.symlink("pipe", "link")
+    for name in ("pipe", "link"):
+        assert "would replace it" in lockstep("generate", "schema", "--out", name, code=2)["error"]
+    assert Path("link").is_symlink() and Path("pipe").is_fifo()

@@ -38,6 +38,8 @@ def test_a_bad_disk_and_a_missing_gpu_are_all_told_at_once():
     )
     assert (statuses(done)["storage"], statuses(done)["gpus"]) == ("problem", "problem")
     assert statuses(lockstep("doctor", env=bad_disk("fail flock lock")))["locks"] == "warning"
+    os.symlink("unmounted/scratch", "link")
+    assert statuses(lockstep("doctor", "--out", "link", code=1))["storage"] == "problem"
     Path("file").touch()
     assert (
         statuses(lockstep("doctor", "--out", "file/runs", env={"LOCKSTEP_FLEET": "file"}, code=1))["fleet"] == "problem"

@@ -115,12 +115,13 @@ class Doctor : public Command {
     });
     if (job.world().size() == 1) checks_.push_back(check_launcher());
     checks_.push_back(check_ranks(job));
+    check_faults(job);
     check_devices(job);
     add_worst(job, check_binding(job, has_gpus_));
     add_worst(job, check_kernels(job));
     for (Check& check : check_storage(job.world(), out_.value_or("runs"))) checks_.push_back(std::move(check));
     return job.once([&] {
-      check_environment(job);
+      check_fleet();
       return report(job);
     });
   }
@@ -135,7 +136,8 @@ class Doctor : public Command {
     try {
       checks_.push_back({name, Status::ok, work()});
     } catch (const SharedError& error) {
-      checks_.push_back({name, Status::problem, error.what(), fix});
+      checks_.push_back({name, Status::problem, error.what(),
+                         error.exit() == Exit::bad_input ? "correct the launch as that says" : fix});
     }
     return checks_.back().status == Status::ok;
   }
@@ -173,12 +175,24 @@ class Doctor : public Command {
     return loads;
   }
 
-  void check_environment(const Job& job) {
-    if (job.is_drill())
+  /// The other checks are of the machine, so they go without the faults.
+  void check_faults(const Job& job) {
+    const char* file = std::getenv("LOCKSTEP_FAULTS");
+    if (std::ranges::max(job.world().gather(file != nullptr && *file != '\0' ? 1 : 0)) > 0)
       checks_.push_back(
           {"faults", Status::warning, "LOCKSTEP_FAULTS makes devices miscompute", "unset it, unless this is a drill"});
+    unsetenv("LOCKSTEP_FAULTS");
+  }
+
+  void check_fleet() {
     const std::optional<Path> folder = Fleet::shared_folder();
     if (!folder) return;
+    if (std::error_code unknown; !std::filesystem::exists(*folder, unknown)) {
+      checks_.push_back({"fleet", Status::warning,
+                         folder->string() + " is not there, so a job would begin with no quarantine list",
+                         "check LOCKSTEP_FLEET"});
+      return;
+    }
     try {
       const Fleet fleet(*folder);
       const auto count = std::ranges::count(fleet.standings(), true, &Standing::quarantined);

@@ -20,7 +20,8 @@ constexpr double kLittleSpaceBytes = 1 << 30;
 
 Path nearest_existing(Path path) {
   std::error_code unknown;
-  for (path = fs::absolute(path); !fs::exists(path, unknown) && path.has_relative_path();) path = path.parent_path();
+  for (path = fs::absolute(path); !fs::exists(fs::symlink_status(path, unknown)) && path.has_relative_path();)
+    path = path.parent_path();
   return path;
 }
 
@@ -84,7 +85,8 @@ void check_sharing(Group& group, const Path& lock, bool has_locks, std::vector<C
                       "none, so a renewed claim stands in, and a launch after a kill waits 10 s",
                       "mount Lustre with flock, or run NFS's lock daemon"});
   } else if (!host.empty()) {
-    checks.push_back({"locks", Status::warning, "do not reach " + host + ", so two jobs could write one run",
+    checks.push_back({"locks", Status::warning,
+                      "do not reach " + host + ", so two jobs that start at once could write one run",
                       "mount with flock, and not with localflock or nolock"});
   } else {
     checks.push_back({"locks", Status::ok, "keep a second job out"});

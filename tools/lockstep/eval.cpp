@@ -48,7 +48,8 @@ class Eval : public Command {
     if (split.predictions() > 0) {
       std::vector<int> everyone(world.size());
       std::iota(everyone.begin(), everyone.end(), 0);
-      const double loss = split_loss(saved->config, backend, weights, split, world, everyone);
+      const double loss =
+          split_loss(saved->config, backend, weights, split, world, everyone, [] { return false; }).value();
       json.set("loss", loss);
       json.set("perplexity", std::exp(loss));
       text += fmt::format("loss {:.6f}, perplexity {:.3f}, over {}\n", loss, std::exp(loss),

@@ -85,8 +85,8 @@ _lockstep() {{
       *,--device) words='cpu cuda' ;;
       2,quarantine,*) words='list add lift' ;;
       2,generate,*) words='man completion schema' ;;
-      2,* | *,-* | *,=) ;;
-      *,train,*) words='{keys}' ;;
+      *,--out | *,--from | *,=) ;;
+      *,train,*) [[ ${{COMP_WORDS[*]:2:COMP_CWORD-2}} == *.y*ml* ]] && words='{keys}' ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")

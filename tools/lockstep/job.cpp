@@ -99,16 +99,8 @@ void Job::check_faults(const std::vector<Config>& configs) const {
 
 Exit Job::once(const std::function<Exit()>& work) const {
   Exit exit = Exit::done;
-  std::exception_ptr failure;
-  try {
+  world().together_at_length([&] {
     if (world().index() == 0) exit = work();
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  // The work may take longer than the time-out.
-  world().rest();
-  world().together([&] {
-    if (failure) std::rethrow_exception(failure);
   });
   return world().share(exit, 0);
 }

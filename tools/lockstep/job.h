@@ -20,6 +20,7 @@ class Job {
   const Launch& launch() const { return launch_; }
   const Console& console() const { return console_; }
   const std::string& host() const { return launch_.placements()[launch_.rank()].host; }
+  double timeout_seconds() const { return options_.timeout_seconds; }
   bool wants_json() const { return options_.json; }
 
   /// Settles which device each rank has, and with that the seats of `world`. Every rank calls it before it computes.

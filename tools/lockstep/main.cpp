@@ -17,13 +17,12 @@ void report(const Error& error, bool json) {
   std::fflush(stdout);
 }
 
-Exit run_command(const Launch& launch, Group& world, int argc, const char* const* argv,
-                 const std::function<void(const Error&)>& tell) {
+Exit run_command(const Launch& launch, Group& world, int argc, const char* const* argv) {
   const auto commands = all_commands();
   CommonOptions options;
   Invocation invocation;
   world.together([&] { invocation = parse_command_line(argc, argv, commands, options); });
-  launch.watch(options.timeout_seconds, tell);
+  launch.watch(options.timeout_seconds);
   Job job(launch, world, options);
   if (invocation.command != nullptr) return invocation.command->run(job);
   return job.once([&] {
@@ -34,23 +33,21 @@ Exit run_command(const Launch& launch, Group& world, int argc, const char* const
 
 Exit run(int argc, const char* const* argv) {
   const bool json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
-  const Launch launch;
+  const Launch launch([json](const Error& error) { report(error, json); });
   const auto world = launch.world(cpu_seats(launch.placements()));
   Exit exit = Exit::failed;
-  const auto tell = [json](const Error& error) { report(error, json); };
-  // An error that only this rank has met must end the job: the others may be waiting for it.
-  const auto give_up = [&](const Error& error) { launch.abort(error, tell); };
   try {
-    exit = run_command(launch, *world, argc, argv, tell);
+    exit = run_command(launch, *world, argc, argv);
   } catch (const SharedError& error) {
-    if (world->index() == 0) tell(error);
+    if (world->index() == 0) report(error, json);
     exit = error.exit();
   } catch (const Error& error) {
-    give_up(error);
+    // An error that only this rank has met must end the job: the others may be waiting for it.
+    launch.abort(error);
   } catch (const std::bad_alloc&) {
-    give_up({Exit::failed, "out of memory on " + world->self().device.name});
+    launch.abort({Exit::failed, "out of memory on " + world->self().device.name});
   } catch (const std::exception& error) {
-    give_up({Exit::failed, error.what()});
+    launch.abort({Exit::failed, error.what()});
   }
   // mpirun kills the job when the first rank exits with a code, so none may before all is printed.
   world->rest();

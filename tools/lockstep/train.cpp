@@ -120,6 +120,8 @@ class Train : public Command {
     Group& world = job.world();
     request_.out = out_ ? Path(*out_) : "runs" / Path(request_.config_path).stem();
     request_.from = from_;
+    request_.timeout_seconds = job.timeout_seconds();
+    request_.abort = [&job](const Error& error) { job.launch().abort(error); };
     request_.drill = job.is_drill();
     request_.spares = spares_.value_or(0);
     world.together([&] { check_arguments(job); });

@@ -89,7 +89,7 @@ Result run_campaign(const Settings& settings, const Path& folder, const std::opt
   Runner runner(settings, scenarios, backend);
   Result result;
   std::vector<int64_t> missing;
-  group.together([&] {
+  group.together_at_length([&] {
     if (!logbook) return;
     agree(*logbook, settings, scenarios);
     if (only) result = run_one(*only, trials, runner);
@@ -105,7 +105,7 @@ Result run_campaign(const Settings& settings, const Path& folder, const std::opt
       .say("{}: {} in {}, {} of them done before, on {}", folder.string(), counted(std::ssize(trials), "trial"),
            counted(std::ssize(scenarios), "scenario"), trials.size() - pending.size(), counted(group.size(), "rank"));
   run_trials(pending, runner, logbook, group);
-  group.together([&] {
+  group.together_at_length([&] {
     if (!logbook) return;
     Records records;
     for (const Trial& trial : trials) records.push_back(&(*logbook)[trial.name]);
