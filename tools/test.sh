@@ -20,5 +20,6 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 # pytest ends with 5 if the arguments select none of one kind.
 run() { "$python" -m pytest -q -rs --basetemp="$scratch/tests" "$@" || [ $? -eq 5 ]; }
-run -m "not alone" --numprocesses="$(build_jobs)" "$@"
+run -m "not alone and not busy" --numprocesses="$(build_jobs)" "$@"
+run -m busy --numprocesses="$(build_jobs)" "$@"
 run -m alone "$@"

@@ -45,6 +45,7 @@ def test_every_family_matches_pytorch_in_float64():
 @needs_torch
 @needs_shared
 @pytest.mark.parametrize("name", ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+@pytest.mark.busy
 def test_published_weights_match_transformers_and_fine_tune(name):
     require_download(name)
     torch_tool(

@@ -32,6 +32,7 @@ def commands():
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev")
+@pytest.mark.alone
 def test_the_package_names_its_libraries_and_runs_the_demo():
     output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", os.getcwd())
     [package] = Path().glob("lockstep_*.deb")

@@ -26,6 +26,7 @@ def workers(run, step):
 @pytest.mark.parametrize(
     ("name", "arguments"), [("shadowed", [12]), ("pairs", [10]), ("exact", [6]), ("evicted", [1, 1500])]
 )
+@pytest.mark.alone
 def test_a_sample_of_the_drills(tmp_path, name, arguments):
     config = SHARED / "configs/drill.yaml"
     drills = guard_drill.Drills(Bench(LOCKSTEP, config if config.exists() else DRILL, tmp_path), seed=2)

@@ -73,6 +73,7 @@ def test_parts_that_a_kill_left_without_a_root_are_cleared(healthy):
 
 
 @pytest.mark.parametrize(("name", "count"), [("shadowed", 10), ("pairs", 6)])
+@pytest.mark.alone
 def test_a_sample_of_the_drills_with_shards(tmp_path, name, count):
     drills = guard_drill.Drills(Bench(LOCKSTEP, DRILL, tmp_path), seed=3, overrides=[SHARD])
     assert getattr(drills, name)(count)

@@ -10,6 +10,7 @@ import drill
 from harness import DRILL, LOCKSTEP, SHARED, checkpoint, fault, lockstep, log, once, spoil, train
 
 
+@pytest.mark.alone
 def test_a_sample_of_the_drill_is_traced_to_device_and_step(tmp_path):
     config = SHARED / "configs/drill.yaml"
     bench = drill.Bench(LOCKSTEP, config if config.exists() else DRILL, tmp_path)
