@@ -30,7 +30,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   list(APPEND flags -Wno-restrict)
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 14 and 15 give pages of these from inlined library code, on paths that cannot be taken.
-  list(APPEND flags -Wno-array-bounds -Wno-dangling-pointer -Wno-maybe-uninitialized -Wno-stringop-overflow)
+  list(APPEND flags -Wno-array-bounds -Wno-dangling-pointer -Wno-maybe-uninitialized -Wno-stringop-overread)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 

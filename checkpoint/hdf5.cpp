@@ -71,6 +71,8 @@ Hdf5File::Hdf5File(Path path, int64_t user_block_bytes, Mode mode)
     H5Iinc_ref(file_);
     return;
   }
+  // A buffered write fails only when its dataset is closed, and HDF5 1.14 then crashes on closing the file.
+  checked(H5Pset_sieve_buf_size(access, 0), "the file");
   const Handle creation = timeless(H5P_FILE_CREATE);
   checked(H5Pset_userblock(creation, user_block_bytes), "the file");
   file_ = checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, creation, access), "the file");

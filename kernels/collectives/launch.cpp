@@ -176,6 +176,8 @@ class MpiGroup : public Group {
 };
 
 [[noreturn]] void end_job(Exit exit) {
+  // Open MPI 5 drops what its launcher has not yet read of a rank's output.
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
   MPI_Abort(MPI_COMM_WORLD, static_cast<int>(exit));
   std::_Exit(static_cast<int>(exit));
 }
