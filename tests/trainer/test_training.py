@@ -63,7 +63,7 @@ def test_the_state_depends_on_the_recipe_alone(family, precision):
 @pytest.mark.parametrize(("precision", "bound"), [("fp32", 1.92), ("bf16", 1.93)])
 @pytest.mark.busy
 def test_it_learns_shakespeare_as_well_as_nanogpt(precision, bound):
-    done = train("run", f"train.precision={precision}", config=SHARED / "configs/shakespeare.yaml", ranks=2)
+    done = train("run", f"train.precision={precision}", "--threads", 1, config=SHARED / "configs/shakespeare.yaml")
     assert 1.8 < done["validation_loss"] <= bound
 
 
