@@ -15,12 +15,14 @@ add_library(lockstep_kernels STATIC
   device.cpp
   device_facts.cpp
   math/portable.cpp
+  math/tensor_core.cpp
   op_list.cpp
   op_text.cpp
   ops.cpp
   profiler.cpp
   recompute.cpp
   reference/attention.cpp
+  reference/block_attention.cpp
   reference/layers.cpp
   reference/reference.cpp
   reference/sums.cpp

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/math/tensor_core.h"
+
 namespace lockstep {
 namespace {
 
@@ -51,7 +53,16 @@ void for_each_setting(Kind& op, const Visit& visit) {
     visit("dropout_rate", op.dropout.rate);
     visit("dropout_site", op.dropout.site);
   }
-  if constexpr (requires { op.tensor_cores; }) visit("tensor_cores", op.tensor_cores);
+  if constexpr (requires { op.math; }) {
+    bool by_library = op.math == Math::tensor_core;
+    if (!is_block_math(op.math)) visit("tensor_cores", by_library);
+    if (by_library) op.math = Math::tensor_core;
+    if constexpr (requires { op.chain; }) {
+      if (is_block_math(op.math)) visit("chain", op.chain);
+    } else {
+      if (is_block_math(op.math)) visit("key_block", op.key_block);
+    }
+  }
   if constexpr (requires { op.centered; }) visit("centered", op.centered);
   if constexpr (requires { op.epsilon; }) visit("epsilon", op.epsilon);
   if constexpr (requires { op.function; }) visit("function", op.function);
@@ -78,6 +89,28 @@ std::vector<std::string> present(Op op, bool outputs) {
     if (tensor && is_output == outputs) names.emplace_back(name);
   });
   return names;
+}
+
+/// Hopper and ampere math are part of the kind, so that a Lockstep without them refuses the op and cannot misjudge it.
+std::string stored_kind(Math math, std::string_view kind) {
+  return is_block_math(math) ? fmt::format("{}/{}", name_of(math), kind) : std::string(kind);
+}
+
+/// What the kernels of hopper and ampere math take for granted.
+void check_blocks(const Op& op) {
+  if (!is_block_math(op.math())) return;
+  const Type type = op.inputs().empty() ? Type::fp32 : op.inputs().front().type;
+  if (type != Type::bf16 && type != Type::fp16)
+    refuse("{} math has no operands of {}", name_of(op.math()), name_of(type));
+  const auto check = [](const char* name, int64_t size, int64_t least) {
+    if (size < least || size % kLongestBlock != 0) refuse("the op has {} {}", name, size);
+  };
+  std::visit(
+      [&](const auto& kind) {
+        if constexpr (requires { kind.chain; }) check("chain", kind.chain, 0);
+        if constexpr (requires { kind.shape; }) check("key_block", kind.shape.key_block, kLongestBlock);
+      },
+      op.kind);
 }
 
 template <size_t... Indices>
@@ -137,7 +170,7 @@ Value to_value(Op op, const Buffers& buffers) {
   };
   std::visit([&](auto& kind) { for_each_setting(kind, put); }, op.kind);
   return Value::map({{"address", op.address},
-                     {"kind", kind_name(op)},
+                     {"kind", stored_kind(op.math(), kind_name(op))},
                      {"settings", settings},
                      {"first_element", op.piece.first},
                      {"logical_elements", op.piece.total},
@@ -146,11 +179,17 @@ Value to_value(Op op, const Buffers& buffers) {
 }
 
 Op op_from(const Value& value, Buffers& buffers) {
-  const auto* names = std::ranges::find(kNames, value["kind"].text(), &Names::kind);
-  if (names == kNames.end()) refuse("this Lockstep has no op of kind '{}'; use a newer one", value["kind"].text());
+  const std::string& stored = value["kind"].text();
+  const Math math = stored.starts_with("hopper/")   ? Math::hopper
+                    : stored.starts_with("ampere/") ? Math::ampere
+                                                    : Math::portable;
+  const auto* names =
+      std::ranges::find(kNames, stored, [&](const Names& each) { return stored_kind(math, each.kind); });
+  if (names == kNames.end()) refuse("this Lockstep has no op of kind '{}'; use a newer one", stored);
   Op op{value["address"].text(),
         kind_at(names - kNames.begin(), std::make_index_sequence<kNames.size()>()),
         {value["first_element"].integer(), value["logical_elements"].integer()}};
+  op.set_math(math);
   for (const Value& bytes : value["buffer_bytes"].items()) {
     if (bytes.integer() < 1 || bytes.integer() > int64_t{1} << 44) refuse("a buffer has {} bytes", bytes.integer());
     buffers.add_bytes(bytes.integer());
@@ -168,6 +207,7 @@ Op op_from(const Value& value, Buffers& buffers) {
   };
   std::visit([&](auto& kind) { for_each_setting(kind, get); }, op.kind);
   if (op.outputs().empty()) refuse("the op has no output");
+  check_blocks(op);
   return op;
 }
 

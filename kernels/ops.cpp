@@ -14,7 +14,31 @@ std::vector<Tensor> present(const Kind& kind, const Members& members) {
   return tensors;
 }
 
+/// Null if the kind has none.
+template <class Kinds>
+auto* math_in(Kinds& kind) {
+  using Pointer = decltype(&std::get<Product>(kind).math);
+  return std::visit(
+      [](auto& op) -> Pointer {
+        if constexpr (requires { op.math; }) return &op.math;
+        if constexpr (requires { op.shape; }) return &op.shape.math;
+        return nullptr;
+      },
+      kind);
+}
+
 }  // namespace
+
+std::string_view name_of(Math math) {
+  static constexpr std::array kNames = {"portable", "tensor-core", "hopper", "ampere"};
+  return kNames.at(static_cast<size_t>(math));
+}
+
+Math Op::math() const { return math_in(kind) != nullptr ? *math_in(kind) : Math::portable; }
+
+void Op::set_math(Math math) {
+  if (Math* own = math_in(kind)) *own = math;
+}
 
 std::vector<Tensor> Op::inputs() const {
   return std::visit([](const auto& op) { return present(op, op.inputs); }, kind);

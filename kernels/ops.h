@@ -23,7 +23,33 @@ constexpr int64_t kBlock = 4096;
 /// A sum down rows adds blocks of this many.
 constexpr int64_t kRowBlock = 64;
 
+/// In hopper and ampere math, a softmax's sum over keys keeps this many partial sums.
+constexpr int64_t kKeyPartials = 8;
+
 constexpr int64_t block_count(int64_t elements) { return divide_up(elements, kBlock); }
+
+/// How products and attention are computed.
+enum class Math : uint8_t {
+  /// FMA chains, which any device computes alike.
+  portable,
+  /// In an order of cuBLASLt's own. The bits hold only within a replay class.
+  tensor_core,
+  /// Chains of that hardware's tensor-core blocks (math/tensor_core.h), which any CPU computes too.
+  hopper,
+  ampere,
+};
+
+std::string_view name_of(Math math);
+constexpr bool is_block_math(Math math) { return math == Math::hopper || math == Math::ampere; }
+
+/// A kind of math, with the sizes that reach its bits. Only hopper and ampere math have any.
+struct Arithmetic {
+  Math math = Math::portable;
+  /// A weight's gradient is made of chains of this many tokens.
+  int64_t chain_tokens = 4096;
+  /// Attention rescales its sums after each block of this many keys.
+  int64_t key_block = 64;
+};
 
 // Small structs that live in tensors of 64-bit words, because they change from step to step or come back to the host.
 
@@ -93,10 +119,16 @@ struct EmbedBackward {
 
 /// out = a b + bias + residual. Each element is one FMA chain in ascending k, from `start` (FP32; may be `out` itself)
 /// or +0. `a` and `b` may be transposed views.
+///
+/// In hopper and ampere math each chain is of blocks, and begins at +0. The chains are added to `start` in order, then
+/// the bias; and the residual is added to that sum once it has been rounded to the type of `out`.
 struct Product {
   Tensor out{}, a{}, b{}, start{}, bias{}, residual{};
-  /// Lets a GPU take the chains in an order of its own. The bits then hold only within a replay class.
-  bool tensor_cores = false;
+  Math math = Math::portable;
+  /// In hopper and ampere math: k is cut into chains of this length, a multiple of a block's. 0 makes one chain.
+  int64_t chain = 0;
+
+  int64_t chain_length() const { return chain > 0 && chain < a.columns ? chain : a.columns; }
   static constexpr std::array outputs{&Product::out};
   static constexpr std::array inputs{&Product::a, &Product::b, &Product::start, &Product::bias, &Product::residual};
 };
@@ -129,7 +161,7 @@ struct ColumnSum {
 };
 
 /// Each names a functor of math/lanewise-inl.h.
-enum class Function : uint8_t { copy, gelu, gelu_backward, swiglu, swiglu_backward };
+enum class Function : uint8_t { copy, gelu, gelu_backward, swiglu, swiglu_backward, add };
 
 /// out = function(a, b, c), element by element.
 struct Map {
@@ -170,11 +202,13 @@ struct AttentionShape {
   int64_t first_position = 0;
   float scale = 1;
   DropoutSite dropout{};
-  /// As in a product.
-  bool tensor_cores = false;
+  Math math = Math::portable;
+  /// In hopper and ampere math, as in Arithmetic.
+  int64_t key_block = 0;
 };
 
 /// Causal attention. `saved` gets two columns a head: the row's maximum score, and one over its sum of exponentials.
+/// In hopper and ampere math the maximum is taken before the scores are scaled.
 struct Attention {
   Tensor out{}, saved{}, q{}, k{}, v{}, scalars{};
   AttentionShape shape{};
@@ -284,6 +318,10 @@ struct Op {
   std::vector<Tensor> outputs() const;
   /// Each operand once, for pointing the op at other buffers.
   std::vector<Tensor*> operands();
+  /// Portable for all but products and attention.
+  Math math() const;
+  /// Does nothing to other kinds of op.
+  void set_math(Math math);
 };
 
 /// The rows of one sequence and the columns of one head.

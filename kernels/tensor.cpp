@@ -50,6 +50,10 @@ float load_value(Type type, const std::byte* address) {
   return type == Type::bf16 ? from_bf16(bits) : from_fp16(bits);
 }
 
+float rounded_to(Type type, float value) {
+  return type == Type::fp32 ? value : type == Type::bf16 ? from_bf16(to_bf16(value)) : from_fp16(to_fp16(value));
+}
+
 void store_value(Type type, std::byte* address, float value) {
   if (type == Type::fp32) {
     std::memcpy(address, &value, sizeof value);

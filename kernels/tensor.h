@@ -64,5 +64,7 @@ inline Tensor dense_view(Buffer& buffer, Type type, int64_t rows, int64_t column
 /// Reads or writes one value of a storage type in host memory. Writing rounds to nearest, ties to even.
 float load_value(Type type, const std::byte* address);
 void store_value(Type type, std::byte* address, float value);
+/// What `value` becomes when it is stored as `type`.
+float rounded_to(Type type, float value);
 
 }  // namespace lockstep

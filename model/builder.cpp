@@ -7,10 +7,12 @@ Builder::Builder(const Architecture& model, const ModelInputs& inputs, GradientS
 
 void Builder::forward(const std::string& name, const Op::Kind& kind, Piece piece) {
   list_.add("forward/" + place_ + "/" + name, kind, piece);
+  list_.ops.back().set_math(inputs_.arithmetic.math);
 }
 
 void Builder::backward(const std::string& name, const Op::Kind& kind, Piece piece) {
   list_.add("backward/" + place_ + "/" + name, kind, piece);
+  list_.ops.back().set_math(inputs_.arithmetic.math);
 }
 
 Tensor Builder::weight(const std::string& place, const std::string& role) const {
@@ -41,7 +43,9 @@ Tensor Builder::linear_backward(const std::string& name, const Tensor& x, const 
   const Tensor matrix = weight(name + ".weight");
   column_sum(name + ".bias", {.terms = gradient});
   const Tensor matrix_gradient = gradient_of(matrix);
-  backward(name + ".weight", Product{.out = matrix_gradient, .a = gradient.transposed(), .b = x});
+  backward(
+      name + ".weight",
+      Product{.out = matrix_gradient, .a = gradient.transposed(), .b = x, .chain = inputs_.arithmetic.chain_tokens});
   deliver(name + ".weight", matrix_gradient);
   const Tensor out = activation(matrix.columns);
   backward(name, Product{.out = out, .a = gradient, .b = matrix});

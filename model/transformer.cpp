@@ -11,6 +11,11 @@ namespace {
 /// Logits held at once, unless that is too few tokens to keep a product busy.
 constexpr int64_t kHeadChunkElements = int64_t{1} << 24;
 constexpr int64_t kLeastHeadChunk = 192;
+/// A GPU needs more to fill its multiprocessors, and far more to fill its tensor cores.
+constexpr int64_t kGpuHeadChunkElements = int64_t{1} << 26;
+constexpr int64_t kTensorCoreHeadChunkElements = int64_t{1} << 30;
+/// Rows of logits begin at multiples of this many elements, so that a GPU reads and writes them in vectors.
+constexpr int64_t kLogitsAlignment = 64;
 
 // Dropout sites: one for the embedding, then three a layer.
 constexpr int64_t kEmbeddingSite = 0;
@@ -147,7 +152,9 @@ class Transformer {
                                  .head_size = model_.head_size,
                                  .first_position = first_position_,
                                  .scale = static_cast<float>(1 / std::sqrt(static_cast<double>(model_.head_size))),
-                                 .dropout = build_.dropout_site(probabilities_site(layer.number))}};
+                                 .dropout = build_.dropout_site(probabilities_site(layer.number)),
+                                 .math = inputs_.arithmetic.math,
+                                 .key_block = inputs_.arithmetic.key_block}};
     build_.forward("attention", layer.attention);
     return build_.rejoin("attention.out", attention_site(layer.number), layer.attention.out, x);
   }
@@ -225,12 +232,26 @@ class Transformer {
     return model_.tied ? build_.weight("embed", "tokens") : build_.weight("head", "logits.weight");
   }
 
+  /// Runs in tensor-core math store an algorithm for each shape and stride, so there those never change.
+  bool is_shaped_for_gpu() const { return inputs_.on_gpu && inputs_.arithmetic.math != Math::tensor_core; }
+
+  /// In hopper and ampere math a chunk is whole chains of the weight's gradient, and so changes no bit of it.
+  int64_t head_chunk() const {
+    const bool in_blocks = is_block_math(inputs_.arithmetic.math);
+    const int64_t unit = in_blocks ? inputs_.arithmetic.chain_tokens : 1;
+    const int64_t elements = !is_shaped_for_gpu() ? kHeadChunkElements
+                             : in_blocks          ? kTensorCoreHeadChunkElements
+                                                  : kGpuHeadChunkElements;
+    const int64_t most =
+        inputs_.head_chunk > 0 ? inputs_.head_chunk : std::max(kLeastHeadChunk, elements / model_.vocab / unit * unit);
+    const int64_t units = divide_up(inputs_.tokens.rows, unit);
+    return unit * divide_up(units, divide_up(units, divide_up(most, unit)));
+  }
+
   template <class Body>
   void for_chunks(const Body& body) const {
     const int64_t tokens = inputs_.tokens.rows;
-    const int64_t most =
-        inputs_.head_chunk > 0 ? inputs_.head_chunk : std::max(kLeastHeadChunk, kHeadChunkElements / model_.vocab);
-    const int64_t chunk = divide_up(tokens, divide_up(tokens, most));
+    const int64_t chunk = head_chunk();
     for (int64_t first = 0; first < tokens; first += chunk) body(first, std::min(chunk, tokens - first));
   }
 
@@ -238,7 +259,8 @@ class Transformer {
 
   /// The losses of `count` tokens. Returns their logits, which `with_gradient` overwrites with their gradient.
   Tensor head(const Tensor& normed, const Tensor& losses, int64_t first, int64_t count, bool with_gradient) {
-    const Tensor logits = build_.temporary(build_.precision(), count, model_.vocab);
+    const int64_t stride = is_shaped_for_gpu() ? round_up(model_.vocab, kLogitsAlignment) : model_.vocab;
+    const Tensor logits = build_.temporary(build_.precision(), count, stride).column_range(0, model_.vocab);
     build_.forward("logits",
                    Product{.out = logits, .a = normed.row_range(first, count), .b = head_weight().transposed()},
                    piece(first, model_.vocab));
@@ -261,9 +283,11 @@ class Transformer {
                     piece(first, model_.width));
     const Type type = !model_.tied && first + count == normed.rows ? build_.precision() : Type::fp32;
     const Tensor out = running && type == Type::fp32 ? running : build_.temporary(type, model_.vocab, model_.width);
-    build_.backward(
-        "logits.weight",
-        Product{.out = out, .a = logits_gradient.transposed(), .b = normed.row_range(first, count), .start = running});
+    build_.backward("logits.weight", Product{.out = out,
+                                             .a = logits_gradient.transposed(),
+                                             .b = normed.row_range(first, count),
+                                             .start = running,
+                                             .chain = inputs_.arithmetic.chain_tokens});
     return out;
   }
 

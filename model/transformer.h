@@ -20,9 +20,11 @@ struct ModelInputs {
   /// From `rope_angles`, for a family that rotates.
   Tensor angles{};
   int64_t sequences = 1;
-  /// The head makes logits for this many tokens at a time, or if 0 for as many as fit a fixed size. No bit depends on
-  /// it.
+  /// The head makes logits for this many tokens at a time, or if 0 for as many as suit the device. No bit depends on
+  /// it, nor on `on_gpu`.
   int64_t head_chunk = 0;
+  bool on_gpu = false;
+  Arithmetic arithmetic{};
 };
 
 /// Called when a parameter's gradient is complete, to append the ops that consume it.

@@ -11,6 +11,7 @@ add_executable(unit_tests
   kernels/faults_test.cpp
   kernels/math_test.cpp
   kernels/roll_call_test.cpp
+  kernels/tensor_core_test.cpp
   model/transformer_test.cpp
   trainer/allocation_test.cpp
   trainer/config_test.cpp

@@ -88,19 +88,19 @@ std::vector<ChoiceItem> read_choices(const Path& path, const Architecture& model
   return items;
 }
 
-ChoiceScore score_choices(const std::vector<ChoiceItem>& items, const Architecture& model, Backend& backend,
+ChoiceScore score_choices(const std::vector<ChoiceItem>& items, const Config& config, Backend& backend,
                           const Tensor& weights, Group& group) {
   std::map<std::pair<int64_t, int64_t>, std::vector<const ChoiceItem*>> by_shape;
   for (size_t i = group.index(); i < items.size(); i += group.size()) {
     const auto longest = std::ranges::max(items[i].endings, {}, &std::vector<int32_t>::size).size();
     const auto needed = static_cast<int64_t>(items[i].context.size() + longest - 1);
-    by_shape[{std::ssize(items[i].endings), std::min(model.positions, round_up(needed, kLengthStep))}].push_back(
+    by_shape[{std::ssize(items[i].endings), std::min(config.model.positions, round_up(needed, kLengthStep))}].push_back(
         &items[i]);
   }
   ChoiceScore own;
   group.together([&] {
     for (const auto& [shape, alike] : by_shape) {
-      const Scorer scorer(model, backend, weights, shape.first, shape.second);
+      const Scorer scorer(config, backend, weights, shape.first, shape.second);
       for (const ChoiceItem* item : alike) judge(*item, scorer.losses(batch_for(*item, shape.second)), own);
     }
   });

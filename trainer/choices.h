@@ -22,7 +22,7 @@ struct ChoiceScore {
 };
 
 /// The members of `group` share the items.
-ChoiceScore score_choices(const std::vector<ChoiceItem>& items, const Architecture& model, Backend& backend,
+ChoiceScore score_choices(const std::vector<ChoiceItem>& items, const Config& config, Backend& backend,
                           const Tensor& weights, Group& group);
 
 }  // namespace lockstep

@@ -25,7 +25,7 @@ void check_globs(const Config& config, const std::vector<Op>& ops) {
   for (const Op& op : ops) {
     if (!is_protected(op, config.guard.abft_ops)) continue;
     const auto& product = std::get<Product>(op.kind);
-    if (product.tensor_cores && product.out.type != Type::fp32) {
+    if (product.math == Math::tensor_core && product.out.type != Type::fp32) {
       refuse(
           "{}: guard.abft.ops: tensor cores round {} to {} inside cuBLASLt, which leaves no FP32 sums to check; use "
           "guard.shadow, or train.math portable",
@@ -87,10 +87,12 @@ class Fitter {
     const Tensor stored = product.out;
     const bool rounds = stored.type != Type::fp32;
     if (rounds) product.out = list_.temporaries.add(Type::fp32, stored.rows, stored.columns);
+    // Hopper and ampere math add a residual after the rounding.
+    const Tensor late = rounds && is_block_math(product.math) ? std::exchange(product.residual, {}) : Tensor();
 
     // The inputs are summed first, since the output may overwrite `start`.
     Rider rider{Rider::Kind::product_check, made_.product_checks.size()};
-    ProductCheck check{op.address, product.a.columns};
+    ProductCheck check{op.address, product.math, product.a.columns, product.b.columns};
     check.b = moments(rider.before, product.b);
     check.a = moments(rider.before, product.a, check.b.column_range(0, 1));
     for (const Tensor& addend : {product.start, product.bias, product.residual}) {
@@ -98,17 +100,28 @@ class Fitter {
     }
     check.sums = moments(rider.after, product.out);
     add({rounds ? op.address + std::string(kSums) : op.address, product, op.piece}).push_back(rider);
-    if (rounds) {
-      check.digests = buffers_.add(Type::int64, 2, 1);
-      const Map rounding{.out = stored, .a = product.out};
-      const auto digest = [&](int64_t row) { return TakeDigest{check.digests.row_range(row, 1), stored}; };
-      add({op.address, rounding, op.piece})
-          .push_back({Rider::Kind::product_check,
-                      rider.check,
-                      {{"check/all/rounding", rounding}, {"check/all/rounding", digest(0)}},
-                      {{"check/all/rounding", digest(1)}}});
-    }
+    if (rounds) add_rounding(op, product.out, late, check);
     made_.product_checks.push_back(check);
+  }
+
+  /// Makes `op`'s output from its FP32 `sums`, and has a rider do that a second time.
+  void add_rounding(const Op& op, const Tensor& sums, const Tensor& residual, ProductCheck& check) {
+    const Tensor stored = op.outputs().front();
+    check.digests = buffers_.add(Type::int64, 2, 1);
+    const auto digest = [&](int64_t row) {
+      return Op{"check/all/rounding", TakeDigest{check.digests.row_range(row, 1), stored}};
+    };
+    Map last{.out = stored, .a = sums};
+    Rider rider{Rider::Kind::product_check, made_.product_checks.size(), {{"check/all/rounding", last}}, {digest(1)}};
+    if (residual) {
+      const Tensor rounded = list_.temporaries.add(stored.type, stored.rows, stored.columns);
+      add({op.address + std::string(kSums), Map{.out = rounded, .a = sums}, op.piece});
+      rider.before.push_back({"check/all/rounding", Map{stored, stored, residual, {}, Function::add}});
+      // The addition ignores its third operand, which keeps the sums alive for the rider.
+      last = {stored, rounded, residual, sums, Function::add};
+    }
+    rider.before.push_back(digest(0));
+    add({op.address, last, op.piece}).push_back(rider);
   }
 
   /// Elements are numbered in their logical tensor, so that an address has one digest however the head is chunked.

@@ -10,8 +10,10 @@ namespace lockstep {
 /// The FP64 row moments that one product is checked with. Those of operands that it lacks are left out.
 struct ProductCheck {
   std::string address;
-  /// The length of its chains.
+  Math math = Math::portable;
+  /// The terms of each output, and the outputs in a row.
   int64_t depth = 0;
+  int64_t columns = 0;
   /// Of `b`; of `a`, weighted by the sums of `b`; and of the FP32 results.
   Tensor b{}, a{}, sums{};
   /// Of `start`, `bias` and `residual`.

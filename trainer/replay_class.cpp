@@ -7,6 +7,7 @@
 namespace lockstep {
 
 std::string replay_class(const Config& config, const Backend& backend) {
+  if (is_block_math(config.train.math)) return fmt::format("{}/{}", name_of(config.train.math), kNumericsVersion);
   if (config.train.math == Math::portable || backend.tensor_core_class().empty())
     return fmt::format("portable/{}", kNumericsVersion);
   uint64_t hash = 0;
@@ -15,7 +16,7 @@ std::string replay_class(const Config& config, const Backend& backend) {
 }
 
 std::string settle_replay_class(Config& config, const std::string& recorded_class, Backend& backend, Group& group) {
-  if (config.train.math == Math::portable) return replay_class(config, backend);
+  if (config.train.math != Math::tensor_core) return replay_class(config, backend);
   group.together([&] {
     if (backend.tensor_core_class().empty()) {
       refuse("{}: train.math tensor-core needs a GPU, and {} is none", config.place("train.math"),

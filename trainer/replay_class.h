@@ -6,8 +6,8 @@
 
 namespace lockstep {
 
-/// One class for all devices in portable math. In tensor-core math it also has the GPU's architecture and size, the
-/// library's version, and a hash of the config's algorithms.
+/// Portable, hopper and ampere math are one class each, for all devices. In tensor-core math it also has the GPU's
+/// architecture and size, the library's version, and a hash of the config's algorithms.
 std::string replay_class(const Config& config, const Backend& backend);
 
 /// Gives every member's config the same algorithms: those that it has already if they are of `recorded_class`, and

@@ -9,17 +9,18 @@
 
 namespace lockstep {
 
-Decoder::Decoder(const Architecture& model, Backend& backend, const Tensor& weights, int64_t capacity)
-    : model_(model),
+Decoder::Decoder(const Config& config, Backend& backend, const Tensor& weights, int64_t capacity)
+    : model_(config.model),
       backend_(backend),
-      capacity_(std::min(capacity, model.positions)),
+      capacity_(std::min(capacity, model_.positions)),
       inputs_{.weights = weights,
               .tokens = buffers_.add(Type::int32, capacity_, 1),
-              .angles = model.rotates() ? buffers_.add(Type::fp32, capacity_, model.head_size) : Tensor()},
-      cache_(buffers_.add(weights.type, model.layers * capacity_, 2 * model.key_width())),
-      logits_(buffers_.add(weights.type, 1, model.vocab)) {
+              .angles = model_.rotates() ? buffers_.add(Type::fp32, capacity_, model_.head_size) : Tensor(),
+              .arithmetic = config.inference_arithmetic()},
+      cache_(buffers_.add(weights.type, model_.layers * capacity_, 2 * model_.key_width())),
+      logits_(buffers_.add(weights.type, 1, model_.vocab)) {
   buffers_.allocate(backend);
-  if (inputs_.angles) backend.write_values(inputs_.angles, rope_angles(model, capacity_));
+  if (inputs_.angles) backend.write_values(inputs_.angles, rope_angles(model_, capacity_));
 }
 
 std::vector<float> Decoder::feed(std::span<const int32_t> tokens) {

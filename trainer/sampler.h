@@ -2,13 +2,14 @@
 #pragma once
 
 #include "model/transformer.h"
+#include "trainer/config/config.h"
 
 namespace lockstep {
 
 class Decoder {
  public:
   /// Holds up to `capacity` positions, and no more than the model has.
-  Decoder(const Architecture& model, Backend& backend, const Tensor& weights, int64_t capacity);
+  Decoder(const Config& config, Backend& backend, const Tensor& weights, int64_t capacity);
 
   /// Appends one or more tokens, and returns the logits of the next. When the cache is full, it starts again from the
   /// later half of the text.

@@ -7,17 +7,20 @@
 
 namespace lockstep {
 
-Scorer::Scorer(const Architecture& model, Backend& backend, const Tensor& weights, int64_t sequences, int64_t length)
+Scorer::Scorer(const Config& config, Backend& backend, const Tensor& weights, int64_t sequences, int64_t length)
     : backend_(backend),
       inputs_{.weights = weights,
               .tokens = buffers_.add(Type::int32, sequences * length, 1),
               .targets = buffers_.add(Type::int32, sequences * length, 1),
-              .angles = model.rotates() ? buffers_.add(Type::fp32, length, model.head_size) : Tensor(),
-              .sequences = sequences},
+              .angles = config.model.rotates() ? buffers_.add(Type::fp32, length, config.model.head_size) : Tensor(),
+              .sequences = sequences,
+              .head_chunk = config.train.head_chunk,
+              .on_gpu = backend.gpu_stream() != nullptr,
+              .arithmetic = config.inference_arithmetic()},
       losses_(buffers_.add(Type::fp32, sequences * length, 1)),
-      program_(backend, scoring_ops(model, inputs_, losses_)) {
+      program_(backend, scoring_ops(config.model, inputs_, losses_)) {
   buffers_.allocate(backend);
-  if (inputs_.angles) backend.write_values(inputs_.angles, rope_angles(model, length));
+  if (inputs_.angles) backend.write_values(inputs_.angles, rope_angles(config.model, length));
 }
 
 std::vector<float> Scorer::losses(const Batch& batch) const {
@@ -38,7 +41,7 @@ std::optional<double> split_loss(const Config& config, Backend& backend, const T
   const int64_t turns = std::ssize(workers);
   std::vector<double> own;
   std::optional<Scorer> scorer;
-  group.together([&] { scorer.emplace(config.model, backend, weights, sequences, length); });
+  group.together([&] { scorer.emplace(config, backend, weights, sequences, length); });
   for (int64_t index = turn < turns ? turn : batches;;) {
     group.together([&] {
       for (const Stopwatch round; index < batches && round.seconds() < kRoundSeconds; index += turns) {

@@ -10,7 +10,7 @@ namespace lockstep {
 class Scorer {
  public:
   /// For batches of `sequences` by `length` tokens, under the working `weights`.
-  Scorer(const Architecture& model, Backend& backend, const Tensor& weights, int64_t sequences, int64_t length);
+  Scorer(const Config& config, Backend& backend, const Tensor& weights, int64_t sequences, int64_t length);
 
   /// Of each token; 0 for padding.
   std::vector<float> losses(const Batch& batch) const;

@@ -34,7 +34,7 @@ Config miniature(Config config) {
   model.context = model.positions = 24;
   model.vocab = 80;
   config.data = {.train = {"builtin:sums"}, .validation = {}};
-  config.train.math = Math::portable;
+  if (config.train.math == Math::tensor_core) config.train.math = Math::portable;
   config.train.microbatches = 1;
   config.train.microbatch_size = 2;
   config.train.loss_scale = 256;
@@ -60,7 +60,7 @@ void for_each_integer_product(Type precision, bool tensor_cores, const std::func
     }
   }
   for (Product product : products) {
-    product.tensor_cores = tensor_cores;
+    product.math = tensor_cores ? Math::tensor_core : Math::portable;
     examiner.run({"test/all/product", product});
   }
 }
@@ -89,7 +89,7 @@ std::optional<StepRecord> second_opinion(const Stepper& stepper, int64_t step, s
   // Parameters times tokens. The scalar kernels share least with any others, and take some seconds for this much.
   constexpr double kMostScalarWork = 1e9;
   const Config& config = stepper.config();
-  if (config.train.math != Math::portable) return std::nullopt;
+  if (config.train.math == Math::tensor_core) return std::nullopt;
   const int64_t microbatches = microbatch ? 1 : config.train.microbatches;
   const double work = static_cast<double>(stepper.layout().size()) *
                       static_cast<double>(microbatches * config.train.microbatch_size * config.model.context);

@@ -17,14 +17,6 @@ constexpr int64_t kGpuBucketKib = 64 << 10;
 constexpr int64_t kCpuGuestSize = 1 << 16;
 constexpr int64_t kGpuGuestSize = 1 << 22;
 
-void use_tensor_cores(std::vector<Op>& ops) {
-  for (Op& op : ops) {
-    if (auto* product = std::get_if<Product>(&op.kind)) product->tensor_cores = true;
-    if (auto* forward = std::get_if<Attention>(&op.kind)) forward->shape.tensor_cores = true;
-    if (auto* backward = std::get_if<AttentionBackward>(&op.kind)) backward->shape.tensor_cores = true;
-  }
-}
-
 void order_by_readiness(StepOps& ops, int64_t bucket_size) {
   for (size_t done = 0; done < ops.microbatch.ops.size(); ++done) {
     const auto* op = std::get_if<Accumulate>(&ops.microbatch.ops[done].kind);
@@ -65,7 +57,7 @@ void add_state(StepOps& ops, Type precision, int64_t guest_size) {
                    buffers.add(Type::int64, 1, size));
 }
 
-void add_tensors(StepOps& ops, const Config& config) {
+void add_tensors(StepOps& ops, const Config& config, bool on_gpu) {
   Buffers& buffers = ops.buffers;
   const Architecture& model = config.model;
   const int64_t tokens = config.train.microbatch_size * model.context;
@@ -75,7 +67,9 @@ void add_tensors(StepOps& ops, const Config& config) {
                 .scalars = buffers.add_structs<MicrobatchScalars>(),
                 .angles = model.rotates() ? buffers.add(Type::fp32, model.context, model.head_size) : Tensor(),
                 .sequences = config.train.microbatch_size,
-                .head_chunk = config.train.head_chunk};
+                .head_chunk = config.train.head_chunk,
+                .on_gpu = on_gpu,
+                .arithmetic = config.arithmetic()};
   ops.loss_sum = buffers.add(Type::fp32, 1, 1);
   ops.gradient_tallies = buffers.add_structs<Tally>(std::ssize(ops.layout.parameters()));
   ops.sum_squares = buffers.add(Type::fp64, 1, 1);
@@ -94,7 +88,6 @@ void add_microbatch(StepOps& ops, const Config& config) {
   };
   ops.microbatch = training_ops(config.model, ops.inputs, ops.loss_sum, accumulate);
   if (config.train.recompute) ops.microbatch = with_recomputation(std::move(ops.microbatch));
-  if (config.train.math == Math::tensor_core) use_tensor_cores(ops.microbatch.ops);
   ops.microbatch.add("check/all/digest", Hold{ops.gradient_tallies.column_range(0, 1)});
   ops.instruments = instrument(config, ops.microbatch, ops.buffers);
   ops.clear = {{"reduce/all/clear", Clear{ops.accumulator}}};
@@ -171,7 +164,7 @@ StepOps::StepOps(const Config& config, bool on_gpu, Sharding shards)
       sharding(shards),
       shard_size(shard_size_for(layout.size(), shards.shards)) {
   add_state(*this, config.train.precision, on_gpu ? kGpuGuestSize : kCpuGuestSize);
-  add_tensors(*this, config);
+  add_tensors(*this, config, on_gpu);
   add_microbatch(*this, config);
   add_reduction(*this, config.train.bucket_kib > 0 ? config.train.bucket_kib : on_gpu ? kGpuBucketKib : kCpuBucketKib);
   add_state_ops(*this);

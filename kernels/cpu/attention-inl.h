@@ -13,13 +13,9 @@ class HeadWork {
         // The extra vector keeps the rows of a power-of-two context out of each other's cache sets.
         key_stride(round_up(keys, kLanes) + kLanes),
         feature_stride(round_up(shape.head_size, kLanes)),
+        dropout(shape, scalars, queries, scratch),
         scratch_(scratch),
-        packer_(scratch, std::max(keys, shape.head_size), std::max(keys, shape.head_size)),
-        factors_(scratch.take(keys)) {
-    if (shape.dropout.rate > 0) {
-      mask_.emplace(struct_in<MicrobatchScalars>(scalars).dropout_key, shape.dropout.site, shape.dropout.rate);
-    }
-  }
+        packer_(scratch, std::max(keys, shape.head_size), std::max(keys, shape.head_size)) {}
 
   void pack(const Tensor& b, const Panels& panels) const { packer_.pack(b, panels); }
   Panels packed(const Tensor& b) const {
@@ -38,24 +34,16 @@ class HeadWork {
     return {to.data, to.stride, 1};
   }
 
-  /// The dropout factors of a query's keys, or null if there is no dropout.
-  const float* dropout(int64_t sequence, int64_t head, int64_t query) const {
-    if (!mask_) return nullptr;
-    mask_->fill_row((sequence * shape.heads + head) * queries + query, shape.first_position + query + 1, factors_);
-    return factors_;
-  }
-
   const AttentionShape& shape;
   const int64_t queries;
   const int64_t keys;
   const int64_t key_stride;
   const int64_t feature_stride;
+  const AttentionDropout dropout;
 
  private:
   Scratch& scratch_;
   Packer packer_;
-  float* factors_;
-  std::optional<DropoutMask> mask_;
 };
 
 /// Zeroes the scores from the vector after a row's last key up to `end`. `Tail::or_else` has zeroed those before.
@@ -94,7 +82,8 @@ inline void attend(const Attention& op, int64_t sequence, int64_t head, Scratch&
              {.out = scores});
     for (int64_t i = 0; i < count; ++i) {
       const int64_t seen = shape.first_position + first + i + 1;
-      exponentiate(scores.shifted(i, 0).data, seen, shape.scale, work.dropout(sequence, head, first + i), saved(i));
+      exponentiate(scores.shifted(i, 0).data, seen, shape.scale, work.dropout.factors(sequence, head, first + i),
+                   saved(i));
       zero_masked(scores.shifted(i, 0).data, seen, end);
     }
     multiply({scores.data, scores.stride, 1}, values, count, shape.head_size, end, {.out = features});
@@ -108,9 +97,11 @@ inline void attend(const Attention& op, int64_t sequence, int64_t head, Scratch&
 }
 
 inline void execute(const Attention& op, Workers& workers) {
-  workers.for_each(
-      op.shape.sequences * op.shape.heads, op.q.size() * op.k.rows / op.shape.sequences / 8,
-      [&](int64_t task, Scratch& scratch) { attend(op, task / op.shape.heads, task % op.shape.heads, scratch); });
+  const bool in_blocks = is_block_math(op.shape.math);
+  const int64_t work = op.q.size() * op.k.rows / op.shape.sequences / (in_blocks ? 2 : 8);
+  workers.for_each(op.shape.sequences * op.shape.heads, work, [&](int64_t task, Scratch& scratch) {
+    (in_blocks ? attend_in_blocks : attend)(op, task / op.shape.heads, task % op.shape.heads, scratch);
+  });
 }
 
 /// The backward pass of one key head and its query heads. It is one task, because dK and dV chain over all of them.
@@ -178,7 +169,7 @@ class KeyHeadBackward {
     const float* saved = op_.saved.at<float>(sequence_ * work_.queries + query, 2 * head);
     const float* gradient = gradient_.shifted(i, 0).data;
     const float* attended = attended_.shifted(i, 0).data;
-    const float* factors = work_.dropout(sequence_, head, query);
+    const float* factors = work_.dropout.factors(sequence_, head, query);
     float* p = p_.shifted(i, 0).data;
     float* ds = ds_.shifted(i, 0).data;
     const F row_dot(row_sum(shape_.head_size, [&](auto at) { return at.load(gradient) * at.load(attended); }));
@@ -207,7 +198,10 @@ class KeyHeadBackward {
 
 inline void execute(const AttentionBackward& op, Workers& workers) {
   const int64_t key_heads = op.shape.key_heads;
-  workers.for_each(
-      op.shape.sequences * key_heads, op.q.size() * op.k.rows / op.shape.sequences / 4,
-      [&](int64_t task, Scratch& scratch) { KeyHeadBackward(op, task / key_heads, task % key_heads, scratch).run(); });
+  const bool in_blocks = is_block_math(op.shape.math);
+  const int64_t work = op.q.size() * op.k.rows / op.shape.sequences / (in_blocks ? 1 : 4);
+  workers.for_each(op.shape.sequences * key_heads, work, [&](int64_t task, Scratch& scratch) {
+    if (in_blocks) return KeyHeadInBlocks(op, task / key_heads, task % key_heads, scratch).run();
+    KeyHeadBackward(op, task / key_heads, task % key_heads, scratch).run();
+  });
 }

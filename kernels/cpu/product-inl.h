@@ -119,12 +119,13 @@ inline Product block_of(Product op, int64_t row, int64_t rows, int64_t column, i
 }
 
 inline void execute(const Product& op, Workers& workers) {
-  const int64_t work = op.out.size() * op.a.columns / 32;
+  const bool in_blocks = is_block_math(op.math);
+  const int64_t work = op.out.size() * op.a.columns / (in_blocks ? 8 : 32);
   const int64_t threads = workers.threads_for(work);
   const int64_t panels = divide_up(op.out.columns, kPanelWidth);
   const int64_t tiles = divide_up(op.out.rows, kTileRows);
-  int64_t across = divide_up(op.out.columns, kColumnBlock);
-  int64_t down = divide_up(op.out.rows, kTaskRows);
+  int64_t across = divide_up(op.out.columns, in_blocks ? 2 * kChainPanelColumns : kColumnBlock);
+  int64_t down = divide_up(op.out.rows, in_blocks ? kTaskRows / 2 : kTaskRows);
   // Cut further until the threads get equal shares. A cut across repeats the reading of `a`, and one down of `b`.
   while (across * down % threads != 0 && across * down < 8 * threads && (across < panels || down < tiles)) {
     const bool cut_across = down == tiles || (across < panels && op.out.columns / across > op.out.rows / down);
@@ -139,6 +140,7 @@ inline void execute(const Product& op, Workers& workers) {
     const int64_t column = column_edge(task / down);
     const Product block =
         block_of(op, row, row_edge(task % down + 1) - row, column, column_edge(task / down + 1) - column);
+    if (in_blocks) return multiply_in_blocks(block, scratch);
     ProductBlock(block, scratch).run();
   });
 }

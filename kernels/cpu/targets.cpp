@@ -2,6 +2,7 @@
 #include "kernels/cpu/targets.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <cstring>
 #include <limits>
 #include <numeric>
@@ -13,6 +14,7 @@
 #include "kernels/math/philox.h"
 #include "kernels/math/portable.h"
 #include "kernels/math/scalar.h"
+#include "kernels/math/tensor_core.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/targets.cpp"
@@ -32,6 +34,11 @@ namespace {
 
 #include "kernels/cpu/rows-inl.h"
 #include "kernels/cpu/tiles-inl.h"
+
+#include "kernels/cpu/blocks-inl.h"
+#include "kernels/cpu/dropout-inl.h"
+
+#include "kernels/cpu/block_attention-inl.h"
 
 #include "kernels/cpu/attention-inl.h"
 #include "kernels/cpu/layers-inl.h"

@@ -40,7 +40,7 @@ class HeadWork {
         keys_(shape.first_position + queries_),
         block_(std::min<int64_t>(queries_, keys_ <= 512 ? 128 : 256)),
         // Tensor cores take both operands in one type, so there the probabilities are rounded to it.
-        type_(shape.tensor_cores ? q.type : Type::fp32),
+        type_(shape.math == Math::tensor_core ? q.type : Type::fp32),
         queue_(queue) {}
 
   Type operand_type() const { return type_; }
@@ -104,7 +104,7 @@ class HeadWork {
                    out.step,
                    a.step,
                    b.step},
-                  shape_.tensor_cores, queue_);
+                  shape_.math == Math::tensor_core, queue_);
   }
 
  private:

@@ -147,7 +147,7 @@ void multiply(const Products& products, bool on_tensor_cores, Queue& queue) {
 
 void execute(const Product& op, Queue& queue) {
   multiply({view_of(op.out), view_of(op.a), view_of(op.b), view_of(op.start), view_of(op.bias), view_of(op.residual)},
-           op.tensor_cores, queue);
+           op.math == Math::tensor_core, queue);
 }
 
 }  // namespace lockstep::gpu

@@ -32,6 +32,19 @@ LOCKSTEP_LANEWISE F exp(F x) {
   return select(x < F(-60.F), F(0.F), select(F(88.F) < x, F(kInfinity), sum * power_of_two(shifted)));
 }
 
+inline constexpr float kLog2E = 1.44269502F;
+
+/// 2^((score - largest) * to_octaves), for attention in hopper and ampere math. It is 1 at the largest score, 0 below
+/// 2^-60, and within 1.1e-4 in between, which is less than the rounding to 16 bits that follows.
+template <class F>
+LOCKSTEP_LANEWISE F softmax_weight(F score, F largest, F to_octaves) {
+  const F below = score - largest;
+  const F shifted = fma(below, to_octaves, F(kIntegerShift));
+  const F r = fma(below, to_octaves, F(kIntegerShift) - shifted);
+  const F sum = fma(fma(fma(F(0.055008933F), r, F(0.24221097F)), r, F(0.6932829F)), r, F(1.F));
+  return select(shifted < F(kIntegerShift - 60), F(0.F), sum * power_of_two(shifted));
+}
+
 template <class F>
 struct Sigmoid {
   F value;
@@ -55,6 +68,13 @@ struct Copy {
   template <class F>
   LOCKSTEP_LANEWISE F operator()(F x, F, F) const {
     return x;
+  }
+};
+
+struct Add {
+  template <class F>
+  LOCKSTEP_LANEWISE F operator()(F x, F y, F) const {
+    return x + y;
   }
 };
 
@@ -98,6 +118,7 @@ inline void with_functor(Function function, Loop loop) {
     case Function::gelu_backward: return loop(GeluBackward());
     case Function::swiglu: return loop(SwiGlu());
     case Function::swiglu_backward: return loop(SwiGluBackward());
+    case Function::add: return loop(Add());
   }
 }
 

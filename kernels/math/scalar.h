@@ -24,10 +24,10 @@ inline float power_of_two(float shifted) {
 #define LOCKSTEP_LANEWISE inline
 #include "kernels/math/lanewise-inl.h"
 
-template <class T>
-T add_by_halving(std::array<T, kPartials>& partials) {
-  for (int64_t half = kPartials / 2; half >= 1; half /= 2) {
-    for (int64_t i = 0; i < half; ++i) partials[i] += partials[i + half];
+template <class T, size_t Count>
+T add_by_halving(std::array<T, Count>& partials) {
+  for (size_t half = Count / 2; half >= 1; half /= 2) {
+    for (size_t i = 0; i < half; ++i) partials[i] += partials[i + half];
   }
   return partials[0];
 }

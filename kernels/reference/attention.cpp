@@ -95,12 +95,14 @@ void close_chains(Matrix& sums, const Tensor& out) {
 }  // namespace
 
 void execute(const Attention& op) {
+  if (is_block_math(op.shape.math)) return attend_in_blocks(op);
   for (int64_t sequence = 0; sequence < op.shape.sequences; ++sequence) {
     for (int64_t head = 0; head < op.shape.heads; ++head) attend(op, sequence, head);
   }
 }
 
 void execute(const AttentionBackward& op) {
+  if (is_block_math(op.shape.math)) return attend_in_blocks(op);
   const AttentionShape& shape = op.shape;
   const int64_t group = shape.heads / shape.key_heads;
   for (int64_t sequence = 0; sequence < shape.sequences; ++sequence) {

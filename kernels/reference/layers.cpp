@@ -18,6 +18,20 @@ void fill(const Tensor& out, const Value& value) {
   result.store(out);
 }
 
+void multiply_in_blocks(const Product& op) {
+  const Factors a(op.a), b(op.b.transposed());
+  const Matrix start(op.start), bias(op.bias), residual(op.residual);
+  fill(op.out, [&](int64_t r, int64_t c) {
+    float sum = op.start ? start(r, c) : 0;
+    for (int64_t first = 0; first < op.a.columns; first += op.chain_length()) {
+      const int64_t count = std::min(op.chain_length(), op.a.columns - first);
+      sum += add_chain(block_rules(op.math), a.row(r).subspan(first, count), b.row(c).subspan(first, count));
+    }
+    if (op.bias) sum += bias(0, c);
+    return op.residual ? rounded_to(op.out.type, sum) + residual(r, c) : sum;
+  });
+}
+
 }  // namespace
 
 void execute(const Embed& op) {
@@ -38,6 +52,7 @@ void execute(const EmbedBackward& op) {
 }
 
 void execute(const Product& op) {
+  if (is_block_math(op.math)) return multiply_in_blocks(op);
   const Matrix a(op.a);
   const Matrix b(op.b.transposed());
   const Matrix start(op.start);

@@ -5,6 +5,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/math/philox.h"
+#include "kernels/math/tensor_core.h"
 
 namespace lockstep::reference {
 
@@ -39,6 +40,24 @@ class Matrix {
   std::vector<float> values_;
 };
 
+/// A copy of a tensor whose rows are operands of tensor-core blocks.
+class Factors {
+ public:
+  explicit Factors(const Tensor& tensor) : columns_(tensor.columns) {
+    factors_.reserve(tensor.size());
+    for (int64_t r = 0; r < tensor.rows; ++r) {
+      for (int64_t c = 0; c < columns_; ++c)
+        factors_.emplace_back(tensor.type, load_value(tensor.type, tensor.at(r, c)));
+    }
+  }
+
+  std::span<const Factor> row(int64_t number) const { return std::span(factors_).subspan(number * columns_, columns_); }
+
+ private:
+  int64_t columns_;
+  std::vector<Factor> factors_;
+};
+
 /// The dropout factors of one row: all 1 if there is no dropout.
 inline std::vector<float> dropout_factors(const DropoutSite& dropout, const Tensor& scalars, int64_t row,
                                           int64_t count) {
@@ -49,6 +68,10 @@ inline std::vector<float> dropout_factors(const DropoutSite& dropout, const Tens
   }
   return factors;
 }
+
+/// In hopper and ampere math.
+void attend_in_blocks(const Attention& op);
+void attend_in_blocks(const AttentionBackward& op);
 
 void execute(const Embed& op);
 void execute(const EmbedBackward& op);

@@ -48,19 +48,6 @@ TEST_F(OnAGpu, ALargeReadComesBackWhole) {
   EXPECT_TRUE(backend->read_values<int32_t>(tensor) == values);
 }
 
-/// With beta1 at 0, Adam's first moment after one step.
-std::vector<float> first_gradient(const Config& config, Backend& backend) {
-  const Dataset data(config);
-  const auto alone = solo_group({});
-  Stepper stepper(config, backend, data);
-  HostState state = initial_state(config);
-  stepper.restore(state);
-  StepRecord record = stepper.attempt(*alone, 1, deal(config.train.microbatches, alone->seats()));
-  stepper.commit(*alone, record);
-  stepper.copy_state(state);
-  return {state.values.begin() + state.parameters(), state.values.begin() + 2 * state.parameters()};
-}
-
 TEST_F(OnAGpu, TensorCoreGradientsRepeatAndTrackThePortableOnes) {
   for (const Pinned& pinned : kPinned) {
     // Long enough for two blocks of queries, and in two chunks of the head.
@@ -71,17 +58,7 @@ TEST_F(OnAGpu, TensorCoreGradientsRepeatAndTrackThePortableOnes) {
     const Config config = pinned.config(overrides);
     const std::vector<float> gradient = first_gradient(config, *backend);
     EXPECT_TRUE(gradient == first_gradient(config, *backend));
-    const Layout layout(config.model);
-    for (const Parameter& p : layout.parameters()) {
-      double error = 0;
-      double size = 0;
-      for (int64_t i = p.offset; i < p.offset + p.size(); ++i) {
-        error += std::pow(gradient[i] - portable[i], 2);
-        size += std::pow(portable[i], 2);
-      }
-      EXPECT_LT(std::sqrt(error / size), pinned.precision == "fp32" ? 1e-4 : 0.05)
-          << pinned.family << " " << pinned.precision << " " << p.name();
-    }
+    expect_close(config, gradient, portable, pinned.precision == "fp32" ? 1e-4 : 0.05);
   }
 }
 

@@ -17,10 +17,22 @@ class Maker {
 
   void round(int number) {
     type_ = static_cast<Type>(number % 3);
+    aligned_ = number / 3 % 2 == 1;
     // Some rounds are so small that their products are denormal or vanish.
     scale_ = number % 4 == 3 ? (type_ == Type::fp16 ? 1e-4F : 1e-21F) : 1;
     for (const auto make : {&Maker::embed, &Maker::products, &Maker::norms, &Maker::maps, &Maker::attention,
                             &Maker::cross_entropy, &Maker::accumulate, &Maker::update}) {
+      (this->*make)();
+      buffers_.clear();
+    }
+  }
+
+  void block_round(Math math, int number) {
+    math_ = math;
+    type_ = number % 2 == 0 ? Type::bf16 : Type::fp16;
+    aligned_ = number / 2 % 2 == 0;
+    scale_ = number % 5 == 4 ? (type_ == Type::fp16 ? 1e-4F : 1e-17F) : 1;
+    for (const auto make : {&Maker::products, &Maker::extreme_products, &Maker::attention}) {
       (this->*make)();
       buffers_.clear();
     }
@@ -31,6 +43,7 @@ class Maker {
   bool coin() { return between(0, 1) == 1; }
   /// Often a multiple of 16, or next to one.
   int64_t size(int64_t most) {
+    if (aligned_) return round_up(between(1, most), 8);
     return coin() ? between(1, most) : std::clamp<int64_t>(between(0, most) / 16 * 16 + between(-1, 1), 1, most);
   }
 
@@ -54,7 +67,7 @@ class Maker {
 
   /// Half of them are narrow views of a wider tensor.
   Tensor matrix(int64_t rows, int64_t columns, float factor = 1) {
-    const int64_t margin = coin() ? between(1, 9) : 0;
+    const int64_t margin = coin() ? (aligned_ ? 16 : between(1, 9)) : 0;
     return dense(type_, rows, columns + margin, factor).column_range(margin / 2, columns);
   }
   Tensor maybe(const Tensor& tensor) { return coin() ? tensor : Tensor(); }
@@ -106,8 +119,22 @@ class Maker {
   void product(int64_t rows, int64_t columns, int64_t depth) {
     const Tensor start = between(0, 2) == 0 ? dense(Type::fp32, rows, columns) : Tensor();
     const Tensor out = start && coin() ? start : coin() ? matrix(rows, columns) : dense(Type::fp32, rows, columns);
-    pose(fmt::format("product over {}", depth), Product{out, either_way(rows, depth), either_way(depth, columns), start,
-                                                        maybe(matrix(1, columns)), maybe(matrix(rows, columns))});
+    pose(fmt::format("product over {}", depth),
+         Product{out, either_way(rows, depth), either_way(depth, columns), start, maybe(matrix(1, columns)),
+                 maybe(matrix(rows, columns)), math_, is_block_math(math_) && coin() ? 64 * between(1, 3) : 0});
+  }
+
+  /// Sums that need the 33rd bit, and operands of any bits at all or with a few that are not finite.
+  void extreme_products() {
+    for (const uint16_t varied : {0x0003, 0xffff, 0x87ff}) {
+      const Tensor a = either_way(size(20), size(70)), b = either_way(a.columns, size(40));
+      for (const Tensor& operand : {a, b}) {
+        for (int64_t i = 0; i < operand.size(); ++i)
+          *operand.at<uint16_t>(i / operand.columns, i % operand.columns) = 0x3fff ^ (random_() & varied);
+        if (varied == 0x87ff) store_value(type_, operand.at(0, 0), coin() ? INFINITY : NAN);
+      }
+      pose("extreme product", Product{.out = blank(Type::fp32, a.rows, b.columns), .a = a, .b = b, .math = math_});
+    }
   }
 
   void products() {
@@ -115,6 +142,7 @@ class Maker {
     product(size(largest_ / 2), size(largest_ / 2), size(8 * largest_));
     product(size(12), size(8 * largest_), size(40));
     product(size(16 * largest_), size(20), size(20));
+    if (is_block_math(math_)) return;
     const Tensor b = either_way(size(8 * largest_), size(largest_));
     const Tensor of_b = blank(Type::fp64, b.rows, 2);
     pose("moments", RowMoments{of_b, b});
@@ -124,7 +152,7 @@ class Maker {
 
   void norms() {
     const bool is_long = between(0, 7) == 0;
-    const int64_t width = is_long ? between(4090, 8300) : size(largest_);
+    const int64_t width = is_long ? 4089 + size(4200) - (aligned_ ? 1 : 0) : size(largest_);
     const int64_t rows = is_long ? 2 : size(largest_);
     const int64_t columns = width * between(1, 3);
     const Tensor x = matrix(rows, columns);
@@ -140,9 +168,9 @@ class Maker {
 
   void maps() {
     const int64_t rows = size(12);
-    const int64_t columns = between(0, 7) == 0 ? between(4090, 4200) : size(largest_);
-    for (const Function function :
-         {Function::copy, Function::gelu, Function::gelu_backward, Function::swiglu, Function::swiglu_backward}) {
+    const int64_t columns = between(0, 7) == 0 ? 4088 + size(112) : size(largest_);
+    for (const Function function : {Function::copy, Function::gelu, Function::gelu_backward, Function::swiglu,
+                                    Function::swiglu_backward, Function::add}) {
       const Tensor a = function == Function::copy ? dense(Type::fp32, rows, columns, 4e4F)
                                                   : matrix(rows, columns, coin() ? 1.F : 40.F);
       for (const float odd : {INFINITY, -INFINITY, NAN})
@@ -164,6 +192,11 @@ class Maker {
     AttentionShape shape{between(1, 2),         0, between(1, 2), size(largest_ / 2), coin() ? 0 : between(1, 20), 0.3F,
                          {coin() ? 0.2F : 0, 5}};
     shape.heads = shape.key_heads * between(1, 3);
+    if (is_block_math(math_)) {
+      shape.math = math_;
+      shape.key_block = between(0, 4) == 0 ? 16 * between(1, 6) : Arithmetic().key_block;
+      if (coin()) shape.head_size = std::array{64, 128, 136}[between(0, 4) / 2];
+    }
     const int64_t queries = size(largest_);
     const auto like_q = [&] { return matrix(shape.sequences * queries, shape.heads * shape.head_size); };
     const auto like_k = [&] {
@@ -180,7 +213,7 @@ class Maker {
 
   void cross_entropy() {
     const int64_t rows = size(9);
-    const int64_t vocab = between(0, 3) == 0 ? between(4000, 13000) : size(300);
+    const int64_t vocab = between(0, 3) == 0 ? 4000 + size(9000) : size(300);
     const Tensor logits = matrix(rows, vocab, coin() ? 1.F : 30.F);
     const Tensor targets = tokens(rows, -1, std::min<int64_t>(vocab, coin() ? 2 : vocab));
     pose("loss", CrossEntropy{{}, blank(Type::fp32, rows, 1), logits, targets});
@@ -224,7 +257,10 @@ class Maker {
   const std::function<void(Case&)>& visit_;
   std::deque<Buffers> buffers_;
   Type type_ = Type::fp32;
+  Math math_ = Math::portable;
   float scale_ = 1;
+  /// Sizes and margins are multiples of 8, as the kernels that read whole vectors need.
+  bool aligned_ = false;
 };
 
 }  // namespace
@@ -232,6 +268,12 @@ class Maker {
 void for_each_op_case(uint64_t seed, int rounds, int64_t largest, const std::function<void(Case&)>& visit) {
   Maker maker(seed, largest, visit);
   for (int round = 0; round < rounds; ++round) maker.round(round);
+}
+
+void for_each_block_case(Math math, uint64_t seed, int rounds, int64_t largest,
+                         const std::function<void(Case&)>& visit) {
+  Maker maker(seed, largest, visit);
+  for (int round = 0; round < rounds; ++round) maker.block_round(math, round);
 }
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/cpu.h"
 #include "tests/support.h"
+#include "tests/trainer/pinned.h"
 #include "trainer/sampler.h"
 #include "trainer/scorer.h"
 #include "trainer/step_ops.h"
@@ -16,6 +17,15 @@ const std::vector<Overrides> kModels = {
     {"model.family=gpt2", "model.tied=false", "model.dropout=0.2"},
     {"model.family=llama", "model.key_heads=1", "model.rope_factor=4", "model.rope_original_context=8"},
     {"model.family=qwen3", "model.key_heads=1", "model.head_size=6", "model.tied=false", "model.dropout=0.2"}};
+
+/// Far from the usual start, so that every weight matters.
+std::vector<float> random_weights(const Layout& layout) {
+  std::vector<float> weights(layout.size());
+  initialize_weights(layout, 1, weights);
+  std::mt19937 random(1);
+  for (float& weight : weights) weight += 0.4F * (static_cast<float>(random() % 1000) / 500 - 1);
+  return weights;
+}
 
 /// One microbatch's loss and gradient, as a function of the weights.
 class Objective {
@@ -43,14 +53,6 @@ class Objective {
                                             }));
   }
 
-  /// Far from the usual start, so that every weight matters.
-  std::vector<float> random_weights() const {
-    std::vector<float> weights(layout.size());
-    initialize_weights(layout, 1, weights);
-    std::mt19937 random(1);
-    for (float& weight : weights) weight += 0.4F * (static_cast<float>(random() % 1000) / 500 - 1);
-    return weights;
-  }
   double loss(const std::vector<float>& weights) {
     backend->write_values(inputs.weights, weights);
     program_->run();
@@ -71,7 +73,7 @@ class Objective {
 TEST(Transformer, GradientsPassAFiniteDifferenceCheck) {
   for (const Overrides& overrides : kModels) {
     Objective objective(tiny_config(overrides));
-    const std::vector<float> weights = objective.random_weights();
+    const std::vector<float> weights = random_weights(objective.layout);
     objective.loss(weights);
     const std::vector<float> gradient = objective.gradient();
     std::mt19937 random(2);
@@ -106,16 +108,48 @@ TEST(Transformer, TheCacheGivesTheBitsOfAWholePass) {
   for (const Overrides& overrides : kModels) {
     const Config config = tiny_config(overrides);
     Objective objective(config);
-    objective.loss(objective.random_weights());
+    objective.loss(random_weights(objective.layout));
     const std::vector<int32_t> text = {5, 60, 7, 7, 31, 2, 44, 9, 12, 50, 3};
-    Decoder stepwise(config.model, *objective.backend, objective.inputs.weights, 11);
+    Decoder stepwise(config, *objective.backend, objective.inputs.weights, 11);
     stepwise.feed(std::span(text).first(3));
     for (size_t known = 4; known <= text.size(); ++known) {
-      Decoder whole(config.model, *objective.backend, objective.inputs.weights, 11);
+      Decoder whole(config, *objective.backend, objective.inputs.weights, 11);
       EXPECT_EQ(stepwise.feed(std::span(text).subspan(known - 1, 1)), whole.feed(std::span(text).first(known)));
     }
-    Decoder later_half(config.model, *objective.backend, objective.inputs.weights, 11);
+    Decoder later_half(config, *objective.backend, objective.inputs.weights, 11);
     EXPECT_EQ(stepwise.feed(std::vector{8}), later_half.feed(std::vector{44, 9, 12, 50, 3, 8}));
+  }
+}
+
+TEST(Transformer, InBlocksADecodedTokenHasTheBitsOfAPrefill) {
+  const auto backend = make_cpu_backend("auto", 1);
+  for (const Pinned& pinned : kPinnedInBlocks) {
+    const Config config = pinned.config();
+    Buffers buffers;
+    const Tensor weights = buffers.add(config.train.precision, 1, Layout(config.model).size());
+    buffers.allocate(*backend);
+    backend->write_rounded(weights, random_weights(Layout(config.model)));
+    const std::vector<int32_t> text = Dataset(config).microbatch(1, 0).tokens;
+    Decoder stepwise(config, *backend, weights, 70);
+    stepwise.feed(std::span(text).first(60));
+    for (size_t known = 61; known <= text.size(); ++known) {
+      Decoder whole(config, *backend, weights, 70);
+      EXPECT_EQ(stepwise.feed(std::span(text).subspan(known - 1, 1)), whole.feed(std::span(text).first(known)));
+    }
+  }
+}
+
+/// Finite differences vouch for the FP32 gradients, and they for these.
+TEST(Transformer, InBlocksTheGradientsTrackThoseOfFp32) {
+  const auto backend = make_cpu_backend("auto", 1);
+  for (const Pinned& pinned : kPinnedInBlocks) {
+    Config config = pinned.config({"optimizer.beta1=0"});
+    const std::vector<float> gradient = first_gradient(config, *backend);
+    config.train.math = Math::portable;
+    const std::vector<float> portable = first_gradient(config, *backend);
+    EXPECT_NE(gradient, portable);
+    config.train.precision = Type::fp32;
+    expect_close(config, gradient, first_gradient(config, *backend), pinned.precision == "bf16" ? 0.02 : 0.003);
   }
 }
 

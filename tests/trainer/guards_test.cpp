@@ -101,8 +101,11 @@ struct Guarded {
 };
 
 TEST(Checksums, PassEveryHealthyProductAndFailEachSpoiledOne) {
-  for (const char* precision : {"train.precision=fp32", "train.precision=bf16"}) {
-    const std::vector<std::string> overrides = {precision, "guard.abft.ops=*", "train.head_chunk=9"};
+  for (const auto& [precision, math] : {std::pair{"train.precision=fp32", "train.math=portable"},
+                                        {"train.precision=bf16", "train.math=portable"},
+                                        {"train.precision=bf16", "train.math=hopper"},
+                                        {"train.precision=bf16", "train.math=ampere"}}) {
+    const std::vector<std::string> overrides = {precision, math, "guard.abft.ops=*", "train.head_chunk=9"};
     const Guarded healthy(overrides, "[]");
     for (const Reading& reading : healthy.stepper.readings()) EXPECT_EQ(reading.failure, "");
     for (const ProductCheck& check : healthy.stepper.ops().instruments.product_checks) {

@@ -10,11 +10,11 @@ namespace lockstep {
 namespace {
 
 TEST(SameBits, EveryKernelSetAndThreadCountEndsOnThePinnedDigests) {
-  for (const Pinned& pinned : kPinned) {
+  for (const Pinned& pinned : all_pinned()) {
     for (const std::string& kernels : cpu_kernel_sets()) {
       for (const int threads : {1, 2}) {
         EXPECT_EQ(final_state(pinned.config(), *make_cpu_backend(kernels, threads)), pinned.state)
-            << pinned.family << " " << pinned.precision << " " << kernels;
+            << pinned.math << " " << pinned.family << " " << pinned.precision << " " << kernels;
       }
     }
   }
@@ -22,11 +22,11 @@ TEST(SameBits, EveryKernelSetAndThreadCountEndsOnThePinnedDigests) {
 
 TEST(SameBits, NoSettingOutsideTheRecipeChangesABit) {
   const auto backend = make_cpu_backend("auto", 2);
-  for (const Pinned& pinned : kPinned) {
+  for (const Pinned& pinned : all_pinned()) {
     for (const char* setting : {"train.recompute=true", "train.head_chunk=1", "train.head_chunk=7",
-                                "train.bucket_kib=32", "ledger.tensors=false"}) {
+                                "train.bucket_kib=32", "ledger.tensors=false", "guard.abft.ops=*"}) {
       EXPECT_EQ(final_state(pinned.config({setting}), *backend), pinned.state)
-          << pinned.family << " " << pinned.precision << " " << setting;
+          << pinned.math << " " << pinned.family << " " << pinned.precision << " " << setting;
     }
   }
 }

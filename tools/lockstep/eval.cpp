@@ -55,7 +55,7 @@ class Eval : public Command {
       text += fmt::format("loss {:.6f}, perplexity {:.3f}, over {}\n", loss, std::exp(loss),
                           counted(split.predictions(), "token"));
     }
-    if (!items.empty()) add_accuracy(score_choices(items, saved->config.model, backend, weights, world), json, text);
+    if (!items.empty()) add_accuracy(score_choices(items, saved->config, backend, weights, world), json, text);
     return job.once([&] {
       job.print(json, text);
       return Exit::done;

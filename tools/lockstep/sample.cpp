@@ -83,7 +83,7 @@ class Sample : public Command {
     const int64_t length = length_.value_or(200);
     const bool as_bytes = !ids_ && !prompt_ids_ && (model.vocab <= kByteVocab || prompt_);
     Buffers buffers;
-    Decoder decoder(model, backend, saved.upload(backend, buffers), std::ssize(prompt) + length);
+    Decoder decoder(saved.config, backend, saved.upload(backend, buffers), std::ssize(prompt) + length);
     std::vector<int32_t> tokens;
     std::string text;
     if (as_bytes && !job.wants_json()) write_out(prompt_.value_or(""));

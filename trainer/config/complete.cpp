@@ -89,6 +89,19 @@ void complete_model(Config& config) {
   check_model(config);
 }
 
+void check_math(const Config& config) {
+  const TrainConfig& train = config.train;
+  if (!is_block_math(train.math)) return;
+  if (train.precision == Type::fp32) {
+    refuse("{}: train.math {} multiplies 16-bit values; set train.precision to bf16 or fp16",
+           config.place("train.math"), name_of(train.math));
+  }
+  for (const auto& [key, size, unit] :
+       {std::tuple{"train.chain_tokens", train.chain_tokens, 64}, {"train.key_block", train.key_block, 16}}) {
+    if (size % unit != 0) refuse("{}: '{}' must be a multiple of {}, not {}", config.place(key), key, unit, size);
+  }
+}
+
 void complete(Config& config) {
   complete_model(config);
   require_keys(config, {"data.train", "train.steps"});
@@ -96,6 +109,7 @@ void complete(Config& config) {
   by_default(config, "optimizer.decay_steps", config.optimizer.decay_steps, config.train.steps);
   if (!config.data.validation.empty()) by_default(config, "data.holdout", config.data.holdout, 0.0);
   check_training(config);
+  check_math(config);
 }
 
 }  // namespace lockstep

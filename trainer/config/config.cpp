@@ -45,7 +45,9 @@ void inherit(Config& config, const Config& from, std::string_view prefix) {
 std::string to_setup(const Config& config) {
   Config copy = config;
   Value keys = Value::map();
-  for (const Key& key : keys_of(copy)) keys.set(key.name, key.get());
+  for (const Key& key : keys_of(copy)) {
+    if (key.applies) keys.set(key.name, key.get());
+  }
   Value contents = Value::map();
   for (const auto& [key, content] : config.contents) contents.set(key, content);
   Value algorithms = Value::map();
@@ -71,6 +73,7 @@ Config from_setup(const std::string& json, const std::string& source) {
   for (const auto& [product, algorithm] : section("algorithms", true)) config.algorithms[product] = algorithm.text();
   config.imported = setup["imported"];
   complete_model(config);
+  check_math(config);
   return config;
 }
 
@@ -78,7 +81,7 @@ Value recipe_of(const Config& config) {
   Config copy = config;
   Value recipe = Value::map();
   for (const Key& key : keys_of(copy)) {
-    if (key.scope == Scope::recipe) recipe.set(key.name, key.get());
+    if (key.scope == Scope::recipe && key.applies) recipe.set(key.name, key.get());
     if (key.scope == Scope::content) recipe.set(key.name, copy.contents.try_emplace(key.name, "none").first->second);
   }
   return recipe;
@@ -89,6 +92,7 @@ std::vector<std::string> recipe_differences(const Config& before, const Config& 
   const Value new_recipe = recipe_of(now);
   std::vector<std::string> lines;
   for (const auto& [key, value] : new_recipe.members()) {
+    if (old_recipe[key].is_null()) continue;  // The key that makes it apply has a line.
     const std::string was = as_typed(old_recipe[key]).text();
     const std::string is = as_typed(value).text();
     if (key.starts_with(prefix) && was != is) lines.push_back(fmt::format("{} ({}, now {})", key, was, is));

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "kernels/ops.h"
 #include "kernels/support/value.h"
 #include "model/architecture.h"
 
 namespace lockstep {
 
 enum class DataFormat { automatic, text, llmc, megatron, uint16, uint32 };
-enum class Math { portable, tensor_core };
 enum class GuardAction { heal, stop, record };
 
 enum class Eviction { go_on, exit };
@@ -33,6 +33,8 @@ struct TrainConfig {
   int64_t microbatch_size = 1;
   Type precision = Type::fp32;
   Math math = Math::portable;
+  int64_t chain_tokens = Arithmetic().chain_tokens;
+  int64_t key_block = Arithmetic().key_block;
   int64_t loss_scale = 65536;
   int64_t loss_scale_growth = 2000;
   bool recompute = false;
@@ -104,6 +106,9 @@ struct Config {
   std::string source;
 
   int64_t tokens_per_step() const { return train.microbatches * train.microbatch_size * model.context; }
+  Arithmetic arithmetic() const { return {train.math, train.chain_tokens, train.key_block}; }
+  /// For validation, eval and sample. A run in tensor-core math has no algorithms for their shapes.
+  Arithmetic inference_arithmetic() const { return is_block_math(train.math) ? arithmetic() : Arithmetic(); }
   bool has(const std::string& key) const { return places.contains(key); }
   /// Where `key` was given, or else the config's name.
   const std::string& place(const std::string& key) const { return has(key) ? places.at(key) : source; }
@@ -119,6 +124,8 @@ void inherit(Config& config, const Config& from, std::string_view prefix);
 void complete(Config& config);
 /// The same for the model's keys alone.
 void complete_model(Config& config);
+/// Refuses a precision or a size that `train.math` cannot take.
+void check_math(const Config& config);
 
 /// Every key and fingerprint of a complete config, as JSON, and back.
 std::string to_setup(const Config& config);

@@ -11,6 +11,10 @@ std::vector<Key> keys_of(Config& config) {
   TrainConfig& train = config.train;
   OptimizerConfig& optimizer = config.optimizer;
   GuardConfig& guard = config.guard;
+  const auto in_block_math = [&](Key key) {
+    key.applies = is_block_math(train.math);
+    return key;
+  };
   return {
       integer("seed", recipe, config.seed, 0, std::numeric_limits<int64_t>::max()),
 
@@ -45,7 +49,9 @@ std::vector<Key> keys_of(Config& config) {
       integer("train.microbatches", recipe, train.microbatches, 1, 1 << 20),
       integer("train.microbatch_size", recipe, train.microbatch_size, 1, 1 << 16),
       choice("train.precision", recipe, train.precision, {"fp32", "bf16", "fp16"}),
-      choice("train.math", recipe, train.math, {"portable", "tensor-core"}),
+      choice("train.math", recipe, train.math, {"portable", "tensor-core", "hopper", "ampere"}),
+      in_block_math(integer("train.chain_tokens", recipe, train.chain_tokens, 64, 1 << 24)),
+      in_block_math(integer("train.key_block", recipe, train.key_block, 16, 1 << 20)),
       integer("train.loss_scale", recipe, train.loss_scale, 1, 1 << 30),
       integer("train.loss_scale_growth", recipe, train.loss_scale_growth, 1),
       boolean("train.recompute", launch, train.recompute),

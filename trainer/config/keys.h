@@ -27,6 +27,8 @@ struct Key {
   std::function<Value()> get;
   /// The JSON Schema of a value. A function, because the table is made for every key that is read.
   std::function<Value()> schema{};
+  /// False where the other keys leave it no effect. It is then neither stored nor part of the recipe.
+  bool applies = true;
 };
 
 /// The keys read and write `config`, which must outlive them.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/math/tensor_core.h"
+
 namespace lockstep {
 namespace {
 
@@ -15,6 +17,18 @@ struct Moments {
   double sum;
   double squares;
 };
+
+/// How many of FP32's roundoffs of a row's size its checksum may miss by.
+double roundoffs_allowed(const ProductCheck& check) {
+  const double rounded = kDeviations * std::sqrt(static_cast<double>(check.depth + 2));
+  if (!is_block_math(check.math)) return rounded;
+  // Truncation errs toward zero, so its errors need not cancel, and this is their worst case: each term of each block
+  // loses a kept bit, and each block's result its last place.
+  const BlockRules rules = block_rules(check.math);
+  const double each = std::ldexp(rules.length + 1, 24 - rules.kept_bits) + 2;
+  const auto blocks = static_cast<double>(divide_up(check.depth, rules.length));
+  return rounded + each * blocks * std::sqrt(static_cast<double>(check.columns));
+}
 
 }  // namespace
 
@@ -31,7 +45,7 @@ std::optional<std::string> judge_product(const ProductCheck& check, Backend& bac
   addends.reserve(check.addends.size());
   for (const Tensor& addend : check.addends) addends.push_back(backend.read_values<Moments>(addend));
 
-  const double roundings = std::sqrt(static_cast<double>(check.depth + 2));
+  const double roundoffs = roundoffs_allowed(check);
   for (size_t row = 0; row < sums.size(); ++row) {
     double expected = a[row].sum;
     // Bounds the norm of this row's running sums at every k.
@@ -43,7 +57,7 @@ std::optional<std::string> judge_product(const ProductCheck& check, Backend& bac
     }
     // With inputs that are not finite there is nothing to check, and the range guard speaks.
     if (!std::isfinite(expected + size)) continue;
-    const double bound = kDeviations * roundings * (kRoundoff * size + kUnderflow * 0x1p12);
+    const double bound = roundoffs * (kRoundoff * size + kUnderflow * 0x1p12);
     if (const double error = std::abs(sums[row].sum - expected); !(error <= bound))
       return fmt::format("row {} misses its checksum by {:.3g}, and rounding explains {:.3g}", row, error, bound);
   }

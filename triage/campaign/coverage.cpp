@@ -79,7 +79,9 @@ class Drill {
  private:
   TrainRequest write_request() {
     Value keys = Value::map();
-    for (const Key& key : keys_of(config_)) keys.set(key.name, key.get());
+    for (const Key& key : keys_of(config_)) {
+      if (key.applies) keys.set(key.name, key.get());
+    }
     write_atomically(folder_ / "recipe.yaml", to_json(keys));
     Checkpoint start{{}, scenario_.state()};
     start.header.numerics_version = kNumericsVersion;

@@ -68,7 +68,7 @@ std::optional<Op> part_of(Op op, int64_t element) {
   }
   if (!by_rows) return std::nullopt;
   // Tensor cores have an algorithm for each shape, and the bits change with it.
-  if (auto* k = std::get_if<Product>(&op.kind); k != nullptr && !k->tensor_cores)
+  if (auto* k = std::get_if<Product>(&op.kind); k != nullptr && k->math != Math::tensor_core)
     return cut({&k->out, &k->a, &k->start, &k->residual});
   if (auto* k = std::get_if<CrossEntropy>(&op.kind); k != nullptr && k->gradient)
     return cut({&k->gradient, &k->losses, &k->logits, &k->targets});
@@ -152,10 +152,7 @@ std::optional<std::string> prepare_for(const Reproducer& file, const Case& posed
   if (file.numerics_version != kNumericsVersion)
     return fmt::format("the file has numerics version {}, and this Lockstep {}", file.numerics_version,
                        kNumericsVersion);
-  const auto* product = std::get_if<Product>(&posed.op().kind);
-  const bool is_portable =
-      product != nullptr ? !product->tensor_cores : !kind_name(posed.op()).starts_with("attention");
-  if (file.tensor_core_class.empty() || is_portable) return std::nullopt;
+  if (file.tensor_core_class.empty() || posed.op().math() != Math::tensor_core) return std::nullopt;
   if (file.tensor_core_class != backend.tensor_core_class())
     return fmt::format("its expected bits hold only on tensor cores of class '{}'", file.tensor_core_class);
   Algorithms algorithms;

@@ -60,7 +60,7 @@ class Election {
       if (has_tied_ && !had_tied) least = step + 1;
     }
     const bool has_witness =
-        group_.size() > 1 || (stepper_->backend().gpu_stream() != nullptr && config_.train.math == Math::portable);
+        group_.size() > 1 || (stepper_->backend().gpu_stream() != nullptr && config_.train.math != Math::tensor_core);
     const bool has_culprit = std::ranges::any_of(results_, [](const TestResult& t) { return t.failures > 0; });
     for (TestResult& result : results_) {
       if (!has_witness) result.obstacle = "a vote needs a second device; start it under mpirun";
