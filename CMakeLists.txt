@@ -40,8 +40,9 @@ if(LOCKSTEP_CUDA)
   if(CUDAToolkit_FOUND AND NCCL_INCLUDE_DIR)
     set(LOCKSTEP_HAS_CUDA ON)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
-    # The last one also carries PTX, from which a newer GPU's driver compiles its own.
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 89-real 90 CACHE STRING "")
+    # Code for sm_80 serves sm_86 and sm_89 too.
+    set(CMAKE_CUDA_ARCHITECTURES 80 90 CACHE STRING "")
+    string(REGEX REPLACE "-(real|virtual)" "" LOCKSTEP_GPUS "${CMAKE_CUDA_ARCHITECTURES}")
     set(CMAKE_CUDA_STANDARD 20)
     set(CMAKE_CUDA_RUNTIME_LIBRARY None)
     set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})

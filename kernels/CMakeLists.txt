@@ -14,6 +14,7 @@ add_library(lockstep_kernels STATIC
   cuda/nvml.cpp
   device.cpp
   device_facts.cpp
+  math/order_pattern.cpp
   math/portable.cpp
   math/tensor_core.cpp
   op_list.cpp

@@ -16,6 +16,15 @@ using Memory = std::shared_ptr<std::byte>;
 /// For each shape of product, the algorithm that the tensor cores' library uses.
 using Algorithms = std::map<std::string, std::string>;
 
+/// What a GPU's order probes have found so far, in hopper and ampere math. Products are named by their shapes.
+struct ProbedProducts {
+  int64_t shapes = 0;
+  /// For these no algorithm of the library passed, and so our own kernel serves.
+  std::vector<std::string> without_library;
+  /// Those of them that our own kernel gets wrong too.
+  std::vector<std::string> wrong;
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -39,6 +48,11 @@ class Backend {
   /// Uses the `known` algorithms from now on, chooses those that `ops` need beyond them, and returns all that `ops`
   /// use.
   virtual Algorithms pin_algorithms(const std::vector<Op>& /*ops*/, const Algorithms& /*known*/) { return {}; }
+
+  /// The GPU memory that running `ops` takes beyond their operands.
+  virtual int64_t scratch_bytes(const std::vector<Op>& /*ops*/) { return 0; }
+  /// Finds the fastest way to run `ops` that gives their bits. Ops that were not prepared run too, more slowly.
+  virtual ProbedProducts prepare(const std::vector<Op>& /*ops*/) { return {}; }
 
   template <class T>
   void write_values(const Tensor& tensor, const std::vector<T>& values) {
@@ -86,6 +100,8 @@ class WrappingBackend : public Backend {
   Algorithms pin_algorithms(const std::vector<Op>& ops, const Algorithms& known) override {
     return inner_->pin_algorithms(ops, known);
   }
+  int64_t scratch_bytes(const std::vector<Op>& ops) override { return inner_->scratch_bytes(ops); }
+  ProbedProducts prepare(const std::vector<Op>& ops) override { return inner_->prepare(ops); }
 
  protected:
   Backend& inner() const { return *inner_; }

@@ -62,6 +62,7 @@ Case::Case(CaseData data)
 CaseData Case::data() const { return {to_json(to_value(op_, buffers_)), inputs_, expected_}; }
 
 void Case::load(Backend& backend) {
+  backend.prepare({op_});
   buffers_.allocate(backend);
   for (const auto& buffer : buffers_.all()) {
     if (buffer->bytes > kMostGapBytes) continue;
@@ -72,7 +73,10 @@ void Case::load(Backend& backend) {
 
 void load_together(std::vector<Case>& cases, Backend& backend) {
   int64_t bytes = 0;
-  for (const Case& posed : cases) bytes = std::max(bytes, posed.buffers_.bytes());
+  for (const Case& posed : cases) {
+    backend.prepare({posed.op_});
+    bytes = std::max(bytes, posed.buffers_.bytes());
+  }
   const Memory memory = backend.allocate(bytes);
   for (Case& posed : cases) posed.buffers_.place_in(memory);
 }

@@ -89,6 +89,8 @@ MemoryPlan plan_memory(const OpList& list) {
 }
 
 Program::Program(Backend& backend, OpList list) : backend_(&backend), list_(std::move(list)) {
+  // First, since probes need memory for a while.
+  backend.prepare(list_.ops);
   const MemoryPlan plan = plan_memory(list_);
   list_.temporaries.allocate(backend, plan.offsets, plan.bytes);
 }

@@ -5,6 +5,6 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 install_packages g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libhdf5-dev libhwy-dev libfmt-dev \
-  libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libgtest-dev libboost-context-dev libzydis-dev
+  libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libgtest-dev libzydis-dev
 build release installable
 echo "Built $ROOT/build/release/lockstep" >&2

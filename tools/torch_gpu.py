@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""The same GPT-2 step in eager PyTorch, with fused attention and AdamW. gpu-check.sh times it beside Lockstep.
+"""The same GPT-2 step in PyTorch, with fused attention and AdamW. gpu-check.sh times it beside Lockstep.
 
-torch_gpu.py fp32|bf16 LAYERS HEADS WIDTH CONTEXT VOCAB MICROBATCH_SIZE MICROBATCHES STEPS
+torch_gpu.py fp32|bf16 LAYERS HEADS WIDTH CONTEXT VOCAB MICROBATCH_SIZE MICROBATCHES STEPS [--compile]
 """
 
 import json
@@ -14,7 +14,7 @@ UNTIMED_STEPS = 2
 
 
 def main() -> None:
-    layers, heads, width, context, vocab, size, microbatches, steps = map(int, sys.argv[2:])
+    layers, heads, width, context, vocab, size, microbatches, steps = map(int, sys.argv[2:10])
     device = "cuda" if torch.cuda.is_available() else "cpu"
     nn = torch.nn
     block = nn.TransformerEncoderLayer(width, heads, 4 * width, 0, nn.GELU("tanh"), batch_first=True, norm_first=True)
@@ -24,12 +24,16 @@ def main() -> None:
     optimizer = torch.optim.AdamW(weights, fused=True)
     mask = nn.Transformer.generate_square_subsequent_mask(context, device)
 
+    def loss_of(ids: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(device, torch.bfloat16, enabled=sys.argv[1] == "bf16"):
+            logits = trunk(tokens(ids[:, :-1]) + positions.weight, mask, is_causal=True) @ tokens.weight.T
+            return nn.functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten()) / microbatches
+
+    forward = torch.compile(loss_of) if "--compile" in sys.argv[10:] else loss_of
+
     def step() -> float:
         for _ in range(microbatches):
-            ids = torch.randint(vocab, (size, context + 1), device=device)
-            with torch.autocast(device, torch.bfloat16, enabled=sys.argv[1] == "bf16"):
-                logits = trunk(tokens(ids[:, :-1]) + positions.weight, mask, is_causal=True) @ tokens.weight.T
-                loss = nn.functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten()) / microbatches
+            loss = forward(torch.randint(vocab, (size, context + 1), device=device))
             loss.backward()
         nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()

@@ -24,6 +24,7 @@ add_library(lockstep_trainer STATIC
   healer.cpp
   incidents.cpp
   instruments.cpp
+  known_blocks.cpp
   interrupts.cpp
   journal.cpp
   loop.cpp

@@ -39,9 +39,22 @@ int64_t largest_part(const Layout& layout, const std::vector<int64_t>& ends) {
   return largest;
 }
 
+int64_t scratch_of(const Config& config, const StepOps& step, Backend* backend) {
+  std::vector<Op> ops = step.all();
+  ModelInputs inputs = step.inputs;
+  inputs.arithmetic = config.inference_arithmetic();
+  Buffers buffers;
+  const bool validates = !config.data.validation.empty() || config.data.holdout > 0;
+  const OpList validation =
+      validates ? scoring_ops(config.model, inputs, buffers.add(Type::fp32, inputs.tokens.rows, 1)) : OpList();
+  ops.insert(ops.end(), validation.ops.begin(), validation.ops.end());
+  return plan_memory(validation).bytes + (backend != nullptr ? backend->scratch_bytes(ops) : 0);
+}
+
 }  // namespace
 
-Footprint::Footprint(const Config& config, int64_t device_count, bool on_gpu) : devices(device_count) {
+Footprint::Footprint(const Config& config, int64_t device_count, bool on_gpu, Backend* backend)
+    : devices(device_count) {
   const StepOps ops(config, on_gpu, {config.optimizer.shard ? narrow<int>(devices) : 1, 0});
   const int64_t microbatches = config.train.microbatches;
   const int64_t tensors = std::ssize(ops.layout.parameters());
@@ -57,6 +70,7 @@ Footprint::Footprint(const Config& config, int64_t device_count, bool on_gpu) : 
   for (const Tensor& tensor : {ops.guest.master, ops.guest.m, ops.guest.v, ops.guest.sum})
     optimizer += bytes_of(tensor);
   activations = plan_memory(ops.microbatch).bytes + ops.buffers.bytes() - weights - accumulator - optimizer;
+  if (on_gpu) scratch = scratch_of(config, ops, backend);
 
   const auto ends = cut_into_parts(ops.layout, part_bytes(config, on_gpu), ops.sharding.shards);
   state = HostState::kParts * size_of(Type::fp32) * parameters;
@@ -87,6 +101,7 @@ Value to_value(const Footprint& f) {
                      {"optimizer_bytes", f.optimizer},
                      {"accumulator_bytes", f.accumulator},
                      {"activation_bytes", f.activations},
+                     {"scratch_bytes", f.scratch},
                      {"staged_bytes", f.staged},
                      {"wire_bytes_per_step", f.wire},
                      {"record_bytes_per_step", f.records},
@@ -102,9 +117,10 @@ std::string describe(const Footprint& f) {
   return fmt::format("PLAN  {} on {}\n", counted(f.parameters, "parameter"), counted(f.devices, "device")) +
          report_line("work", fmt::format("{:.4g} MFLOP a token; a step takes {}", f.flops_per_token / 1e6,
                                          counted(f.rounds, "microbatch's time", "microbatches' time"))) +
-         report_line("memory", fmt::format("{} a device: weights {}, optimizer {}, accumulator {}, activations {}",
-                                           size(f.device_bytes()), size(f.weights), size(f.optimizer),
-                                           size(f.accumulator), size(f.activations))) +
+         report_line("memory",
+                     fmt::format("{} a device: weights {}, optimizer {}, accumulator {}, activations {}{}",
+                                 size(f.device_bytes()), size(f.weights), size(f.optimizer), size(f.accumulator),
+                                 size(f.activations), f.scratch > 0 ? ", scratch " + size(f.scratch) : "")) +
          report_line("host memory", fmt::format("{} on a rank that stages a checkpoint; {} on the one that loads it",
                                                 size(f.staged), size(f.state))) +
          report_line("wire", fmt::format("{} sent by each device in a step, and {} of records received", size(f.wire),

@@ -1,15 +1,17 @@
 // What a run will take of memory, network and disk, worked out from its ops before anything is allocated.
 #pragma once
 
+#include "kernels/backend.h"
 #include "trainer/config/config.h"
 
 namespace lockstep {
 
 /// Sizes are bytes.
 struct Footprint {
-  Footprint(const Config& config, int64_t devices, bool on_gpu);
+  /// Only the GPU itself, as `backend`, knows what scratch memory its kernels take.
+  Footprint(const Config& config, int64_t devices, bool on_gpu, Backend* backend = nullptr);
 
-  int64_t device_bytes() const { return weights + optimizer + accumulator + activations; }
+  int64_t device_bytes() const { return weights + optimizer + accumulator + activations + scratch; }
 
   int64_t parameters = 0;
   int64_t devices = 0;
@@ -19,6 +21,8 @@ struct Footprint {
 
   /// On each device. `optimizer` has the moments, any master weights beside the working ones, and what checks a shard.
   int64_t weights = 0, optimizer = 0, accumulator = 0, activations = 0;
+  /// On a GPU: what its kernels take beyond their operands, and what a validation takes while it runs.
+  int64_t scratch = 0;
   /// In host memory: the largest staged copy, and the whole state, which the writer holds while it loads one.
   int64_t staged = 0, state = 0;
   int64_t checkpoint_parts = 0;

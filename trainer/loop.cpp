@@ -326,10 +326,19 @@ class Loop {
   double step_seconds_ = 0;
 };
 
-void require_room(const RunPlan& plan, Group& group, const Backend& backend) {
+std::string with_nccl_settings(const std::string& setup, const Group& group) {
+  const std::map<std::string, std::string> settings = group.nccl_settings();
+  if (settings.empty()) return setup;
+  Value all = parse_json(setup, "the setup"), nccl = Value::map();
+  for (const auto& [name, value] : settings) nccl.set(name, value);
+  all.set("nccl", nccl);
+  return to_json(all);
+}
+
+void require_room(const RunPlan& plan, Group& group, Backend& backend) {
   const auto is_here = [&](const Seat& seat) { return host_of(seat.device) == host_of(group.self().device); };
   group.together([&] {
-    const Footprint footprint(plan.config, group.size(), backend.gpu_stream() != nullptr);
+    const Footprint footprint(plan.config, group.size(), backend.gpu_stream() != nullptr, &backend);
     if (const auto why = why_it_cannot_fit(footprint, plan.config, std::ranges::count_if(group.seats(), is_here),
                                            is_here(group.seats()[kWriter]), backend.free_gpu_bytes()))
       refuse("{}: does not fit {}: {}", plan.config.source, host_of(group.self().device), *why);
@@ -344,6 +353,8 @@ std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Ba
   if (const auto failing = failing_gpus(backend, plan.config, *group); !failing.empty()) {
     throw SharedError(Exit::hardware, join(failing, "; ") + "; nothing was trained, and --exclude leaves a device out");
   }
+  // A product for which the library failed its probe may take more scratch memory.
+  if (is_block_math(plan.config.train.math)) require_room(plan, *group, backend);
   std::optional<Stepper> stepper;
   group->together([&] { stepper.emplace(plan.config, backend, *plan.data, sharding_of(plan.config, *group)); });
   const LaunchRecord launch{.unix_time = std::time(nullptr),
@@ -352,7 +363,7 @@ std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Ba
                             .backend = backend.name(),
                             .drill = plan.request.drill,
                             .seats = group->seats(),
-                            .setup = to_setup(plan.config),
+                            .setup = with_nccl_settings(to_setup(plan.config), *group),
                             .arguments = plan.request.arguments(),
                             .ops = stepper->ops().instruments.addresses};
   Team team(std::move(group), plan, launch);

@@ -5,6 +5,9 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/math/philox.h"
 #include "kernels/reference/reference.h"
+#include "kernels/support/console.h"
+#include "kernels/support/text.h"
+#include "trainer/known_blocks.h"
 
 namespace lockstep {
 namespace {
@@ -21,6 +24,47 @@ class Examiner : public HostBackend {
   ReferenceBackend reference_;
   const std::function<void(Case)>& visit_;
 };
+
+/// The bits are the same without the library, so this is never a finding.
+void tell_of_library(const ProbedProducts& probed, const std::vector<TestOutcome>& tests, Group& group) {
+  const auto shapes = group.gather(probed.without_library);
+  std::set<std::string> told;
+  for (int member = 0; member < group.size(); ++member) {
+    if (shapes[member].empty() || !tests[member].failure.empty()) continue;
+    bool is_alike = true;
+    for (int other = 0; other < group.size(); ++other) {
+      if (tests[other].kind == tests[member].kind && tests[other].failure.empty())
+        is_alike &= shapes[other] == shapes[member];
+    }
+    if (is_alike && !told.insert(tests[member].kind).second) continue;
+    Console(group.index() == 0)
+        .say(
+            "{}: on {}, cuBLASLt is missing or fails the order probe for {}, such as {}. Lockstep's own kernel does "
+            "those, more slowly and with the same bits{}",
+            is_alike ? "note" : "warning",
+            is_alike ? "every " + tests[member].kind : describe(group.seats()[member].device),
+            counted(std::ssize(shapes[member]), "shape"), shapes[member].front(),
+            is_alike ? "" : ". Others of its kind differ: compare their libraries, and run lockstep scan");
+  }
+}
+
+[[noreturn]] void blame_no_gpu(const std::vector<TestOutcome>& tests, int member, const Group& group) {
+  const TestOutcome& own = tests[member];
+  const auto of_kind = std::ranges::count(tests, own.kind, &TestOutcome::kind);
+  const auto alike =
+      std::ranges::count_if(tests, [&](const auto& t) { return t.kind == own.kind && t.failure == own.failure; });
+  if (of_kind > 1 && alike == of_kind) {
+    throw SharedError(Exit::failed,
+                      fmt::format("all {} GPUs of the kind {} fail their known-answer test alike, so the fault is in "
+                                  "this build of Lockstep and not in the hardware: {}",
+                                  of_kind, own.kind, own.failure));
+  }
+  throw SharedError(
+      Exit::failed,
+      fmt::format("{} fails its known-answer test, and only a second GPU of its kind that passes can tell "
+                  "whether it or this build of Lockstep is at fault: {}",
+                  describe(group.seats()[member].device), own.failure));
+}
 
 }  // namespace
 
@@ -82,6 +126,14 @@ std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
   };
   for_each_known_answer(miniature(config), check);
   for_each_integer_product(config.train.precision, config.train.math == Math::tensor_core, check);
+  if (is_block_math(config.train.math)) {
+    for_each_block_product(config.train.math, 0, check);
+    for_each_block_attention({.head_size = config.model.head_size,
+                              .dropout = {static_cast<float>(config.model.dropout), 0},
+                              .math = config.train.math,
+                              .key_block = config.arithmetic().key_block},
+                             config.train.precision, 0, check);
+  }
   return mismatch;
 }
 
@@ -107,27 +159,27 @@ std::optional<StepRecord> second_opinion(const Stepper& stepper, int64_t step, s
   return record;
 }
 
-std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Group& group) {
-  std::string own;
+std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Group& group, Exit refusal) {
+  std::vector<std::string> lines = gpus_with_wrong_blocks(backend, config.train.math, group, refusal);
+  if (!lines.empty()) return lines;
+  TestOutcome own{backend.name(), ""};
+  ProbedProducts probed;
   group.together([&] {
-    if (const auto mismatch = backend.gpu_stream() != nullptr ? self_test(backend, config) : std::nullopt)
-      own = describe(*mismatch);
+    if (backend.gpu_stream() == nullptr) return;
+    if (const auto mismatch = self_test(backend, config)) {
+      own.failure = describe(*mismatch);
+    } else if (is_block_math(config.train.math)) {
+      probed = backend.prepare(StepOps(config, true).microbatch.ops);
+      if (!probed.wrong.empty()) own.failure = "the order probe for a product of " + probed.wrong.front();
+    }
   });
-  const std::vector<std::string> failures = group.gather(own);
-  if (!own.empty() && std::ranges::count(failures, own) == group.size()) {
-    throw SharedError(Exit::failed, group.size() > 1
-                                        ? fmt::format("all {} GPUs fail their known-answer test alike, so the fault is "
-                                                      "in this build of Lockstep and not in the hardware: {}",
-                                                      group.size(), own)
-                                        : fmt::format("{} fails its known-answer test, and only a second GPU can tell "
-                                                      "whether it or this build of Lockstep is at fault: {}",
-                                                      describe(group.self().device), own));
-  }
-  std::vector<std::string> lines;
+  const std::vector<TestOutcome> tests = group.gather(own);
+  if (const std::optional<int> member = first_of_failing_kind(tests)) blame_no_gpu(tests, *member, group);
+  if (is_block_math(config.train.math)) tell_of_library(probed, tests, group);
   for (int member = 0; member < group.size(); ++member) {
-    if (failures[member].empty()) continue;
-    lines.push_back(
-        fmt::format("{} fails its known-answer test at {}", describe(group.seats()[member].device), failures[member]));
+    if (tests[member].failure.empty()) continue;
+    lines.push_back(fmt::format("{} fails its known-answer test at {}", describe(group.seats()[member].device),
+                                tests[member].failure));
   }
   return lines;
 }

@@ -23,8 +23,10 @@ std::optional<Mismatch> self_test(Backend& backend, const Config& config);
 /// Tensor-core math has no second implementation, and gets nothing.
 std::optional<StepRecord> second_opinion(const Stepper& stepper, int64_t step, std::optional<int> microbatch);
 
-/// Has every member that is a GPU take the self-test, and returns a line for each that fails. If all fail alike the
-/// build is to blame, and that is an error.
-std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Group& group);
+/// Has every member that is a GPU take the self-test and the order probes, and returns a line for each that fails where
+/// another of its kind passes. A kind of which none passes is an error: with `refusal` if its tensor cores do not
+/// compute the run's math.
+std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Group& group,
+                                      Exit refusal = Exit::bad_input);
 
 }  // namespace lockstep

@@ -48,6 +48,7 @@ Value describe_launch(const LaunchRecord& launch) {
       {{"unix_time", launch.unix_time},
        {"version", launch.version},
        {"backend", launch.backend},
+       {"nccl", parse_json(launch.setup, "a launch's setup")["nccl"]},
        {"drill", launch.drill},
        {"devices", Value::list_of(launch.seats, [](const Seat& seat) { return Value(seat.device.name); })}});
 }
@@ -138,8 +139,9 @@ std::string describe(const Inspection& inspection) {
   }
   const auto each = [&](std::string_view key) { return items_or_none(inspection.facts[key]); };
   for (const Value& launch : each("launches")) {
-    text += report_line("launch", fmt::format("{}, {}", counted(std::ssize(launch["devices"].items()), "device"),
-                                              shown(launch["backend"])));
+    const std::string nccl = launch["nccl"].is_null() ? "" : ", NCCL " + shown(launch["nccl"]["version"]);
+    text += report_line("launch", fmt::format("{}, {}{}", counted(std::ssize(launch["devices"].items()), "device"),
+                                              shown(launch["backend"]), nccl));
   }
   for (const Value& incident : each("incidents")) {
     text += report_line("incident",

@@ -48,7 +48,8 @@ Report triage(const TriageRequest& request, Group& group, Backend& backend, cons
       stepper.emplace(subject.config, splice, *subject.data);
     });
     // They stay in: suspects are what a live search is for, and a faulty witness is outvoted.
-    for (const std::string& line : failing_gpus(backend, subject.config, group)) console.say("warning: {}", line);
+    for (const std::string& line : failing_gpus(backend, subject.config, group, Exit::inconclusive))
+      console.say("warning: {}", line);
     const auto usual = request.live || subject.is_whole_run ? std::optional(kDefaultBudgetSeconds) : std::nullopt;
     Session session{subject, *stepper, console, Budget(request.budget_seconds ? request.budget_seconds : usual)};
     Report report = (request.live ? triage_live : triage_from_record)(session, group);

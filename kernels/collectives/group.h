@@ -37,6 +37,8 @@ class Group {
   /// Whether a sum goes on after `start_sum` returns. Its tensor must then be left alone until `finish_sums`.
   virtual bool sums_in_background() const { return false; }
   virtual void finish_sums() {}
+  /// If sums go over NCCL: its `version`, and this member's NCCL_ environment variables.
+  virtual std::map<std::string, std::string> nccl_settings() const { return {}; }
   /// In both, `values` is cut into one equal shard for each member. `sum_shards` leaves each with the sum of its own
   /// shard, and `gather_shards` gives all of them each member's. Both wait until that is done.
   virtual void sum_shards(Backend& backend, const Tensor& values) = 0;

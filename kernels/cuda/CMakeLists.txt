@@ -5,25 +5,25 @@ if(NOT LOCKSTEP_HAS_CUDA)
   return()
 endif()
 
-set(host backend.cpp nccl_group.cpp runtime.cpp tensor_cores.cpp watchdog.cpp)
-set(device attention.cu layers.cu product.cu sums.cu)
-list(TRANSFORM device PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set(LOCKSTEP_KERNEL_SOURCES ${device} CACHE INTERNAL "")
+set(host backend.cpp chains.cpp nccl_group.cpp runtime.cpp tensor_cores.cpp watchdog.cpp)
+set(device attention.cu fused_attention.cu layers.cu loss.cu mma_product.cu norms.cu order_probe.cu product.cu sums.cu)
+
+# The tests link these objects to stand-ins for NVIDIA's libraries.
+add_library(lockstep_cuda_objects OBJECT ${host} ${device})
+target_include_directories(lockstep_cuda_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR})
+target_link_libraries(lockstep_cuda_objects PUBLIC lockstep_kernels Threads::Threads ${CMAKE_DL_LIBS})
+list(JOIN LOCKSTEP_GPUS ", sm_" targets)
+list(JOIN LOCKSTEP_GPUS ",sm_" codes)
+set_source_files_properties(backend.cpp PROPERTIES COMPILE_DEFINITIONS "LOCKSTEP_CUDA_TARGETS=\"sm_${targets}\"")
+# All machine code is made from one PTX text, which a newer GPU's driver compiles and the emulator runs.
+set_target_properties(lockstep_cuda_objects PROPERTIES CUDA_ARCHITECTURES OFF)
 # As on the CPU, nothing may be fused, approximated or flushed to zero. fmt 9 needs telling that nvcc has constexpr.
-set(LOCKSTEP_NVCC_FLAGS --fmad=false --ftz=false --prec-div=true --prec-sqrt=true --expt-relaxed-constexpr
-  --extended-lambda -DFMT_USE_CONSTEXPR=1 CACHE INTERNAL "")
+set(nvcc_flags --fmad=false --ftz=false --prec-div=true --prec-sqrt=true --expt-relaxed-constexpr --extended-lambda
+  -DFMT_USE_CONSTEXPR=1 -Xcompiler=-ffp-contract=off -Xptxas=-warn-spills -Xfatbin=-compress=false
+  "-gencode=arch=compute_80,code=[sm_${codes},compute_80]" $<$<BOOL:${LOCKSTEP_WERROR}>:--Werror=all-warnings>)
+target_compile_options(lockstep_cuda_objects PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
 
-# The tests link this half to stand-ins for NVIDIA's libraries.
-add_library(lockstep_cuda_host OBJECT ${host})
-target_include_directories(lockstep_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR})
-target_link_libraries(lockstep_cuda_host PUBLIC lockstep_kernels Threads::Threads ${CMAKE_DL_LIBS})
-string(REPLACE ";" ", " targets "${CMAKE_CUDA_ARCHITECTURES}")
-string(REGEX REPLACE "([0-9]+)(-real)?" "sm_\\1" targets "${targets}")
-target_compile_definitions(lockstep_cuda_host PRIVATE "LOCKSTEP_CUDA_TARGETS=\"${targets}\"")
-
-add_library(lockstep_cuda STATIC ${device})
-target_link_libraries(lockstep_cuda PUBLIC lockstep_kernels PRIVATE lockstep_cuda_host CUDA::cudart_static)
-target_compile_options(lockstep_cuda PRIVATE ${LOCKSTEP_NVCC_FLAGS} -Xcompiler=-ffp-contract=off --threads=0
-  -Xptxas=-warn-spills $<$<BOOL:${LOCKSTEP_WERROR}>:--Werror=all-warnings>)
+add_library(lockstep_cuda STATIC)
+target_link_libraries(lockstep_cuda PUBLIC lockstep_kernels PRIVATE lockstep_cuda_objects CUDA::cudart_static)
 # cuBLASLt and NCCL are loaded when first needed. LD_LIBRARY_PATH comes first, then where this build found them.
 target_link_options(lockstep_cuda INTERFACE "LINKER:--enable-new-dtags,-rpath,${CUDAToolkit_LIBRARY_DIR}")

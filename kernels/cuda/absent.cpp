@@ -3,6 +3,8 @@
 
 namespace lockstep {
 
+void set_gpu_user(GpuUser) {}  // NOLINT(performance-unnecessary-value-param)
+
 std::string cuda_build() { return ""; }
 
 GpuSurvey survey_gpus() { return {{}, "this Lockstep was built without CUDA"}; }
@@ -11,6 +13,6 @@ std::string nccl_version() { refuse("{}", survey_gpus().problem); }
 
 std::unique_ptr<Backend> make_cuda_backend(const Gpu&, double) { refuse("{}", survey_gpus().problem); }
 
-std::unique_ptr<Group> with_nccl(std::unique_ptr<Group>, double) { refuse("{}", survey_gpus().problem); }
+std::unique_ptr<Group> with_nccl(std::unique_ptr<Group>, double, bool) { refuse("{}", survey_gpus().problem); }
 
 }  // namespace lockstep

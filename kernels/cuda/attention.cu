@@ -1,6 +1,8 @@
-// Causal attention as batched products over blocks of queries, for both kinds of math. A block holds whole rows of
-// scores, so nothing is rescaled, and memory grows with the context and not with its square.
+// Causal attention as batched products over blocks of queries, wherever the fused kernels do not serve. A block holds
+// whole rows of scores, so memory grows with the context and not with its square.
+#include "kernels/cuda/attention.h"
 #include "kernels/cuda/loops.cuh"
+#include "kernels/cuda/products.h"
 
 namespace lockstep::gpu {
 
@@ -29,6 +31,8 @@ struct Batched {
   int64_t step;
 
   Batched transposed() const { return {view.transposed(), step}; }
+  Batched column_range(int64_t first, int64_t count) const { return {view.column_range(first, count), step}; }
+  Batched row_range(int64_t first, int64_t count) const { return {view.row_range(first, count), step}; }
 };
 
 /// Holds the operands head by head, so that one stride leads from each batch to the next, as cuBLASLt needs.
@@ -40,7 +44,7 @@ class HeadWork {
         keys_(shape.first_position + queries_),
         block_(std::min<int64_t>(queries_, keys_ <= 512 ? 128 : 256)),
         // Tensor cores take both operands in one type, so there the probabilities are rounded to it.
-        type_(shape.math == Math::tensor_core ? q.type : Type::fp32),
+        type_(shape.math == Math::portable ? Type::fp32 : q.type),
         queue_(queue) {}
 
   Type operand_type() const { return type_; }
@@ -59,7 +63,7 @@ class HeadWork {
     const View plain = view_of(tensor);
     const int64_t size = shape_.head_size, heads = plain.columns / size;
     const int64_t length = packed.rows / shape_.sequences / heads, stored_length = plain.rows / shape_.sequences;
-    for_elements(packed.rows, size, queue_, [=] LOCKSTEP_DEVICE(int64_t row, int64_t f) {
+    for_elements(packed.rows, size, queue_, [=] __device__(int64_t row, int64_t f) {
       const int64_t head = row / length % heads, token = row / length / heads * stored_length + row % length;
       if (!unpack) return store(packed, row, f, load(plain, token, head * size + f));
       const float value = load(packed, row, f);
@@ -104,7 +108,7 @@ class HeadWork {
                    out.step,
                    a.step,
                    b.step},
-                  shape_.math == Math::tensor_core, queue_);
+                  shape_.math, queue_);
   }
 
  private:
@@ -116,12 +120,12 @@ class HeadWork {
 
 void exponentiate(const QueryBlock& block, const View& chains, const View& weights, const View& saved,
                   const View& scalars, const Queue& queue) {
-  for_rows(block.batches() * block.count, queue, [=] LOCKSTEP_DEVICE(int64_t row) {
+  for_rows(block.batches() * block.count, queue, [=] __device__(int64_t row) {
     const int64_t seen = block.seen(row);
     const auto score = [&](int64_t j) { return at<float>(chains, row, j) * block.shape.scale; };
     float largest = -kInfinity;
     for (int64_t j = lane_index(); j < seen; j += kWarp) largest = maximum(largest, score(j));
-    largest = largest_of_lanes(largest);
+    largest = largest_of_lanes(largest) + 0.F;
     const float sum = row_sum<float>(seen, [&](int64_t j) {
       const float e = exp(score(j) - largest);
       store(weights, row, j, e * dropout_factor(block.shape.dropout, scalars, block.packed_row(row), j));
@@ -133,15 +137,65 @@ void exponentiate(const QueryBlock& block, const View& chains, const View& weigh
   });
 }
 
+/// The same in hopper and ampere math, one block of keys after another. Before a block's weights are used, the sums so
+/// far must be multiplied by its entry in `shrinks`.
+void weigh_online(const QueryBlock& block, const View& chains, const View& weights, const View& shrinks,
+                  const View& saved, const View& scalars, const Queue& queue) {
+  for_rows<kKeyPartials>(block.batches() * block.count, queue, [=] __device__(int64_t row) {
+    const int64_t own = lane_index() % kKeyPartials, seen = block.seen(row);
+    const float to_octaves = block.shape.scale * kLog2E;
+    const auto score = [&](int64_t j) { return j < seen ? at<float>(chains, row, j) : -kInfinity; };
+    float largest = -kInfinity, sum = 0;
+    for (int64_t first = 0; first < block.end(); first += block.shape.key_block) {
+      const int64_t end = least(first + block.shape.key_block, block.end());
+      const float before = largest;
+      for (int64_t j = first + own; j < end; j += kKeyPartials) largest = maximum(largest, score(j));
+      largest = largest_of_lanes<kKeyPartials>(largest);
+      const float shrink = softmax_weight(before, largest, to_octaves);
+      if (own == 0) at<float>(shrinks, row, first / block.shape.key_block) = shrink;
+      sum *= shrink;
+      for (int64_t j = first + own; j < end; j += kKeyPartials) {
+        const float e = softmax_weight(score(j), largest, to_octaves);
+        store(weights, row, j, e * dropout_factor(block.shape.dropout, scalars, block.packed_row(row), j));
+        sum += e;
+      }
+    }
+    sum = add_lanes<kKeyPartials>(sum);
+    if (own < 2) at<float>(saved, block.token(row), 2 * block.head(row) + own) = own == 0 ? largest : 1 / sum;
+  });
+}
+
+void add_values_online(const HeadWork& work, const QueryBlock& block, const View& out, const View& weights,
+                       const View& shrinks, const View& v, const Queue& queue) {
+  for (int64_t first = 0; first < block.end(); first += block.shape.key_block) {
+    const int64_t count = std::min(block.shape.key_block, block.end() - first), number = first / block.shape.key_block;
+    for_elements(first > 0 ? block.batches() * block.count : 0, out.columns, queue,
+                 [=] __device__(int64_t row, int64_t f) {
+                   at<float>(out, block.packed_row(row), f) *= at<float>(shrinks, row, number);
+                 });
+    work.multiply(work.queries_of(out, block), HeadWork::scores_of(weights, block).column_range(first, count),
+                  work.keys_of(v, block).row_range(first, count), first > 0);
+  }
+}
+
 void execute(const Attention& op, Queue& queue) {
+  if (attend_fused(op, queue)) return;
   const HeadWork work(op.shape, op.q, queue);
   const View q = work.packed(op.q, false), k = work.packed(op.k, true), v = work.packed(op.v, true);
   const View out = work.take_like_queries(Type::fp32);
   const View chains = work.take_scores(Type::fp32), weights = work.take_scores(work.operand_type());
+  const bool is_online = is_block_math(op.shape.math);
+  const View shrinks =
+      is_online ? queue.take_matrix(Type::fp32, chains.rows, divide_up(chains.columns, op.shape.key_block)) : View();
   for (const QueryBlock& block : work.blocks()) {
     work.multiply(HeadWork::scores_of(chains, block), work.queries_of(q, block), work.keys_of(k, block).transposed());
-    exponentiate(block, chains, weights, view_of(op.saved), view_of(op.scalars), queue);
-    work.multiply(work.queries_of(out, block), HeadWork::scores_of(weights, block), work.keys_of(v, block));
+    if (is_online) {
+      weigh_online(block, chains, weights, shrinks, view_of(op.saved), view_of(op.scalars), queue);
+      add_values_online(work, block, out, weights, shrinks, v, queue);
+    } else {
+      exponentiate(block, chains, weights, view_of(op.saved), view_of(op.scalars), queue);
+      work.multiply(work.queries_of(out, block), HeadWork::scores_of(weights, block), work.keys_of(v, block));
+    }
   }
   work.copy(out, op.out, true, view_of(op.saved));
 }
@@ -155,7 +209,7 @@ void differentiate(const QueryBlock& block, const ScoreGradients& scores, const 
                    const Queue& queue) {
   const View gradient = view_of(op.gradient), attended = view_of(op.attended), saved = view_of(op.saved),
              scalars = view_of(op.scalars);
-  for_rows(block.batches() * block.count, queue, [=] LOCKSTEP_DEVICE(int64_t row) {
+  for_rows(block.batches() * block.count, queue, [=] __device__(int64_t row) {
     const int64_t token = block.token(row), head = block.head(row), seen = block.seen(row),
                   size = block.shape.head_size;
     const float scale = block.shape.scale;
@@ -165,7 +219,9 @@ void differentiate(const QueryBlock& block, const ScoreGradients& scores, const 
     });
     for (int64_t j = lane_index(); j < block.end(); j += kWarp) {
       const float factor = dropout_factor(block.shape.dropout, scalars, block.packed_row(row), j);
-      const float p = exp(at<float>(scores.chains, row, j) * scale - largest) * inverse;
+      const float chain = at<float>(scores.chains, row, j);
+      const float p = inverse * (is_block_math(block.shape.math) ? softmax_weight(chain, largest, scale * kLog2E)
+                                                                 : exp(chain * scale - largest));
       store(scores.ds, row, j,
             j < seen ? score_gradient(p, at<float>(scores.value_chains, row, j) * factor, row_dot, scale) : 0);
       store(scores.p, row, j, j < seen ? p * factor : 0);
@@ -174,6 +230,7 @@ void differentiate(const QueryBlock& block, const ScoreGradients& scores, const 
 }
 
 void execute(const AttentionBackward& op, Queue& queue) {
+  if (attend_fused(op, queue)) return;
   const HeadWork work(op.shape, op.q, queue);
   const View q = work.packed(op.q, false), k = work.packed(op.k, true), v = work.packed(op.v, true);
   const View gradient = work.packed(op.gradient, false);

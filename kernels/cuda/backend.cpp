@@ -1,6 +1,7 @@
 // The CUDA back end: all ops in order on one stream. The state stays on the GPU, and only reading waits.
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
 #include <array>
 
 #include "kernels/cuda/cuda.h"
@@ -14,6 +15,7 @@ namespace {
 using gpu::check;
 
 constexpr int64_t kStagingBytes = 8 << 20;
+constexpr int64_t kArrivalBytes = gpu::Queue::kArrivalWords * sizeof(uint32_t);
 
 cudaDeviceProp properties_of(int ordinal) {
   cudaDeviceProp properties{};
@@ -40,12 +42,15 @@ class CudaBackend : public Backend {
  public:
   CudaBackend(const Gpu& gpu, double timeout_seconds)
       : properties_(properties_of(gpu.ordinal)),
-        work_(fmt::format("the work on {} ({})", gpu.uuid, gpu.pci_address)),
+        work_("the work on " + gpu::whereabouts()),
         timeout_seconds_(timeout_seconds),
         watchdog_(timeout_seconds, work_),
         staging_{gpu::pinned_memory(kStagingBytes), gpu::pinned_memory(kStagingBytes)} {
     queue_.stream = compute_.get();
     queue_.tensor_cores = &tensor_cores_;
+    queue_.multiprocessors = properties_.multiProcessorCount;
+    queue_.arrivals = reinterpret_cast<uintptr_t>(arrivals_.get());
+    queue_.fill(queue_.arrivals, 0, kArrivalBytes);
   }
 
   ~CudaBackend() override { watchdog_.start(); }
@@ -105,15 +110,36 @@ class CudaBackend : public Backend {
 
   Algorithms pin_algorithms(const std::vector<Op>& ops, const Algorithms& known) override {
     tensor_cores_.adopt(known);
-    gpu::Queue dry{compute_.get(), {}, &tensor_cores_, true};
+    rehearse(ops);
+    return tensor_cores_.used();
+  }
+
+  int64_t scratch_bytes(const std::vector<Op>& ops) override {
+    const bool uses_library = std::ranges::any_of(ops, [](const Op& op) { return op.math() != Math::portable; });
+    return rehearse(ops) + (uses_library ? gpu::TensorCores::kWorkspaceBytes : 0);
+  }
+
+  ProbedProducts prepare(const std::vector<Op>& ops) override {
+    if (std::ranges::none_of(ops, [](const Op& op) { return is_block_math(op.math()); })) return {};
+    // Where no algorithm passes, a product is planned anew, and may then need another shape.
+    do {
+      rehearse(ops);
+    } while (tensor_cores_.probe(*this, queue_));
+    return tensor_cores_.probed();
+  }
+
+ private:
+  /// Goes through `ops` without running them, and returns the scratch memory that they would take.
+  int64_t rehearse(const std::vector<Op>& ops) {
+    tensor_cores_.forget_noted();
+    gpu::Queue dry = queue_.dry();
     for (const Op& op : ops) {
       dry.scratch.reset();
       std::visit([&](const auto& kind) { gpu::execute(kind, dry); }, op.kind);
     }
-    return tensor_cores_.used();
+    return dry.scratch.bytes();
   }
 
- private:
   static int64_t checked_row_bytes(const Tensor& tensor, size_t bytes) {
     require(tensor.column_stride == 1 && std::cmp_equal(bytes, tensor.size() * size_of(tensor.type)),
             "a copy covers contiguous rows");
@@ -147,6 +173,7 @@ class CudaBackend : public Backend {
   gpu::Stream compute_;
   gpu::Stream copy_;
   std::array<Memory, 2> staging_;
+  Memory arrivals_ = gpu::device_memory(kArrivalBytes);
   gpu::TensorCores tensor_cores_;
   gpu::Queue queue_;
 };

@@ -19,6 +19,14 @@ struct GpuSurvey {
   std::string problem;
 };
 
+/// Who uses this process's GPU. Every error of CUDA, cuBLASLt or NCCL names the seat.
+struct GpuUser {
+  Seat seat;
+  /// Gets the evidence of an uncorrectable memory error, after which the GPU can do nothing more. It ends the process.
+  std::function<void(const std::string&)> on_uncorrectable{};
+};
+void set_gpu_user(GpuUser user);
+
 /// The CUDA version and architectures of this build, or nothing.
 std::string cuda_build();
 GpuSurvey survey_gpus();
@@ -27,7 +35,8 @@ std::string nccl_version();
 
 /// A wait for the GPU, or for a sum, fails after `timeout_seconds`.
 std::unique_ptr<Backend> make_cuda_backend(const Gpu& gpu, double timeout_seconds);
-/// `group`, with its sums over NCCL. Everything else still travels between the hosts.
-std::unique_ptr<Group> with_nccl(std::unique_ptr<Group> group, double timeout_seconds);
+/// `group`, with its sums over NCCL. Everything else still travels between the hosts. A group of one needs no NCCL,
+/// and gets it only `even_alone`, for a test.
+std::unique_ptr<Group> with_nccl(std::unique_ptr<Group> group, double timeout_seconds, bool even_alone = false);
 
 }  // namespace lockstep

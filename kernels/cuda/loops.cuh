@@ -1,174 +1,206 @@
-// What the kernels share: the lane primitives under the portable math, loads and stores, and two loops. One gives each
-// element a thread, and the other each row a warp, whose 32 lanes are the 32 partials of a sum along a row.
+// What the kernels share: the lane primitives under the portable math, ordered sums, and two loops. One gives each pack
+// of elements a thread. The other gives each row a team of lanes, which hold the partials of a sum along it.
 #pragma once
 
 #include <cmath>
-#include <cstring>
 #include <limits>
 
-#include "kernels/cuda/queue.h"
-#include "kernels/cuda/simt.h"
+#include "kernels/cuda/packs.cuh"
 #include "kernels/math/philox.h"
 #include "kernels/math/storage.h"
 
 namespace lockstep::gpu {
 
-constexpr int kWarp = 32;
 static_assert(kWarp == kPartials);
 
-LOCKSTEP_DEVICE inline float fma(float a, float b, float c) { return fmaf(a, b, c); }
-LOCKSTEP_DEVICE inline float sqrt(float x) { return sqrtf(x); }
-LOCKSTEP_DEVICE inline float abs(float x) { return fabsf(x); }
-LOCKSTEP_DEVICE inline bool is_nan(float x) { return x != x; }
-LOCKSTEP_DEVICE inline float select(bool mask, float yes, float no) { return mask ? yes : no; }
-LOCKSTEP_DEVICE inline float power_of_two(float shifted) {
-  return std::bit_cast<float>((std::bit_cast<uint32_t>(shifted) + 127) << 23);
+LOCKSTEP_DEVICE float fma(float a, float b, float c) { return fmaf(a, b, c); }
+LOCKSTEP_DEVICE float sqrt(float x) { return sqrtf(x); }
+LOCKSTEP_DEVICE float abs(float x) { return fabsf(x); }
+LOCKSTEP_DEVICE bool is_nan(float x) { return x != x; }
+LOCKSTEP_DEVICE float select(bool mask, float yes, float no) { return mask ? yes : no; }
+LOCKSTEP_DEVICE float power_of_two(float shifted) {
+  // (bits + 127) << 23, in one instruction.
+  uint32_t bits = 0;
+  asm("mad.lo.u32 %0, %1, 8388608, 1065353216;" : "=r"(bits) : "r"(__float_as_uint(shifted)));
+  return __uint_as_float(bits);
+}
+/// Takes the place of the template below. It prefers +0 to -0, so a caller that keeps its result adds +0.
+LOCKSTEP_DEVICE float maximum(float a, float b) {
+  float larger = 0;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(a), "f"(b));
+  return larger;
 }
 
-#define LOCKSTEP_LANEWISE LOCKSTEP_DEVICE inline
+#define LOCKSTEP_LANEWISE LOCKSTEP_DEVICE
 #include "kernels/math/lanewise-inl.h"
 
-LOCKSTEP_DEVICE inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-
 template <class T>
-LOCKSTEP_DEVICE inline T& at(const View& view, int64_t row = 0, int64_t column = 0) {
-  return reinterpret_cast<T*>(view.address)[row * view.row_stride + column * view.column_stride];
+LOCKSTEP_DEVICE T least(T a, T b) {
+  return a < b ? a : b;
 }
 
-/// A struct that a tensor of words holds.
-template <class T>
-LOCKSTEP_DEVICE inline T& held_in(const View& view) {
-  return *reinterpret_cast<T*>(view.address);
+LOCKSTEP_DEVICE DropoutMask mask_of(const DropoutSite& dropout, const View& scalars) {
+  return {held_in<MicrobatchScalars>(scalars).dropout_key, dropout.site, dropout.rate};
 }
 
-LOCKSTEP_DEVICE inline float load_as(Type type, const View& view, int64_t row, int64_t column) {
-  if (type == Type::fp32) return at<float>(view, row, column);
-  const uint16_t bits = at<uint16_t>(view, row, column);
-  return type == Type::bf16 ? from_bf16(bits) : from_fp16(bits);
+LOCKSTEP_DEVICE float dropout_factor(const DropoutSite& dropout, const View& scalars, int64_t row, int64_t column) {
+  return dropout.rate == 0 ? 1 : mask_of(dropout, scalars).factor(row, column);
 }
 
-LOCKSTEP_DEVICE inline float load(const View& view, int64_t row, int64_t column) {
-  return load_as(view.type, view, row, column);
-}
-
-LOCKSTEP_DEVICE inline void store(const View& view, int64_t row, int64_t column, float value) {
-  if (view.type == Type::fp32) {
-    at<float>(view, row, column) = value;
-  } else {
-    at<uint16_t>(view, row, column) = view.type == Type::bf16 ? to_bf16(value) : to_fp16(value);
-  }
-}
-
-/// Segment `index` of a view, as a view of one row.
-LOCKSTEP_DEVICE inline View segment(const View& view, int64_t index, int64_t width) {
-  if (!view || view.columns == width) return view.moved(index * view.row_stride);
-  const int64_t per_row = view.columns / width;
-  return view.moved(index / per_row * view.row_stride + index % per_row * width);
-}
-
-LOCKSTEP_DEVICE inline float dropout_factor(const DropoutSite& dropout, const View& scalars, int64_t row,
-                                            int64_t column) {
-  if (dropout.rate == 0) return 1;
-  return DropoutMask(held_in<MicrobatchScalars>(scalars).dropout_key, dropout.site, dropout.rate).factor(row, column);
-}
-
-LOCKSTEP_DEVICE inline int lane_index() { return thread_index() % kWarp; }
-
-template <class T>
-LOCKSTEP_DEVICE inline T shuffle(T value, int mask) {
-  uint32_t words[sizeof(T) / sizeof(uint32_t)];
-  memcpy(words, &value, sizeof value);
+/// Adds a team's lanes by halving. Addition commutes, so every lane ends with the bits of the first.
+template <int Team = kWarp, class T>
+LOCKSTEP_DEVICE T add_lanes(T partial) {
   LOCKSTEP_UNROLL
-  for (uint32_t& word : words) word = shuffle_word(word, mask);
-  memcpy(&value, words, sizeof value);
-  return value;
-}
-
-/// Adds the lanes by halving. Addition commutes, so every lane ends with the bits of lane 0.
-template <class T>
-LOCKSTEP_DEVICE inline T add_lanes(T partial) {
-  LOCKSTEP_UNROLL
-  for (int half = kWarp / 2; half >= 1; half /= 2) partial += shuffle(partial, half);
+  for (int half = Team / 2; half >= 1; half /= 2) partial += shuffle(partial, half);
   return partial;
 }
 
-LOCKSTEP_DEVICE inline float largest_of_lanes(float largest) {
+template <int Team = kWarp>
+LOCKSTEP_DEVICE float largest_of_lanes(float largest) {
   LOCKSTEP_UNROLL
-  for (int half = kWarp / 2; half >= 1; half /= 2) largest = maximum(largest, shuffle(largest, half));
-  return largest + 0.F;
+  for (int half = Team / 2; half >= 1; half /= 2) largest = maximum(largest, shuffle(largest, half));
+  return largest;
 }
 
-template <class T, class Term>
-LOCKSTEP_DEVICE inline T block_sum(int64_t first, int64_t end, const Term& term) {
-  T partial = 0;
-  for (int64_t i = first + lane_index(); i < end; i += kWarp) partial += term(i);
-  return add_lanes(partial);
-}
-
-/// The sum along a row of at most kBlock blocks, by one warp.
-template <class T, class Term>
-LOCKSTEP_DEVICE inline T row_sum(int64_t count, const Term& term) {
-  if (count <= kBlock) return block_sum<T>(0, count, term);
-  T partial = 0;
-  for (int64_t first = 0; first < count; first += kBlock) {
-    const T sum = block_sum<T>(first, least(first + kBlock, count), term);
-    if (first / kBlock % kWarp == lane_index()) partial += sum;
+/// Adds partials by halving, where each lane of a team holds `Width` neighbouring ones.
+template <int Team, int Width, class T>
+LOCKSTEP_DEVICE T add_partials(T (&partials)[Width]) {
+  LOCKSTEP_UNROLL
+  for (T& partial : partials) partial = add_lanes<Team>(partial);
+  LOCKSTEP_UNROLL
+  for (int half = Width / 2; half >= 1; half /= 2) {
+    LOCKSTEP_UNROLL
+    for (int i = 0; i < half; ++i) partials[i] += partials[i + half];
   }
+  return partials[0];
+}
+
+/// Calls `use(i, fetch(i))` for i from `first` to `end` by `step`. `Batch` fetches come before their uses, so that the
+/// loads overlap even where a use stores.
+template <int Batch, class Fetch, class Use>
+LOCKSTEP_DEVICE void in_batches(int first, int end, int step, const Fetch& fetch, const Use& use) {
+  int i = first;
+  LOCKSTEP_UNROLL_BY(1)
+  for (; i + (Batch - 1) * step < end; i += Batch * step) {
+    decltype(fetch(i)) fetched[Batch];
+    LOCKSTEP_UNROLL
+    for (int n = 0; n < Batch; ++n) fetched[n] = fetch(i + n * step);
+    LOCKSTEP_UNROLL
+    for (int n = 0; n < Batch; ++n) use(i + n * step, fetched[n]);
+  }
+  LOCKSTEP_UNROLL_BY(1)
+  for (; i < end; i += step) use(i, fetch(i));
+}
+
+/// The sum of at most kBlock terms, by one warp.
+template <class T, class Term>
+LOCKSTEP_DEVICE T block_sum(int first, int end, const Term& term) {
+  T partial = 0;
+  LOCKSTEP_UNROLL_BY(8)
+  for (int i = first + lane_index(); i < end; i += kWarp) partial += term(i);
   return add_lanes(partial);
 }
 
-template <class Kernel>
-void launch(const Kernel& kernel, int64_t blocks, const Queue& queue) {
-  if (!queue.dry && blocks > 0) launch_kernel(kernel, blocks, queue.stream);
+/// The sum along a row of at most kBlock blocks, by a team of kPartials / Width lanes. The terms at columns c to
+/// c + Width are `term(fetch(c), i)`.
+template <class T, int Width, int Batch, class Fetch, class Term>
+LOCKSTEP_DEVICE T row_sum(int count, const Fetch& fetch, const Term& term) {
+  constexpr int kTeam = kPartials / Width;
+  const int own = lane_index() % kTeam * Width;
+  T of_blocks[Width] = {};
+  for (int first = 0; first < count; first += kBlock) {
+    T partials[Width] = {};
+    in_batches<Batch>(first + own, least<int>(first + kBlock, count), kPartials, fetch, [&](int, const auto& fetched) {
+      LOCKSTEP_UNROLL
+      for (int i = 0; i < Width; ++i) partials[i] += term(fetched, i);
+    });
+    const T sum = add_partials<kTeam>(partials);
+    if (count <= kBlock) return sum;
+    LOCKSTEP_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      if (first / kBlock % kPartials == own + i) of_blocks[i] += sum;
+    }
+  }
+  return add_partials<kTeam>(of_blocks);
 }
 
-template <class Body>
-struct ElementLoop {
-  static constexpr int kThreads = 256;
-  static constexpr int kEach = 4;
+/// The same by a whole warp, one term at a time.
+template <class T, class Term>
+LOCKSTEP_DEVICE T row_sum(int count, const Term& term) {
+  return row_sum<T, 1, 1>(count, term, [](T value, int) { return value; });
+}
+
+template <class Packs, class Body, int Threads>
+struct PackLoop {
+  static constexpr int kThreads = Threads;
   struct Shared {};
 
-  int64_t size;
-  int64_t columns;
+  int64_t first_row, first_column;
+  Divisor packs_in_row;
+  uint32_t packs;
   Body body;
 
   LOCKSTEP_DEVICE void operator()(Shared&) const {
-    for (int turn = 0; turn < kEach; ++turn) {
-      const int64_t index = (block_index() * kEach + turn) * kThreads + thread_index();
-      if (index >= size) return;
-      // A 64-bit division costs several times a 32-bit one.
-      const int64_t row =
-          size >> 32 == 0 ? static_cast<uint32_t>(index) / static_cast<uint32_t>(columns) : index / columns;
-      body(row, index - row * columns);
-    }
+    const uint32_t index = block_index() * kThreads + thread_index();
+    if (index >= packs) return;
+    body(Packs(), first_row + packs_in_row.quotient(index),
+         first_column + int64_t{packs_in_row.remainder(index)} * Packs::kWidth);
   }
 };
 
-/// Calls `body(row, column)` for each element.
-template <class Body>
-void for_elements(int64_t rows, int64_t columns, const Queue& queue, const Body& body) {
-  using Loop = ElementLoop<Body>;
-  launch(Loop{rows * columns, columns, body}, divide_up(rows * columns, Loop::kThreads * Loop::kEach), queue);
+/// Covers the columns from `first` to `end`, in launches that are small enough to count their packs in 31 bits.
+template <class Packs, int Threads, class Body>
+void launch_packs(int64_t rows, int64_t first, int64_t end, const Queue& queue, const Body& body) {
+  constexpr int64_t kMostPacks = int64_t{1} << 30;
+  for (int64_t column = first; column < end; column += kMostPacks * Packs::kWidth) {
+    const int64_t across = std::min(kMostPacks, (end - column) / Packs::kWidth);
+    for (int64_t row = 0; row < rows; row += kMostPacks / across) {
+      const int64_t packs = std::min(kMostPacks / across, rows - row) * across;
+      launch(PackLoop<Packs, Body, Threads>{row, column, Divisor(across), narrow<uint32_t>(packs), body},
+             divide_up(packs, Threads), queue);
+    }
+  }
+}
+
+/// Calls `body(packs, row, column)` for each pack: with the Vectors of `type` as far as they fit, and then Singles.
+template <int Threads = 256, class Body>
+void for_packs(std::optional<Type> type, int64_t rows, int64_t columns, const Queue& queue, const Body& body) {
+  const int64_t in_vectors = type ? columns / kVectorElements * kVectorElements : 0;
+  with_packs(type, [&]<class Packs>(Packs) { launch_packs<Packs, Threads>(rows, 0, in_vectors, queue, body); });
+  launch_packs<Singles, Threads>(rows, in_vectors, columns, queue, body);
 }
 
 template <class Body>
+struct ElementBody {
+  Body body;
+  LOCKSTEP_DEVICE void operator()(Singles, int64_t row, int64_t column) const { body(row, column); }
+};
+
+/// Calls `body(row, column)` for each element.
+template <int Threads = 256, class Body>
+void for_elements(int64_t rows, int64_t columns, const Queue& queue, const Body& body) {
+  launch_packs<Singles, Threads>(rows, 0, columns, queue, ElementBody<Body>{body});
+}
+
+template <int Team, class Body>
 struct RowLoop {
   static constexpr int kThreads = 128;
   struct Shared {};
 
-  int64_t rows;
+  uint32_t rows;
   Body body;
 
   LOCKSTEP_DEVICE void operator()(Shared&) const {
-    const int64_t row = block_index() * (kThreads / kWarp) + thread_index() / kWarp;
+    const uint32_t row = block_index() * (kThreads / Team) + thread_index() / Team;
     if (row < rows) body(row);
   }
 };
 
-/// Has all lanes of a warp call `body(row)`, for each row.
-template <class Body>
+/// Has a team of neighbouring lanes call `body(row)`, for each row.
+template <int Team = kWarp, class Body>
 void for_rows(int64_t rows, const Queue& queue, const Body& body) {
-  launch(RowLoop<Body>{rows, body}, divide_up(rows, RowLoop<Body>::kThreads / kWarp), queue);
+  using Loop = RowLoop<Team, Body>;
+  launch(Loop{static_cast<uint32_t>(narrow<int32_t>(rows)), body}, divide_up(rows, Loop::kThreads / Team), queue);
 }
 
 }  // namespace lockstep::gpu

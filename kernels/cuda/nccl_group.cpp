@@ -1,6 +1,7 @@
 // Sums over NCCL, on a stream of their own so that they overlap the backward pass. The communicator does not block, so
 // every wait has a deadline, after which it is aborted.
 #include <nccl.h>
+#include <unistd.h>
 
 #include "kernels/cuda/cuda.h"
 #include "kernels/cuda/runtime.h"
@@ -13,7 +14,7 @@ namespace {
 
 void check(ncclResult_t result, std::string_view doing) {
   if (result != ncclSuccess && result != ncclInProgress) {
-    fail(Exit::failed, "NCCL failed at {}: {}; NCCL_DEBUG=WARN says more", doing, NCCL(ncclGetErrorString)(result));
+    gpu::give_up_gpu("NCCL", doing, fmt::format("{}; NCCL_DEBUG=WARN says more", NCCL(ncclGetErrorString)(result)));
   }
 }
 
@@ -32,6 +33,15 @@ class NcclGroup : public Group {
   std::unique_ptr<Group> split(int part) override { return with_nccl(hosts_->split(part), timeout_seconds_); }
 
   bool sums_in_background() const override { return true; }
+
+  std::map<std::string, std::string> nccl_settings() const override {
+    std::map<std::string, std::string> settings = {{"version", nccl_version()}};
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string text = *entry;
+      if (text.starts_with("NCCL_")) settings[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+    }
+    return settings;
+  }
 
   void start_sum(Backend& backend, const Tensor& values) override {
     follow(backend);
@@ -91,13 +101,16 @@ class NcclGroup : public Group {
     const auto settled = [&] {
       ncclResult_t state = ncclSuccess;
       check(NCCL(ncclCommGetAsyncError)(communicator_.get(), &state), doing);
+      // NCCL says only that CUDA failed. The stream says how, which may be a fault in this GPU's memory.
+      if (state == ncclUnhandledCudaError) stream_->is_idle();
       check(state, doing);
       return state == ncclSuccess && is_done();
     };
     try {
       hosts_->await_members([&] {
-        gpu::wait_until(settled, timeout_seconds_,
-                        fmt::format("{} among {} GPUs, any of which may be at fault,", doing, size()));
+        gpu::wait_until(
+            settled, timeout_seconds_,
+            fmt::format("on {}, {} among {} GPUs, any of which may be at fault,", gpu::whereabouts(), doing, size()));
       });
     } catch (const Error& error) {
       // Aborting frees memory, and so waits for a GPU that may have hung.
@@ -123,8 +136,8 @@ std::string nccl_version() {
   return fmt::format("{}.{}.{}", number / 10000, number / 100 % 100, number % 100);
 }
 
-std::unique_ptr<Group> with_nccl(std::unique_ptr<Group> group, double timeout_seconds) {
-  if (group->size() == 1) return group;
+std::unique_ptr<Group> with_nccl(std::unique_ptr<Group> group, double timeout_seconds, bool even_alone) {
+  if (group->size() == 1 && !even_alone) return group;
   return std::make_unique<NcclGroup>(std::move(group), timeout_seconds);
 }
 

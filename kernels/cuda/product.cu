@@ -1,11 +1,11 @@
-// Matrix products: our own ordered one, and the way to cuBLASLt's.
+// Matrix products in portable math, and the way to those of the other kinds.
 #include "kernels/cuda/loops.cuh"
 #include "kernels/cuda/tensor_cores.h"
 
 namespace lockstep::gpu {
 
 /// What follows a chain: its bias or +0, the residual, and the one rounding.
-LOCKSTEP_DEVICE inline void close_chain(const Products& products, const View& out, int64_t r, int64_t c, float sum) {
+LOCKSTEP_DEVICE void close_chain(const Products& products, const View& out, int64_t r, int64_t c, float sum) {
   sum += products.bias ? load(products.bias, 0, c) + 0.F : 0.F;
   store(out, r, c, products.residual ? sum + load(products.residual, r, c) : sum);
 }
@@ -45,7 +45,8 @@ struct OrderedProduct {
     for (int i = 0; i < kEach; ++i) {
       const Spot s = spot(operand, i);
       held[i] = first + s.index < operand.rows && k + s.k < operand.columns
-                    ? load_as(OperandType, operand, first + s.index, k + s.k)
+                    ? element_as(OperandType, operand,
+                                 (first + s.index) * operand.row_stride + (k + s.k) * operand.column_stride)
                     : 0;
     }
   }
@@ -122,21 +123,22 @@ void multiply_in_squares(const Products& products, const Queue& queue) {
 
 /// For what cuBLASLt cannot do in one call: it makes the FP32 sums, and we close them.
 void multiply_then_close(const Products& products, Queue& queue) {
-  const size_t mark = queue.scratch.mark();
+  const Scratch::Scope scope(queue.scratch);
   Products plain = products;
   plain.out = queue.take_matrix(Type::fp32, products.out.rows, products.out.columns);
   plain.bias = plain.residual = {};
   if (products.batches != 1 || !queue.tensor_cores->multiply(plain, queue)) TensorCores::give_up(products);
   const View sums = plain.out;
-  for_elements(sums.rows, sums.columns, queue, [=] LOCKSTEP_DEVICE(int64_t r, int64_t c) {
+  for_elements(sums.rows, sums.columns, queue, [=] __device__(int64_t r, int64_t c) {
     close_chain(products, products.out, r, c, at<float>(sums, r, c));
   });
-  queue.scratch.reset(mark);
 }
 
-void multiply(const Products& products, bool on_tensor_cores, Queue& queue) {
+void multiply(const Products& products, Math math, Queue& queue) {
   require(products.a.type == products.b.type, "a product's operands have one type");
-  if (on_tensor_cores) {
+  if (is_block_math(math)) {
+    multiply_by_mma(products, queue);
+  } else if (math == Math::tensor_core) {
     if (!queue.tensor_cores->multiply(products, queue)) multiply_then_close(products, queue);
   } else if (products.out.rows > 96 && products.out.columns > 96) {
     multiply_in_squares<128>(products, queue);
@@ -146,8 +148,9 @@ void multiply(const Products& products, bool on_tensor_cores, Queue& queue) {
 }
 
 void execute(const Product& op, Queue& queue) {
+  if (is_block_math(op.math)) return multiply_in_chains(op, queue);
   multiply({view_of(op.out), view_of(op.a), view_of(op.b), view_of(op.start), view_of(op.bias), view_of(op.residual)},
-           op.math == Math::tensor_core, queue);
+           op.math, queue);
 }
 
 }  // namespace lockstep::gpu

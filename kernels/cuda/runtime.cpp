@@ -4,12 +4,42 @@
 
 #include <thread>
 
+#include "kernels/cuda/cuda.h"
 #include "kernels/support/console.h"
+
+namespace lockstep {
+namespace {
+
+/// One for the process, as CUDA's own current device is.
+GpuUser& gpu_user() {
+  static GpuUser user;
+  return user;
+}
+
+}  // namespace
+
+void set_gpu_user(GpuUser user) { gpu_user() = std::move(user); }
+
+}  // namespace lockstep
 
 namespace lockstep::gpu {
 
+std::string whereabouts() {
+  const Seat& seat = gpu_user().seat;
+  if (seat.device.name.empty()) return "this GPU";
+  return fmt::format("{}, rank {}", seat.device.hardware.empty() ? host_of(seat.device) : describe(seat.device),
+                     seat.rank);
+}
+
+void give_up_gpu(std::string_view library, std::string_view doing, std::string_view error) {
+  fail(Exit::failed, "{} failed on {}, at {}: {}", library, whereabouts(), doing, error);
+}
+
 void check(cudaError_t status, std::string_view doing) {
-  if (status != cudaSuccess) fail(Exit::failed, "CUDA failed at {}: {}", doing, cudaGetErrorString(status));
+  if (status == cudaSuccess) return;
+  if (status == cudaErrorECCUncorrectable && gpu_user().on_uncorrectable)
+    gpu_user().on_uncorrectable(fmt::format("CUDA reported an uncorrectable ECC error at {}", doing));
+  give_up_gpu("CUDA", doing, cudaGetErrorString(status));
 }
 
 void wait_until(const std::function<bool()>& is_done, double timeout_seconds, std::string_view what) {
@@ -68,14 +98,30 @@ Memory pinned_memory(int64_t bytes) {
   return {static_cast<std::byte*>(memory), release<cudaFreeHost>};
 }
 
-std::byte* Scratch::take_bytes(int64_t bytes) {
+Scratch Scratch::counting() {
+  Scratch scratch;
+  scratch.only_counts_ = true;
+  return scratch;
+}
+
+uintptr_t Scratch::take(int64_t bytes) {
   if (used_ == slots_.size()) slots_.emplace_back();
   auto& [memory, size] = slots_[used_++];
+  if (only_counts_) {
+    size = std::max(size, bytes);
+    return used_ << 48;
+  }
   if (!memory || size < bytes) {
     memory.reset();
     memory = device_memory(size = bytes);
   }
-  return memory.get();
+  return reinterpret_cast<uintptr_t>(memory.get());
+}
+
+int64_t Scratch::bytes() const {
+  int64_t bytes = 0;
+  for (const auto& slot : slots_) bytes += slot.second;
+  return bytes;
 }
 
 void* vendor_symbol(const char* library, const char* name) {
@@ -83,7 +129,8 @@ void* vendor_symbol(const char* library, const char* name) {
   void* handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
   void* found = handle != nullptr ? dlsym(handle, name) : nullptr;
   if (found == nullptr)
-    fail(Exit::failed, "cannot load {} from {}: {}; check LD_LIBRARY_PATH", name, library, dlerror());
+    fail(Exit::failed, "cannot load {} from {} on {}: {}; check LD_LIBRARY_PATH", name, library, whereabouts(),
+         dlerror());
   return found;
 }
 

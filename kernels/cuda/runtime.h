@@ -12,6 +12,10 @@
 
 namespace lockstep::gpu {
 
+/// The host, GPU and rank of this process, as `set_gpu_user` gave them.
+std::string whereabouts();
+/// Fails with the error that `library` gave, and where.
+[[noreturn]] void give_up_gpu(std::string_view library, std::string_view doing, std::string_view error);
 void check(cudaError_t status, std::string_view doing);
 
 /// Polls until `is_done`, and fails with `what` after the timeout. A blocking wait could never be given up.
@@ -37,19 +41,32 @@ Memory pinned_memory(int64_t bytes);
 /// Device arrays that last until `reset`, and are kept for reuse. The order of one stream makes that safe.
 class Scratch {
  public:
-  template <class T>
-  T* take(int64_t count) {
-    return reinterpret_cast<T*>(take_bytes(count * static_cast<int64_t>(sizeof(T))));
-  }
-  size_t mark() const { return used_; }
-  /// Gives back all that was taken since `mark`.
-  void reset(size_t mark = 0) { used_ = mark; }
+  /// One that hands out aligned addresses with no memory behind them.
+  static Scratch counting();
+  bool only_counts() const { return only_counts_; }
+
+  uintptr_t take(int64_t bytes);
+  void reset() { used_ = 0; }
+  /// All that it holds.
+  int64_t bytes() const;
+
+  /// Gives back all that was taken during its life.
+  class Scope {
+   public:
+    explicit Scope(Scratch& scratch) : scratch_(scratch), used_(scratch.used_) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { scratch_.used_ = used_; }
+
+   private:
+    Scratch& scratch_;
+    size_t used_;
+  };
 
  private:
-  std::byte* take_bytes(int64_t bytes);
-
   std::vector<std::pair<Memory, int64_t>> slots_;
   size_t used_ = 0;
+  bool only_counts_ = false;
 };
 
 /// A function of a library that is loaded on first use, so that a machine without it can still run all else.

@@ -5,6 +5,7 @@
 #include <bit>
 #include <map>
 
+#include "kernels/cuda/order_probe.h"
 #include "kernels/support/text.h"
 
 #define LOCKSTEP_QUOTED(x) #x
@@ -14,14 +15,14 @@
 namespace lockstep::gpu {
 namespace {
 
-// The workspace, the alignments and the reduction scheme all steer the library's choice, so all are fixed.
-constexpr size_t kWorkspaceBytes = size_t{32} << 20;
+constexpr size_t kWorkspaceBytes = TensorCores::kWorkspaceBytes;
+/// How many of the library's suggestions are probed for one shape.
+constexpr int kMostProbed = 8;
 constexpr uint32_t kMostAlignmentBytes = 16;
 constexpr std::string_view kNoAlgorithm = "none";
 
 void check(cublasStatus_t status, std::string_view doing) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    fail(Exit::failed, "cuBLASLt failed at {}: {}", doing, CUBLAS(cublasLtGetStatusString)(status));
+  if (status != CUBLAS_STATUS_SUCCESS) give_up_gpu("cuBLASLt", doing, CUBLAS(cublasLtGetStatusString)(status));
 }
 
 /// A view as the library has it. It is column-major, so it computes our out = a b as out' = b' a'.
@@ -49,7 +50,9 @@ struct Operand {
 /// D = A B + C + bias, in the library's terms.
 struct Problem {
   explicit Problem(const Products& p)
-      : added(p.start ? p.start : p.residual),
+      : added(p.start     ? p.start
+              : p.earlier ? p.earlier
+                          : p.residual),
         a(p.b, p.b_step),
         b(p.a, p.a_step),
         c(added ? added : p.out, p.out_step),
@@ -72,7 +75,7 @@ bool fits_one_call(const Products& p) {
   const auto has_outputs_type = [&](const View& view) { return !view || view.type == p.out.type; };
   // The library checks a bias's alignment nowhere, though its kernels rely on it.
   return !(p.start && p.residual) && has_outputs_type(p.start) && has_outputs_type(p.residual) &&
-         has_outputs_type(p.bias) && p.bias.address % kMostAlignmentBytes == 0;
+         has_outputs_type(p.earlier) && has_outputs_type(p.bias) && p.bias.address % kMostAlignmentBytes == 0;
 }
 
 using Layout = std::shared_ptr<cublasLtMatrixLayoutOpaque_t>;
@@ -112,8 +115,9 @@ class Plan {
     set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, uintptr_t{kMostAlignmentBytes});
   }
 
-  /// Takes the library's first suggestion. Timing would choose differently from run to run.
-  void choose(cublasLtHandle_t handle, const Problem& problem) {
+  /// The library's suggestions, best first. `reductions` is a mask of the ways in which k may be split.
+  std::vector<cublasLtMatmulAlgo_t> suggestions(cublasLtHandle_t handle, const Problem& problem, uint32_t reductions,
+                                                int most) const {
     cublasLtMatmulPreference_t raw = nullptr;
     check(CUBLAS(cublasLtMatmulPreferenceCreate)(&raw), "stating preferences");
     const std::shared_ptr<void> owner(raw, CUBLAS(cublasLtMatmulPreferenceDestroy));
@@ -121,18 +125,22 @@ class Plan {
       check(CUBLAS(cublasLtMatmulPreferenceSetAttribute)(raw, attribute, &value, sizeof value), "stating preferences");
     };
     prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{kWorkspaceBytes});
-    prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+    prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reductions);
     prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, problem.a.alignment);
     prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, problem.b.alignment);
     prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, problem.c.alignment);
     prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, problem.d.alignment);
-    cublasLtMatmulHeuristicResult_t result{};
+    std::vector<cublasLtMatmulHeuristicResult_t> results(most);
     int found = 0;
-    const cublasStatus_t status = CUBLAS(cublasLtMatmulAlgoGetHeuristic)(handle, description_.get(), a_.get(), b_.get(),
-                                                                         c_.get(), d_.get(), raw, 1, &result, &found);
+    const cublasStatus_t status = CUBLAS(cublasLtMatmulAlgoGetHeuristic)(
+        handle, description_.get(), a_.get(), b_.get(), c_.get(), d_.get(), raw, most, results.data(), &found);
     if (status != CUBLAS_STATUS_NOT_SUPPORTED) check(status, "choosing an algorithm");
-    if (status == CUBLAS_STATUS_SUCCESS && found > 0) algorithm_ = result.algo;
+    std::vector<cublasLtMatmulAlgo_t> algorithms;
+    for (int i = 0; status == CUBLAS_STATUS_SUCCESS && i < found; ++i) algorithms.push_back(results[i].algo);
+    return algorithms;
   }
+
+  void use(std::optional<cublasLtMatmulAlgo_t> algorithm) { algorithm_ = algorithm; }
 
   void restore(cublasLtHandle_t handle, const std::string& stored, const std::string& key) {
     if (stored == kNoAlgorithm) return;
@@ -155,16 +163,17 @@ class Plan {
   }
   bool exists() const { return algorithm_.has_value(); }
 
-  void run(cublasLtHandle_t handle, const Products& p, const View& added, void* workspace, cudaStream_t stream) const {
+  [[nodiscard]] cublasStatus_t run(cublasLtHandle_t handle, const Products& p, void* workspace,
+                                   cudaStream_t stream) const {
+    const View added = Problem(p).added;
     const auto pointer = [](const View& view) { return reinterpret_cast<void*>(view.address); };
     if (p.bias) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, p.bias.address);
     const float alpha = 1;
     const float beta = added ? 1 : 0;
-    check(CUBLAS(cublasLtMatmul)(handle, description_.get(), &alpha, pointer(p.b), a_.get(), pointer(p.a), b_.get(),
-                                 &beta, pointer(added ? added : p.out),
-                                 (added && added.address != p.out.address ? c_ : d_).get(), pointer(p.out), d_.get(),
-                                 &*algorithm_, workspace, kWorkspaceBytes, stream),
-          "multiplying");
+    return CUBLAS(cublasLtMatmul)(handle, description_.get(), &alpha, pointer(p.b), a_.get(), pointer(p.a), b_.get(),
+                                  &beta, pointer(added ? added : p.out),
+                                  (added && added.address != p.out.address ? c_ : d_).get(), pointer(p.out), d_.get(),
+                                  &*algorithm_, workspace, kWorkspaceBytes, stream);
   }
 
  private:
@@ -179,6 +188,28 @@ class Plan {
   std::optional<cublasLtMatmulAlgo_t> algorithm_;
 };
 
+/// A split of k would show in the probe too, but perhaps only in the few tiles that are split.
+bool splits_k(const cublasLtMatmulAlgo_t& algorithm) {
+  int32_t parts = 0;
+  size_t written = 0;
+  check(CUBLAS(cublasLtMatmulAlgoConfigGetAttribute)(&algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM, &parts, sizeof parts,
+                                                     &written),
+        "reading an algorithm");
+  return parts != 0 && parts != 1;
+}
+
+bool is_library_here() {
+  try {
+    return CUBLAS(cublasLtGetVersion)() > 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string ordered_key(const Products& products, Math math) {
+  return fmt::format("{} {}", name_of(math), Problem(products).key());
+}
+
 }  // namespace
 
 struct TensorCores::State {
@@ -189,25 +220,64 @@ struct TensorCores::State {
   Algorithms known;
   std::map<std::string, Plan> plans;
 
+  /// For hopper and ampere math. A shape for which no algorithm passed has no plan.
+  std::map<std::string, std::optional<Plan>> ordered_plans;
+  std::map<std::string, std::pair<Products, Math>> noted;
+  ProbedProducts probed;
+
+  cublasLtHandle_t started() {
+    if (handle) return handle.get();
+    cublasLtHandle_t raw = nullptr;
+    check(CUBLAS(cublasLtCreate)(&raw), "starting");
+    // Destroying it waits for the GPU, which after an error may be what has hung.
+    handle.reset(raw, [](cublasLtHandle_t done) {
+      if (std::uncaught_exceptions() == 0) CUBLAS(cublasLtDestroy)(done);
+    });
+    workspace = device_memory(kWorkspaceBytes);
+    return raw;
+  }
+
+  cublasStatus_t run(const Plan& plan, const Products& products, const Queue& queue) const {
+    return plan.run(handle.get(), products, workspace.get(), queue.stream);
+  }
+
+  /// Takes the library's first suggestion. Timing would choose differently from run to run.
   const Plan& plan_for(const Problem& problem) {
     const std::string key = problem.key();
     if (const auto found = plans.find(key); found != plans.end()) return found->second;
-    if (!handle) {
-      cublasLtHandle_t raw = nullptr;
-      check(CUBLAS(cublasLtCreate)(&raw), "starting");
-      // Destroying it waits for the GPU, which after an error may be what has hung.
-      handle.reset(raw, [](cublasLtHandle_t done) {
-        if (std::uncaught_exceptions() == 0) CUBLAS(cublasLtDestroy)(done);
-      });
-      workspace = device_memory(kWorkspaceBytes);
-    }
     Plan plan(problem);
     if (known.contains(key)) {
-      plan.restore(handle.get(), known.at(key), key);
+      plan.restore(started(), known.at(key), key);
     } else {
-      plan.choose(handle.get(), problem);
+      for (const auto& first : plan.suggestions(started(), problem, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE, 1))
+        plan.use(first);
     }
     return plans.emplace(key, std::move(plan)).first->second;
+  }
+
+  std::optional<Plan> first_to_pass(OrderProbe& probe, const Queue& queue) {
+    if (!is_library_here()) return std::nullopt;
+    const Problem problem(probe.products());
+    Plan plan(problem);
+    for (const auto& algorithm : plan.suggestions(started(), problem, CUBLASLT_REDUCTION_SCHEME_NONE, kMostProbed)) {
+      plan.use(algorithm);
+      if (!splits_k(algorithm) &&
+          probe.is_passed_by([&] { return run(plan, probe.products(), queue) == CUBLAS_STATUS_SUCCESS; }))
+        return plan;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Plan> probe(const Products& shape, Math math, Backend& backend, const Queue& queue) {
+    OrderProbe probe(shape, math, backend, queue);
+    ++probed.shapes;
+    if (std::optional<Plan> plan = first_to_pass(probe, queue)) return plan;
+    const std::string name = fmt::format("{} x {} x {}{} in {}", shape.out.rows, shape.out.columns, shape.a.columns,
+                                         shape.bias ? " with a bias" : "", name_of(shape.a.type));
+    probed.without_library.push_back(name);
+    if (!probe.is_passed_by([&] { return multiply_by_mma(probe.products(), queue), true; }))
+      probed.wrong.push_back(name);
+    return std::nullopt;
   }
 };
 
@@ -228,10 +298,33 @@ bool TensorCores::multiply(const Products& products, Queue& queue) {
   if (!fits_one_call(products)) return false;
   const Problem problem(products);
   const Plan& plan = state_->plan_for(problem);
-  if (plan.exists() && !queue.dry)
-    plan.run(state_->handle.get(), products, problem.added, state_->workspace.get(), queue.stream);
+  if (plan.exists() && queue.is_live()) check(state_->run(plan, products, queue), "multiplying");
   return plan.exists();
 }
+
+bool TensorCores::multiply_in_order(const Products& products, Math math, Queue& queue) {
+  if (!fits_one_call(products)) return false;
+  const std::string key = ordered_key(products, math);
+  const auto found = state_->ordered_plans.find(key);
+  if (found == state_->ordered_plans.end()) {
+    if (!queue.is_live()) state_->noted.try_emplace(key, products, math);
+    return !queue.is_live();
+  }
+  const std::optional<Plan>& plan = found->second;
+  if (plan && queue.is_live()) check(state_->run(*plan, products, queue), "multiplying");
+  return plan.has_value();
+}
+
+bool TensorCores::probe(Backend& backend, const Queue& queue) {
+  const auto noted = std::exchange(state_->noted, {});
+  for (const auto& [key, shape] : noted)
+    state_->ordered_plans[key] = state_->probe(shape.first, shape.second, backend, queue);
+  return !noted.empty();
+}
+
+void TensorCores::forget_noted() { state_->noted.clear(); }
+
+const ProbedProducts& TensorCores::probed() const { return state_->probed; }
 
 void TensorCores::give_up(const Products& products) {
   fail(Exit::failed, "cuBLASLt has no algorithm for the product {}; use train.math portable", Problem(products).key());

@@ -16,9 +16,9 @@ LOCKSTEP_LANEWISE F maximum(F a, F b) {
   return select(is_nan(a), a, select(b < a, a, b));
 }
 
-/// 0 below -60, which keeps later products clear of slow denormals, and infinity above 88.
+/// 0 below -60, which keeps later products clear of slow denormals. `x` must not exceed 88.
 template <class F>
-LOCKSTEP_LANEWISE F exp(F x) {
+LOCKSTEP_LANEWISE F exp_in_range(F x) {
   const F shifted = fma(x, F(1.44269502F), F(kIntegerShift));
   const F n = shifted - F(kIntegerShift);
   const F r = fma(n, F(-0x1.7f7d1cp-20F), fma(n, F(-0x1.62e4p-1F), x));
@@ -29,7 +29,13 @@ LOCKSTEP_LANEWISE F exp(F x) {
   sum = fma(sum, r, F(0.5F));
   sum = fma(sum, r, F(1.F));
   sum = fma(sum, r, F(1.F));
-  return select(x < F(-60.F), F(0.F), select(F(88.F) < x, F(kInfinity), sum * power_of_two(shifted)));
+  return select(x < F(-60.F), F(0.F), sum * power_of_two(shifted));
+}
+
+/// The same, and infinity above 88.
+template <class F>
+LOCKSTEP_LANEWISE F exp(F x) {
+  return select(F(88.F) < x, F(kInfinity), exp_in_range(x));
 }
 
 inline constexpr float kLog2E = 1.44269502F;
@@ -54,7 +60,7 @@ struct Sigmoid {
 /// Also our tanh, as tanh(x) = 2 sigmoid(2x) - 1.
 template <class F>
 LOCKSTEP_LANEWISE Sigmoid<F> sigmoid(F x) {
-  const F e = exp(F(0.F) - abs(x));
+  const F e = exp_in_range(F(0.F) - abs(x));
   const F larger = F(1.F) / (F(1.F) + e);
   const F smaller = e * larger;
   return {select(x < F(0.F), smaller, larger), smaller * larger};

@@ -45,6 +45,16 @@ class DropoutMask {
   /// 0, or 1 / (1 - rate).
   constexpr float factor(int64_t row, int64_t column) const { return decide(draw(row, column), column % 8); }
 
+  constexpr float kept_factor() const { return kept_; }
+  /// A bit for each of the eight elements whose draw also decides `column`.
+  constexpr uint32_t kept_of_eight(int64_t row, int64_t column) const {
+    const RandomWords words = draw(row, column);
+    uint32_t bits = 0;
+    for (int i = 0; i < 8; ++i) bits |= static_cast<uint32_t>(keeps(words, i)) << i;
+    return bits;
+  }
+  constexpr float factor_of(uint32_t kept_bits, int i) const { return (kept_bits >> i & 1) != 0 ? kept_ : 0; }
+
   /// Writes the factors of the first `count` elements of `row`.
   void fill_row(int64_t row, int64_t count, float* factors) const {
     for (int64_t first = 0; first < count; first += 8) {
@@ -58,9 +68,12 @@ class DropoutMask {
     return philox(key_, row, static_cast<uint64_t>(site_) << 32 | column / 8);
   }
   constexpr float decide(const RandomWords& words, int64_t i) const {
+    return static_cast<float>(keeps(words, i)) * kept_;
+  }
+  constexpr bool keeps(const RandomWords& words, int64_t i) const {
     // Chosen and not indexed, so that on a GPU the words stay in registers.
     const uint32_t word = i < 4 ? (i < 2 ? words[0] : words[1]) : (i < 6 ? words[2] : words[3]);
-    return static_cast<float>(((word >> (i % 2 * 16)) & 0xffff) >= threshold_) * kept_;
+    return ((word >> (i % 2 * 16)) & 0xffff) >= threshold_;
   }
 
   uint64_t key_;

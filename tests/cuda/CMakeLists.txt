@@ -4,25 +4,23 @@ target_link_libraries(gpu_test_cases PUBLIC op_cases lockstep_trainer GTest::gte
 add_executable(gpu_tests)
 target_link_libraries(gpu_tests PRIVATE gpu_test_cases lockstep_cuda)
 
-find_library(BOOST_CONTEXT boost_context)
-if(BOOST_CONTEXT)
-  # The same kernel sources, as host C++, with the emulator's simt.h found first.
-  set_source_files_properties(${LOCKSTEP_KERNEL_SOURCES} PROPERTIES LANGUAGE CXX)
-  add_library(emulator OBJECT ${LOCKSTEP_KERNEL_SOURCES}
-    emulator/cublas.cpp emulator/nccl.cpp emulator/runtime.cpp emulator/threads.cpp)
-  target_include_directories(emulator BEFORE PRIVATE emulator/shadow)
-  target_compile_options(emulator PRIVATE -fno-strict-aliasing)
-  target_link_libraries(emulator PUBLIC lockstep_cuda_host ${BOOST_CONTEXT})
+add_library(ptx STATIC ptx/arithmetic.cpp ptx/interpreter.cpp ptx/matrices.cpp ptx/parser.cpp)
+target_link_libraries(ptx PUBLIC lockstep_kernels)
+# It runs only where it is built, and a warp's lanes go well into the host's vectors.
+target_compile_options(ptx PRIVATE -march=native -O3)
 
-  add_executable(lockstep-emulated)
-  target_link_libraries(lockstep-emulated PRIVATE lockstep_tools emulator lockstep_cuda_host)
-  add_executable(emulated_tests emulator_test.cpp)
-  target_link_libraries(emulated_tests PRIVATE gpu_test_cases emulator lockstep_cuda_host)
-  target_compile_definitions(emulated_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The back end's own objects, nvcc's code included, with stand-ins in the place of NVIDIA's libraries.
+add_library(emulator OBJECT emulator/cublas.cpp emulator/kernels.cpp emulator/nccl.cpp emulator/runtime.cpp)
+target_link_libraries(emulator PUBLIC lockstep_cuda_objects ptx)
+
+add_executable(lockstep-emulated)
+target_link_libraries(lockstep-emulated PRIVATE lockstep_tools)
+add_executable(emulated_tests emulator_test.cpp interpreter_test.cpp)
+target_link_libraries(emulated_tests PRIVATE gpu_test_cases)
+add_executable(gpu_estimate estimate/block_cost.cpp estimate/h100.cpp estimate/main.cpp)
+target_link_libraries(gpu_estimate PRIVATE lockstep_trainer)
+foreach(program lockstep-emulated emulated_tests gpu_estimate)
+  target_link_libraries(${program} PRIVATE emulator lockstep_cuda_objects)
   # The back end looks cuBLASLt and NCCL up by name, and must find the stand-ins.
-  set_target_properties(lockstep-emulated emulated_tests PROPERTIES ENABLE_EXPORTS ON)
-endif()
-
-# For the test that reads nvcc's output.
-list(JOIN LOCKSTEP_NVCC_FLAGS "\n" flags)
-file(WRITE ${PROJECT_BINARY_DIR}/tests/nvcc-command.txt "${CMAKE_CUDA_COMPILER}\n${flags}\n")
+  set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
+endforeach()

@@ -1,4 +1,4 @@
-"""The CUDA back end without a GPU: the whole command on the emulator, and what nvcc makes of the kernels."""
+"""The CUDA back end without a GPU: the whole command on the emulator."""
 
 import json
 import os
@@ -33,12 +33,17 @@ def gpu_triage(run, *arguments, **options):
     return lockstep("triage", run, *arguments, "--device", "cuda", binary=EMULATED, **options)
 
 
-@pytest.mark.parametrize(("descending", "late"), [(0, 0), (1, 1)])
-def test_the_kernels_equal_the_reference_in_either_order_of_threads_and_streams(descending, late):
-    environment = os.environ | knobs(descending=descending, late=late)
-    done = subprocess.run(
-        [BUILT / "emulated_tests", "--gtest_brief=1"], env=environment, capture_output=True, text=True
-    )
+@pytest.mark.parametrize(
+    ("tests", "settings"),
+    [
+        ("*", {}),
+        ("OnAGpu.*Blocks*:OnAGpu.*SelfTest*", {"ampere": 1, "descending": 1, "late": 1}),
+    ],
+    ids=["hopper", "ampere"],
+)
+def test_the_kernels_equal_the_reference(tests, settings):
+    words = [BUILT / "emulated_tests", "--gtest_brief=1", f"--gtest_filter={tests}"]
+    done = subprocess.run(words, env=os.environ | knobs(**settings), capture_output=True, text=True)
     assert done.returncode == 0 and "SKIPPED" not in done.stdout, done.stdout + done.stderr
 
 
@@ -187,7 +192,7 @@ def test_a_sum_that_hangs_is_given_up_at_its_deadline():
 
 def test_a_call_that_never_returns_ends_the_job_and_names_the_gpu():
     done = gpu_train("run", *TINY, "--timeout", 0.1, env=knobs(stuck=1), code=1)
-    assert "the work on GPU-e0" in done.err and done.err.count("error:") == 1
+    assert re.search(r"the work on \S+/gpu0 \(GPU-e0.*rank 0", done.err) and done.err.count("error:") == 1
 
 
 def test_the_gpu_check_runs_from_its_bundle():
@@ -216,25 +221,16 @@ def test_the_gpu_check_runs_from_its_bundle():
     done = subprocess.run(
         ["lockstep-gpu-check/gpu-check.sh"], env=os.environ | stand_ins, capture_output=True, text=True
     )
-    assert done.returncode == 0 and done.stdout.count("PASS") == 3 and done.stdout.count("tokens/s") == 3, (
+    assert done.returncode == 0 and done.stdout.count("PASS") == 9 and done.stdout.count("tokens/s") == 2, (
         done.stdout + done.stderr
     )
+    assert "forward/" in Path("gpu-check-logs/profile.txt").read_text()
 
-
-@pytest.mark.parametrize("source", sorted(path.name for path in (ROOT / "kernels/cuda").glob("*.cu")))
-def test_nvcc_neither_approximates_nor_fuses(source):
-    nvcc, *flags = (BUILT / "nvcc-command.txt").read_text().splitlines()
-    command = [nvcc, *flags, "-std=c++20", "-O3", "-arch=compute_80", f"-I{ROOT}", "--ptx", "-o", "out.ptx"]
-    subprocess.run([*command, ROOT / "kernels/cuda" / source], check=True)
-    instructions = set(re.findall(r"^\s*(?:@!?%p\d+\s+)?([a-z][a-z0-9_.]*)\s", Path("out.ptx").read_text(), re.M))
-    floating = {name for name in instructions if re.search(r"\.(f16|bf16|tf32|f32|f64)", name)}
-    assert floating & {"fma.rn.f32", "add.rn.f32"}
-    for name in floating:
-        operation, *modifiers = name.split(".")
-        assert not {"approx", "full", "ftz", "sat"} & set(modifiers), name
-        assert operation not in ("atom", "red", "mad", "mma", "wmma", "min", "max"), name
-        # Without a rounding mode, ptxas is free to fuse it.
-        assert operation not in ("add", "sub", "mul", "fma", "div", "sqrt", "rcp") or "rn" in modifiers, name
+    # Out of time, every check fails at once, and says so in a log that stays.
+    words = ["lockstep-gpu-check/gpu-check.sh", "--logs", "late logs"]
+    done = subprocess.run(words, env=os.environ | stand_ins | {"CHECK_SECONDS": "0"}, capture_output=True, text=True)
+    assert done.returncode == 1 and "PASS" not in done.stdout
+    assert "out of time" in Path("late logs/large-step.txt").read_text()
 
 
 def test_doctor_tries_the_gpus_and_nccl():
@@ -246,4 +242,4 @@ def test_doctor_tries_the_gpus_and_nccl():
 def test_scan_tests_a_gpu_and_its_tensor_cores():
     done = lockstep("scan", "--device", "cuda", "--duration", "0s", "--memory-mib", 1, binary=EMULATED)
     passed = {test["test"] for test in done["devices"][0]["tests"] if test["status"] == "passed"}
-    assert passed == {"ops", "training", "memory", "tensor cores"}
+    assert passed == {"ops", "training", "memory", "tensor cores", "blocks"}

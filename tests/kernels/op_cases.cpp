@@ -222,7 +222,8 @@ class Maker {
   }
 
   void accumulate() {
-    const Tensor gradient = dense(type_, size(100), size(200), coin() ? 1e-9F : 900.F);
+    const Tensor gradient =
+        dense(type_, size(100) + (aligned_ ? 64 : 0), size(200) + (aligned_ ? 64 : 0), coin() ? 1e-9F : 900.F);
     if (coin()) {
       for (const float odd : {4096.F, -5000.F, coin() ? NAN : INFINITY})
         store_value(type_, gradient.at(0, between(0, gradient.size() - 1)), odd);
@@ -232,7 +233,7 @@ class Maker {
          Accumulate{holding(Tally()), longs(gradient.size(), 64), gradient, scalars(), first_index, coin() ? 40 : 35});
     pose("digest", TakeDigest{blank(Type::int64, 1, 1), gradient, first_index});
     pose("digest of a view",
-         TakeDigest{blank(Type::int64, 1, 1), matrix(size(20), coin() ? size(90) : 4100), first_index});
+         TakeDigest{blank(Type::int64, 1, 1), matrix(size(20), aligned_ || coin() ? 4100 : size(90)), first_index});
     pose("clear", Clear{gradient});
   }
 

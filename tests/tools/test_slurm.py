@@ -83,6 +83,11 @@ def test_progress_is_looked_for_in_the_folder_that_train_writes(arguments, run):
     assert not requeues(*arguments, step=5, run=run, LOCKSTEP_TRIES=1)
 
 
+def test_no_gpu_of_a_node_is_hidden_from_a_rank():
+    launch(SLURM_GPUS_ON_NODE=8)
+    assert launched()[:5] == ["srun", "--mpi=pmix", "--wait=60", "--gpu-bind=none", "lockstep"]
+
+
 def test_arguments_arrive_whole():
     arguments = ["my config.yaml", "data.train=[a b.txt, *]", "--out", "it's $HOME"]
     launch(*arguments, SLURM_CPUS_PER_TASK=6)

@@ -65,19 +65,27 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// The same shapes and layouts in FP32, with nothing added. Returns our seconds and theirs.
+/// The same shapes and layouts in FP32, with nothing added; ours in blocks if the model's are. Returns our seconds and
+/// theirs.
 std::pair<double, double> race(const Product& model, Backend& backend, const OpenBlas& blas) {
   Buffers buffers;
-  const auto like = [&](const Tensor& t) {
-    return t.column_stride == 1 ? buffers.add(Type::fp32, t.rows, t.columns)
-                                : buffers.add(Type::fp32, t.columns, t.rows).transposed();
+  const auto like = [&](const Tensor& t, Type type = Type::fp32) {
+    return t.column_stride == 1 ? buffers.add(type, t.rows, t.columns)
+                                : buffers.add(type, t.columns, t.rows).transposed();
   };
   const Product product{.out = like(model.out), .a = like(model.a), .b = like(model.b)};
+  const Product in_blocks{.out = product.out,
+                          .a = like(model.a, model.a.type),
+                          .b = like(model.b, model.b.type),
+                          .math = model.math,
+                          .chain = model.chain};
   buffers.allocate(backend);
   std::minstd_rand random;
-  for (const Tensor& t : {product.a, product.b})
-    std::generate_n(t.at<float>(), t.size(), [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
-  const Op op{"", product};
+  for (const Tensor& t : {product.a, product.b, in_blocks.a, in_blocks.b}) {
+    for (int64_t i = 0; i < t.size(); ++i)
+      store_value(t.type, t.at() + i * size_of(t.type), std::uniform_real_distribution<float>(-1, 1)(random));
+  }
+  const Op op{"", is_block_math(model.math) ? in_blocks : product};
   std::vector<double> ours(kRounds);
   std::vector<double> ratios(kRounds);
   for (int round = 0; round < kRounds; ++round) {

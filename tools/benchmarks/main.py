@@ -2,8 +2,10 @@
 
 torch      training beside PyTorch at its best, and beside the machine's FMA peak
 options    what the guards, checkpoints, sharding, bf16 and Llama cost
-kernels    the matrix products of a config's step beside OpenBLAS
+kernels    the matrix products of a config's step beside OpenBLAS, which has only FP32
 growth     start-up, inspect, diff and triage at ten times the steps, ranks and checkpoints
+
+tools/bench gpu-estimate CONFIG [KEY=VALUE ...] counts a step on the emulator, and estimates its time on an H100.
 """
 
 import argparse

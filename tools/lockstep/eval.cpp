@@ -3,6 +3,7 @@
 
 #include "tools/lockstep/job.h"
 #include "trainer/choices.h"
+#include "trainer/known_blocks.h"
 #include "trainer/saved_model.h"
 
 namespace lockstep {
@@ -40,6 +41,7 @@ class Eval : public Command {
       split = open_split(config);
       weights = saved->upload(backend, buffers);
     });
+    require_right_blocks(backend, saved->config.train.math, world);
     backend.announce(saved->step.value_or(0), world.seats());
 
     Value json = Value::map(

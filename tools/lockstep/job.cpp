@@ -5,6 +5,7 @@
 #include <set>
 #include <system_error>
 
+#include "checkpoint/fleet.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/choice.h"
 #include "kernels/faults/injector.h"
@@ -39,6 +40,7 @@ void Job::read_faults() {
 
 void Job::take_devices() {
   Seat own = cpu_world_.self();
+  set_gpu_user({own});
   cpu_world_.together([&] {
     const std::string wanted = options_.device.value_or(options_.kernels ? "cpu" : "");
     const int local_rank = std::stoi(own.device.name.substr(own.device.name.rfind("/cpu") + 4));
@@ -50,8 +52,27 @@ void Job::take_devices() {
   if (std::ranges::any_of(seats, [](const Seat& seat) { return !seat.device.hardware.empty(); })) {
     cpu_world_.together([&] { seats = gpu_seats(seats); });
     gpu_world_ = with_nccl(launch_.world(seats), options_.timeout_seconds);
+    set_gpu_user({gpu_world_->self(), [this](const std::string& evidence) { end_with_memory_fault(evidence); }});
   }
   read_faults();
+}
+
+void Job::end_with_memory_fault(const std::string& evidence) const {
+  const Seat& seat = world().self();
+  std::string kept = "--exclude leaves it out, and LOCKSTEP_FLEET would keep it out of later launches";
+  try {
+    if (const auto folder = Fleet::shared_folder()) {
+      DeviceEvent fault{.kind = DeviceEvent::Kind::fault, .device = seat.device, .reason = evidence, .source = "ecc"};
+      DeviceEvent quarantine = fault;
+      quarantine.kind = DeviceEvent::Kind::quarantine;
+      Fleet(*folder).append({fault, quarantine});
+      kept = "it is quarantined, so launching again goes on without it";
+    }
+  } catch (const Error& error) {
+    kept = fmt::format("--exclude leaves it out; the history will not know of this: {}", error.what());
+  }
+  launch_.abort({Exit::hardware,
+                 fmt::format("HARDWARE FAULT  {}, rank {}: {}; {}", describe(seat.device), seat.rank, evidence, kept)});
 }
 
 bool Job::shares_cores() const {

@@ -41,6 +41,8 @@ class Job {
 
  private:
   void read_faults();
+  /// The GPU itself has reported the fault, and can do nothing more.
+  [[noreturn]] void end_with_memory_fault(const std::string& evidence) const;
 
   const Launch& launch_;
   Group& cpu_world_;

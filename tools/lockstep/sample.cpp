@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "tools/lockstep/job.h"
+#include "trainer/known_blocks.h"
 #include "trainer/sampler.h"
 #include "trainer/saved_model.h"
 
@@ -49,6 +50,7 @@ class Sample : public Command {
     return job.once([&] {
       const SavedModel saved(target_, job.console());
       job.check_faults(saved.config);
+      require_right_blocks(backend, saved.config.train.math, *solo_group(job.world().self()));
       backend.announce(saved.step.value_or(0), job.world().seats());
       generate(saved, backend, job);
       return Exit::done;

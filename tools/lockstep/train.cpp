@@ -161,7 +161,7 @@ class Train : public Command {
 
  private:
   Exit dry_run(Job& job) const {
-    const Backend& backend = job.start_backend(job.world());
+    Backend& backend = job.start_backend(job.world());
     return job.once([&] {
       const Config config = planned_config(request_);
       int64_t ranks = 0;
@@ -171,7 +171,7 @@ class Train : public Command {
         here += !is_excluded(seat) && host_of(seat.device) == job.host() ? 1 : 0;
       }
       const Footprint footprint(config, planned_ranks_.value_or(ranks),
-                                planned_ranks_ || backend.gpu_stream() != nullptr);
+                                planned_ranks_ || backend.gpu_stream() != nullptr, &backend);
       const auto why =
           planned_ranks_ ? std::nullopt : why_it_cannot_fit(footprint, config, here, true, backend.free_gpu_bytes());
       Value json = to_value(footprint);

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains under Slurm, and requeues itself until the run is done. The run's folder must be on shared storage.
 #
-#   sbatch -N2 --ntasks-per-node=8 -t 4:00:00 train.sbatch CONFIG [lockstep train arguments]
+#   sbatch -N2 --ntasks-per-node=8 --gpus-per-node=8 -t 4:00:00 train.sbatch CONFIG [lockstep train arguments]
 #
 #   LOCKSTEP_BINARY    Default: the lockstep on PATH.
 #   LOCKSTEP_LAUNCHER  A command with its options, such as "mpirun --bind-to none". Default: srun, as below.
@@ -51,7 +51,9 @@ else
 fi
 
 # --wait ends the ranks that a dead one leaves waiting. --kill-on-bad-exit would take a 75 for a failure.
-read -ra launcher <<<"${LOCKSTEP_LAUNCHER:-srun --mpi=pmix --wait=60}"
+# NCCL fails if a rank cannot see its node's other GPUs, as under --gpus-per-task, so none are hidden.
+gpus=${SLURM_GPUS_ON_NODE:+--gpu-bind=none}
+read -ra launcher <<<"${LOCKSTEP_LAUNCHER:-srun --mpi=pmix --wait=60 $gpus}"
 # From Slurm 22.05 on, srun does not inherit sbatch's --cpus-per-task.
 [[ -z ${SLURM_CPUS_PER_TASK:-} ]] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
 

@@ -5,6 +5,7 @@
 #include "kernels/device_facts.h"
 #include "kernels/math/philox.h"
 #include "kernels/op_text.h"
+#include "trainer/known_blocks.h"
 
 namespace lockstep {
 namespace {
@@ -152,6 +153,11 @@ std::optional<std::string> prepare_for(const Reproducer& file, const Case& posed
   if (file.numerics_version != kNumericsVersion)
     return fmt::format("the file has numerics version {}, and this Lockstep {}", file.numerics_version,
                        kNumericsVersion);
+  // A GPU like the one that made the file is known to have the blocks, and may well be the one that fails them.
+  const bool may_lack_blocks = backend.gpu_stream() != nullptr && file.tensor_core_class != backend.tensor_core_class();
+  if (const Math math = posed.op().math(); is_block_math(math) && may_lack_blocks) {
+    if (const auto mismatch = test_blocks(backend, math)) return why_blocks_differ(backend, math, *mismatch);
+  }
   if (file.tensor_core_class.empty() || posed.op().math() != Math::tensor_core) return std::nullopt;
   if (file.tensor_core_class != backend.tensor_core_class())
     return fmt::format("its expected bits hold only on tensor cores of class '{}'", file.tensor_core_class);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trainer/guards/vote.h"
+#include "trainer/known_blocks.h"
 #include "trainer/pretrained.h"
 #include "trainer/replay_class.h"
 #include "trainer/self_test.h"
@@ -117,6 +118,8 @@ std::vector<TestResult> vote_on_recipe(Config config, double seconds, Pacer& pac
     throw SharedError(Exit::bad_input,
                       config.source + ": it or its files differ between the hosts, which would be taken for a fault");
   settle_replay_class(config, "", backend, group);
+  // One that fails among others of its kind is outvoted.
+  gpus_with_wrong_blocks(backend, config.train.math, group, Exit::bad_input);
   return Election(config, group, backend).run(seconds, pacer);
 }
 

@@ -7,6 +7,7 @@
 #include "kernels/reference/reference.h"
 #include "kernels/support/console.h"
 #include "kernels/support/hash.h"
+#include "trainer/known_blocks.h"
 #include "triage/plain_step.h"
 
 namespace lockstep::fleet {
@@ -111,6 +112,14 @@ Suite::Suite(uint64_t seed) {
     digest_ += runs_.emplace_back(config, course(config, reference, {})).second.back();
     if (config.model.family == Family::gpt2)
       for_each_integer_product(config.train.precision, true, [&](Case posed) { keep(products_, std::move(posed)); });
+  }
+  for (const Math math : {Math::hopper, Math::ampere}) {
+    const auto keep_block = [&](Case posed) { keep(blocks_[math], std::move(posed)); };
+    for_each_block_product(math, seed, keep_block);
+    for (const int64_t head_size : {64, 128}) {
+      for_each_block_attention({.head_size = head_size, .math = math, .key_block = Arithmetic().key_block}, Type::bf16,
+                               seed, keep_block);
+    }
   }
 }
 

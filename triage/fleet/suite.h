@@ -15,12 +15,15 @@ class Suite {
   std::vector<Case>& ops() { return ops_; }
   /// On integers, which every order of summing gets right.
   std::vector<Case>& tensor_core_products() { return products_; }
+  /// Products, and then attention, in hopper or ampere math.
+  std::vector<Case>& blocks(Math math) { return blocks_[math]; }
   /// Trains a few steps of the `turn`th recipe, and says where that parts from the reference.
   std::optional<std::string> train(Backend& backend, const Seat& seat, int64_t turn) const;
 
  private:
   std::vector<Case> ops_;
   std::vector<Case> products_;
+  std::map<Math, std::vector<Case>> blocks_;
   std::vector<std::pair<Config, std::vector<Digest>>> runs_;
   Digest digest_ = 0;
 };

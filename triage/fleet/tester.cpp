@@ -53,6 +53,7 @@ class Tester {
   DeviceResult run(double seconds) {
     const Stopwatch total;
     result_.cores = is_gpu_ ? std::vector<int>() : tour_.cores;
+    result_.kind = backend_.name();
     prepare();
     const int64_t places = std::max<int64_t>(std::ssize(result_.cores), 1);
     for (int64_t pass = 0; pass < places || total.seconds() < seconds; ++pass) {
@@ -146,7 +147,19 @@ class Tester {
     }
   }
 
+  /// A GPU is tested in the math of which it gets more right. A CPU has both in one kernel.
+  void test_blocks(TestResult& t) {
+    const auto passes = [&](Math math) {
+      return std::ranges::count_if(suite_->blocks(math), [&](Case& posed) { return !posed.check(backend_); });
+    };
+    if (!math_) math_ = is_gpu_ && passes(Math::ampere) > passes(Math::hopper) ? Math::ampere : Math::hopper;
+    const int64_t failures = t.failures;
+    for (Case& posed : suite_->blocks(*math_)) note(t, posed.check(backend_));
+    result_.has_known_blocks |= t.failures == failures;
+  }
+
   void run_pass(int64_t pass) {
+    attempt(is_gpu_ ? "blocks" : "ops", [&](TestResult& t) { test_blocks(t); });
     attempt("ops", [&](TestResult& t) {
       for (const Case& posed : suite_->ops()) {
         backend_.announce(1, {&seat_, 1});
@@ -180,6 +193,7 @@ class Tester {
   Pacer pacer_;
   CoreTour tour_;
   int core_ = 0;
+  std::optional<Math> math_;
   std::optional<Suite> suite_;
   double suite_seconds_ = 0;
   Stopwatch suite_age_;

@@ -26,6 +26,9 @@ struct DeviceResult {
   double gb_per_s = 0;
   /// JSON, taken under load.
   std::string telemetry;
+  /// A GPU's model, and whether it has shown the blocks of hopper or of ampere math.
+  std::string kind{};
+  bool has_known_blocks = false;
 };
 
 template <class Archive>
@@ -34,7 +37,7 @@ void fields(Archive& archive, TestResult& t) {
 }
 template <class Archive>
 void fields(Archive& archive, DeviceResult& d) {
-  archive(d.tests, d.cores, d.failing_cores, d.answers, d.gb_per_s, d.telemetry);
+  archive(d.tests, d.cores, d.failing_cores, d.answers, d.gb_per_s, d.telemetry, d.kind, d.has_known_blocks);
 }
 
 /// Lets a background scan work in short slices, for a small share of the time.

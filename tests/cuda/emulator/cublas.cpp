@@ -1,7 +1,8 @@
-// cuBLASLt's matmul. Each algorithm adds k in groups of its own size, so that the bits depend on it as they do on a
-// GPU.
+// cuBLASLt's matmul. Where k may be split, each algorithm adds it in groups of its own size, so that the bits depend on
+// it as they do on a GPU. Where it may not, an algorithm is one chain of the GPU's blocks, unless it is told to stray.
 #include <cublasLt.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <vector>
@@ -15,6 +16,7 @@ namespace {
 
 using emulator::insist;
 using emulator::settings;
+using lockstep::Factor;
 using lockstep::Type;
 
 /// What lies behind any of the opaque handles.
@@ -81,7 +83,7 @@ struct Matmul {
 };
 
 // The words of an algorithm.
-enum Word { kVersion, kGroup, kWorkspace, kAlignments };
+enum Word { kVersion, kGroup, kWorkspace, kAlignments, kDisorder = kAlignments + 4 };
 
 /// Row by row, with k along the rows.
 std::vector<float> gather(const Object& matrix, const void* data, int64_t batch, bool k_is_row) {
@@ -103,6 +105,29 @@ float dot(const float* a, const float* b, int64_t depth, int64_t group) {
     sum = static_cast<float>(part);
   }
   return sum;
+}
+
+/// An element of a chain of blocks, with `bias` and `added`, before its last rounding.
+float chain(std::span<const Factor> a, std::span<const Factor> b, float bias, float added, Type out,
+            uint64_t disorder) {
+  lockstep::BlockRules rules = emulator::block_rules();
+  const size_t half = a.size() / 32 * 16;
+  switch (disorder) {
+    case emulator::kSplitsK:
+    case emulator::kSlicesK:
+      return add_chain(rules, a.first(half), b.first(half)) + add_chain(rules, a.subspan(half), b.subspan(half)) +
+             added + bias;
+    case emulator::kStartsWithBias: return add_chain(rules, a, b, added + bias);
+    case emulator::kRoundsTwice: return rounded_to(out, add_chain(rules, a, b)) + added + bias;
+    case emulator::kShortBlocks: rules.length /= 2; [[fallthrough]];
+    default: return add_chain(rules, a, b) + added + bias;
+  }
+}
+
+std::vector<Factor> factors_of(const std::vector<float>& values, Type type) {
+  std::vector<Factor> factors(values.size());
+  std::ranges::transform(values, factors.begin(), [&](float value) { return Factor(type, value); });
+  return factors;
 }
 
 }  // namespace
@@ -183,6 +208,24 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
   for (int i = 0; i < 4; ++i)
     algorithm.data[kAlignments + i] = preferred.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES + i, 256);
   *returnAlgoCount = 1;
+  if (preferred.get(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 7) != CUBLASLT_REDUCTION_SCHEME_NONE)
+    return CUBLAS_STATUS_SUCCESS;
+  algorithm.data[kGroup] = 0;
+  *returnAlgoCount = std::min(requestedAlgoCount, 3);
+  for (int i = 0; i < *returnAlgoCount; ++i) {
+    heuristicResultsArray[i] = heuristicResultsArray[0];
+    heuristicResultsArray[i].algo.data[kDisorder] = i < settings().disordered ? settings().disorder : 0;
+  }
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t* algo,
+                                                    cublasLtMatmulAlgoConfigAttributes_t attr, void* buf,
+                                                    size_t sizeInBytes, size_t* sizeWritten) {
+  insist(attr == CUBLASLT_ALGO_CONFIG_SPLITK_NUM, "only attributes that the stand-in knows are read");
+  if (sizeInBytes != sizeof(int32_t)) return CUBLAS_STATUS_INVALID_VALUE;
+  *static_cast<int32_t*>(buf) = algo->data[kDisorder] == emulator::kSplitsK ? 2 : 1;
+  *sizeWritten = sizeInBytes;
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -216,16 +259,31 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t computeDesc
   const auto* bias = reinterpret_cast<const std::byte*>(m.description.get(CUBLASLT_MATMUL_DESC_BIAS_POINTER, 0));
   insist(!m.has_bias || emulator::is_device_memory(bias, m.d.rows * size_of(m.d.type)),
          "a bias has an element for each row of D");
-  emulator::enqueue(stream, [=, group = algo->data[kGroup], alpha = *static_cast<const float*>(alpha),
-                             beta = *static_cast<const float*>(beta)] {
+  if (settings().recorder != nullptr) {
+    const bool is_aligned =
+        std::all_of(&algo->data[kAlignments], &algo->data[kDisorder], [](uint64_t a) { return a >= 16; });
+    settings().recorder->multiplied({m.d.rows, m.d.columns, m.depth, m.d.batches(), size_of(m.a.type),
+                                     size_of(m.d.type), *static_cast<const float*>(beta) != 0, is_aligned});
+    return CUBLAS_STATUS_SUCCESS;
+  }
+  emulator::enqueue(stream, [=, group = algo->data[kGroup], disorder = algo->data[kDisorder],
+                             alpha = *static_cast<const float*>(alpha), beta = *static_cast<const float*>(beta)] {
     for (int64_t batch = 0; batch < m.d.batches(); ++batch) {
       const std::vector<float> a = gather(m.a, A, batch, m.a_transposed), b = gather(m.b, B, batch, !m.b_transposed);
       const std::vector<float> c = beta != 0 ? gather(m.c, C, batch, true) : std::vector<float>();
+      const std::vector<Factor> left = factors_of(a, m.a.type), right = factors_of(b, m.b.type);
       for (int64_t i = 0; i < m.d.rows * m.d.columns; ++i) {
         const int64_t row = i % m.d.rows, column = i / m.d.rows;
-        float sum = alpha * dot(&a[row * m.depth], &b[column * m.depth], m.depth, static_cast<int64_t>(group));
-        if (beta != 0) sum += beta * c[i];
-        if (m.has_bias) sum += load_value(m.d.type, bias + row * size_of(m.d.type));
+        const float added = beta != 0 ? beta * c[i] : 0;
+        const float own_bias = m.has_bias ? load_value(m.d.type, bias + row * size_of(m.d.type)) : 0;
+        float sum =
+            group != 0
+                ? alpha * dot(&a[row * m.depth], &b[column * m.depth], m.depth, static_cast<int64_t>(group)) + added +
+                      own_bias
+                : chain(std::span(left).subspan(row * m.depth, m.depth),
+                        std::span(right).subspan(column * m.depth, m.depth), own_bias, added, m.d.type, disorder);
+        if (emulator::is_this_gpu_in(settings().bad_mma) && row % 8 == 0 && column % 16 == 0)
+          sum = std::bit_cast<float>(std::bit_cast<uint32_t>(sum) ^ 1U << 20);
         store_value(m.d.type, static_cast<std::byte*>(D) + m.d.byte(batch, row, column), sum);
       }
     }

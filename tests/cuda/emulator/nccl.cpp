@@ -48,8 +48,7 @@ struct ncclComm {
   bool pass_chunk(const uint64_t* from, size_t size, size_t count, const std::function<void()>& take) const {
     Slot& own = slots[rank];
     if (own.posted == own.consumed) {
-      if (!all_have(&Slot::consumed, own.posted) || (emulator::settings().hung >> emulator::current_gpu() & 1) != 0)
-        return false;
+      if (!all_have(&Slot::consumed, own.posted) || emulator::is_this_gpu_in(emulator::settings().hung)) return false;
       own.count = count;
       std::copy_n(from, size, own.values.begin());
       ++own.posted;
@@ -95,6 +94,7 @@ struct ncclComm {
 };
 
 const char* ncclGetErrorString(ncclResult_t result) {
+  if (result == ncclUnhandledCudaError) return "unhandled cuda error";
   return result == ncclInvalidUsage ? "invalid usage" : "invalid argument";
 }
 
@@ -133,6 +133,7 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int nranks, ncclUniqueId c
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* asyncError) {
   *asyncError = comm->pending ? comm->pending() : ncclSuccess;
   if (*asyncError == ncclSuccess) comm->pending = nullptr;
+  if (emulator::failure().error != cudaSuccess) *asyncError = ncclUnhandledCudaError;
   return ncclSuccess;
 }
 

@@ -27,12 +27,23 @@ struct CUevent_st {
 namespace emulator {
 namespace {
 
-constexpr int64_t kHeapBytes = int64_t{16} << 30;
 constexpr int64_t kAlignment = 256;
 
+using ptx::kPoison;
+
+void* reserve(int64_t bytes, int access) {
+  void* memory = mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  insist(memory != MAP_FAILED, "the emulator can reserve its heap");
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  return memory;
+}
+
 struct Machine {
-  std::byte* heap =
-      static_cast<std::byte*>(mmap(nullptr, kHeapBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  int64_t heap_bytes = int64_t{settings().memory_mib} << 20;
+  std::byte* heap = static_cast<std::byte*>(reserve(heap_bytes, PROT_NONE));
+  ptx::History* histories =
+      static_cast<ptx::History*>(reserve(heap_bytes / 2 * sizeof(ptx::History), PROT_READ | PROT_WRITE));
+  int64_t pieces_of_work = 0;
   /// Offsets and sizes. A guard zone of poison follows each.
   std::map<int64_t, int64_t> allocations;
   std::map<const std::byte*, std::vector<std::byte>> pinned;
@@ -63,6 +74,8 @@ class OnDevice {
  private:
   static constexpr int64_t kPage = 1 << 16;
   void protect(int access) const {
+    // A recorder's heap is too large to close each time.
+    if (access == PROT_NONE && settings().recorder != nullptr) return;
     insist(mprotect(machine().heap + first_, end_ - first_, access) == 0, "the emulator can protect its heap");
   }
 
@@ -125,6 +138,15 @@ Settings& settings() {
       if (const char* value = std::getenv(("LOCKSTEP_EMULATED_" + name).c_str())) field = std::atoi(value);
     };
     read("GPUS", s.gpus);
+    read("MEMORY_MIB", s.memory_mib);
+    read("AMPERE", s.ampere);
+    read("NOVEL", s.novel);
+    read("DISORDER", s.disorder);
+    read("DISORDERED", s.disordered);
+    read("BAD_MMA", s.bad_mma);
+    read("ECC", s.ecc);
+    read("CRASH", s.crash);
+    read("AFTER", s.after);
     read("DESCENDING", s.descending);
     read("LATE", s.late);
     read("SMS", s.multiprocessors);
@@ -145,7 +167,27 @@ void insist(bool holds, const char* rule) {
   std::abort();
 }
 
+Failure& failure() {
+  static Failure one;
+  return one;
+}
+
 int current_gpu() { return machine().gpu; }
+
+bool is_this_gpu_in(int mask) { return (mask >> current_gpu() & 1) != 0; }
+
+lockstep::BlockRules block_rules() {
+  if (is_this_gpu_in(settings().novel)) return {16, 26, -134};
+  return is_this_gpu_in(settings().ampere) ? lockstep::kAmpereBlocks : lockstep::kHopperBlocks;
+}
+
+ptx::Allocation allocation_at(uint64_t address) {
+  if (!is_device_memory(reinterpret_cast<const void*>(address), 0)) return {};
+  const auto heap = reinterpret_cast<uintptr_t>(machine().heap);
+  const auto [offset, bytes] = *std::prev(machine().allocations.upper_bound(static_cast<int64_t>(address - heap)));
+  return {heap + offset, heap + offset + bytes,
+          settings().recorder == nullptr ? machine().histories + offset / 2 : nullptr};
+}
 
 bool is_device_memory(const void* address, int64_t bytes) {
   const auto offset =
@@ -156,6 +198,11 @@ bool is_device_memory(const void* address, int64_t bytes) {
 
 void enqueue(cudaStream_t stream, std::function<bool()> work) {
   while (settings().stuck) std::this_thread::sleep_for(std::chrono::seconds(1));
+  if (++machine().pieces_of_work > settings().after && is_this_gpu_in(settings().ecc | settings().crash)) {
+    failure() = is_this_gpu_in(settings().ecc)
+                    ? Failure{cudaErrorECCUncorrectable, "uncorrectable ECC error encountered"}
+                    : Failure{cudaErrorLaunchFailure, "unspecified launch failure"};
+  }
   known(stream).queue.push_back(std::move(work));
   if (settings().late == 0 || (settings().late == 2 && stream->is_summing)) advance(*stream, end_of(*stream));
 }
@@ -184,9 +231,11 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
   if (!is_visible(device)) return cudaErrorInvalidDevice;
   *prop = {};
-  std::snprintf(prop->name, sizeof prop->name, "emulated GPU");
-  std::memset(prop->uuid.bytes, 0xe0 + visible_gpus()[device], sizeof prop->uuid.bytes);
-  prop->major = 8;
+  const int gpu = visible_gpus()[device];
+  const bool is_novel = (settings().novel >> gpu & 1) != 0, is_ampere = (settings().ampere >> gpu & 1) != 0;
+  std::snprintf(prop->name, sizeof prop->name, "emulated %s", is_novel ? "novel GPU" : is_ampere ? "Ampere" : "Hopper");
+  std::memset(prop->uuid.bytes, 0xe0 + gpu, sizeof prop->uuid.bytes);
+  prop->major = is_novel ? 13 : is_ampere ? 8 : 9;
   prop->multiProcessorCount = settings().multiprocessors;
   return cudaSuccess;
 }
@@ -197,13 +246,16 @@ cudaError_t cudaDeviceGetPCIBusId(char* pciBusId, int len, int device) {
   return cudaSuccess;
 }
 
+cudaError_t cudaGetLastError() { return failure().error; }
+
 const char* cudaGetErrorString(cudaError_t error) {
+  if (error == failure().error) return failure().text.c_str();
   if (error == cudaErrorInsufficientDriver) return "CUDA driver version is insufficient for CUDA runtime version";
   return error == cudaErrorMemoryAllocation ? "out of memory" : "invalid argument";
 }
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
-  *free = *total = kHeapBytes;
+  *free = *total = machine().heap_bytes;
   for (const auto& [start, taken] : machine().allocations) *free -= guarded(taken);
   return cudaSuccess;
 }
@@ -215,7 +267,7 @@ cudaError_t cudaMalloc(void** devPtr, size_t size) {
     if (start - offset >= guarded(bytes)) break;
     offset = start + guarded(taken);
   }
-  if (offset + guarded(bytes) > kHeapBytes) return cudaErrorMemoryAllocation;
+  if (offset + guarded(bytes) > machine().heap_bytes) return cudaErrorMemoryAllocation;
   machine().allocations[offset] = bytes;
   const OnDevice open(offset, offset + guarded(bytes));
   // Of a large allocation only the guard: each page that is touched makes every later opening slower.
@@ -231,9 +283,10 @@ cudaError_t cudaFree(void* devPtr) {
   const auto allocation = machine().allocations.extract(start - machine().heap);
   insist(!allocation.empty(), "only allocated memory is freed");
   const OnDevice open(allocation.key(), allocation.key() + guarded(allocation.mapped()));
-  insist(std::all_of(start + allocation.mapped(), start + guarded(allocation.mapped()),
-                     [](std::byte b) { return b == std::byte{kPoison}; }),
-         "nothing is written past the end of an allocation");
+  insist(
+      settings().recorder != nullptr || std::all_of(start + allocation.mapped(), start + guarded(allocation.mapped()),
+                                                    [](std::byte b) { return b == std::byte{kPoison}; }),
+      "nothing is written past the end of an allocation");
   return cudaSuccess;
 }
 
@@ -251,7 +304,10 @@ cudaError_t cudaFreeHost(void* ptr) {
 
 cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t stream) {
   if (count > 0 && !is_device_memory(devPtr, static_cast<int64_t>(count))) return cudaErrorInvalidValue;
-  enqueue(stream, [=] { return std::memset(devPtr, value, count) != nullptr; });
+  if (settings().recorder != nullptr) settings().recorder->filled(static_cast<int64_t>(count));
+  // A recorder's model may be larger than the host's memory.
+  if (settings().recorder == nullptr || count <= 4 << 20)
+    enqueue(stream, [=] { return std::memset(devPtr, value, count) != nullptr; });
   return cudaSuccess;
 }
 
@@ -263,6 +319,7 @@ cudaError_t cudaMemcpy2DAsync(void* dst, size_t dpitch, const void* src, size_t 
   const auto extent = static_cast<int64_t>((height - 1) * (to_device ? dpitch : spitch) + width);
   const void* host = to_device ? src : dst;
   if (!is_device_memory(to_device ? dst : src, extent) || is_device_memory(host, 1)) return cudaErrorInvalidValue;
+  if (settings().recorder != nullptr) settings().recorder->copied(!to_device);
   // Pageable memory is taken at once on the way in, and waited for on the way out. Pinned memory is neither.
   std::shared_ptr<std::vector<std::byte>> taken;
   if (to_device && !is_pinned(host)) {
@@ -295,7 +352,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return advance(known(stream), end_of(*stream)) ? cudaSuccess : cudaErrorNotReady;
+  const bool is_idle = advance(known(stream), end_of(*stream));
+  return failure().error != cudaSuccess ? failure().error : is_idle ? cudaSuccess : cudaErrorNotReady;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned int) {
