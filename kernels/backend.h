@@ -33,6 +33,11 @@ class Backend {
   /// Zeroed, and aligned for any op.
   virtual Memory allocate(int64_t bytes) = 0;
   virtual void run(const Op& op) = 0;
+  /// The same as running one and then the other, which a GPU may do in one launch. A wrapper sees them apart.
+  virtual void run_pair(const Op& first, const Op& second) {
+    run(first);
+    run(second);
+  }
   /// `bytes` holds the view's elements densely, row by row.
   virtual void write(const Tensor& tensor, std::span<const std::byte> bytes) = 0;
   virtual void read(const Tensor& tensor, std::span<std::byte> bytes) = 0;

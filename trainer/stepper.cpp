@@ -194,8 +194,10 @@ void Stepper::compute(const std::function<bool(const Rider&)>& rides, Group* ove
     for (const Rider& rider : riders) {
       if (rides(rider)) run(rider.before);
     }
-    backend_.run(microbatch_->ops()[done++]);
-    for (const Rider& rider : riders) {
+    const Op& op = microbatch_->ops()[done++];
+    const bool is_sampled = !riders.empty() && riders[0].kind == Rider::Kind::sample && rides(riders[0]);
+    is_sampled ? backend_.run_pair(op, riders[0].after[0]) : backend_.run(op);
+    for (const Rider& rider : std::span(riders).subspan(is_sampled ? 1 : 0)) {
       if (rides(rider)) run(rider.after);
     }
     while (overlap != nullptr && buckets_sent_ < ops_.buckets.size() && ops_.buckets[buckets_sent_].ready_after <= done)

@@ -79,6 +79,17 @@ class CudaBackend : public Backend {
     std::visit([&](const auto& kind) { gpu::execute(kind, queue_); }, op.kind);
   }
 
+  void run_pair(const Op& first, const Op& second) override {
+    const auto* accumulate = std::get_if<Accumulate>(&first.kind);
+    const auto* sample = std::get_if<Map>(&second.kind);
+    if (accumulate == nullptr || sample == nullptr || !gpu::can_ride(*sample, *accumulate))
+      return Backend::run_pair(first, second);
+    const gpu::Watchdog::Watch watch(watchdog_);
+    const NamedRange range(first.address);
+    queue_.scratch.reset();
+    gpu::execute(*accumulate, queue_, *sample);
+  }
+
   /// A copy from pageable memory has taken its source by the time that the call returns.
   void write(const Tensor& tensor, std::span<const std::byte> bytes) override {
     const gpu::Watchdog::Watch watch(watchdog_);

@@ -44,14 +44,9 @@ bool multiply_by_library(const Products& p, Math math, Queue& queue) {
   return true;
 }
 
-/// The library's fast kernels want sizes that are multiples of 8, so the edges beyond those are ours.
 void multiply_one_chain(const Products& p, Math math, Queue& queue) {
-  const int64_t rows = p.out.rows / kVectorElements * kVectorElements;
-  const int64_t columns = p.out.columns / kVectorElements * kVectorElements;
-  if (rows == 0 || columns == 0 || !multiply_by_library(p.within(0, rows, 0, columns), math, queue))
-    return multiply_by_mma(p, queue);
-  if (columns < p.out.columns) multiply_by_mma(p.within(0, rows, columns, p.out.columns - columns), queue);
-  if (rows < p.out.rows) multiply_by_mma(p.within(rows, p.out.rows - rows, 0, p.out.columns), queue);
+  if ((p.out.rows | p.out.columns) % kVectorElements != 0 || !multiply_by_library(p, math, queue))
+    multiply_by_mma(p, queue);
 }
 
 /// Makes the chains of `p` side by side, and then adds them in order.
@@ -72,37 +67,50 @@ void multiply_side_by_side(const Products& p, int64_t length, Math math, Queue& 
   add_chains(p, chains, queue);
 }
 
-}  // namespace
+void multiply_chains(const Products& whole, int64_t length, Math math, Queue& queue) {
+  const View& out = whole.out;
+  const int64_t depth = whole.a.columns;
+  if (out.rows == 0 || out.columns == 0) return;
+  if (length == depth) return multiply_one_chain(whole, math, queue);
 
-void multiply_in_chains(const Product& op, Queue& queue) {
-  Products whole{view_of(op.out), view_of(op.a), view_of(op.b), {}, view_of(op.bias), view_of(op.residual)};
-  whole.earlier = view_of(op.start);
-  const int64_t depth = op.a.columns, length = op.chain_length();
-  if (length == depth) return multiply_one_chain(whole, op.math, queue);
-
-  const int64_t tiles = divide_up(op.out.rows, kProductTile) * divide_up(op.out.columns, kProductTile);
+  const Scratch::Scope scope(queue.scratch);
+  const int64_t tiles = divide_up(out.rows, kProductTile) * divide_up(out.columns, kProductTile);
   const int64_t at_once = tiles < kFewTiles * queue.multiprocessors ? kTilesAtOnce * queue.multiprocessors / tiles : 1;
   const int64_t stretch = at_once * length;
-  const View running = stretch >= depth               ? View()
-                       : whole.out.type == Type::fp32 ? whole.out
-                                                      : queue.take_matrix(Type::fp32, op.out.rows, op.out.columns);
+  const View running = stretch >= depth         ? View()
+                       : out.type == Type::fp32 ? out
+                                                : queue.take_matrix(Type::fp32, out.rows, out.columns);
   for (int64_t k = 0; k < depth; k += stretch) {
     Products part = whole.over(k, std::min(stretch, depth - k));
     if (k > 0) part.earlier = running;
     const bool is_last = k + stretch >= depth;
     // The library adds to FP32 sums only in FP32, so after its last chain the rounding is a pass of its own.
-    const bool ends_apart = is_last && at_once == 1 && (running.address != whole.out.address || op.bias || op.residual);
+    const bool ends_apart = is_last && at_once == 1 && (running.address != out.address || whole.bias || whole.residual);
     if (!is_last || ends_apart) {
       part.out = running;
       part.bias = part.residual = {};
     }
     if (at_once == 1) {
-      multiply_one_chain(part, op.math, queue);
+      multiply_one_chain(part, math, queue);
     } else {
-      multiply_side_by_side(part, length, op.math, queue);
+      multiply_side_by_side(part, length, math, queue);
     }
-    if (ends_apart) add_chains({whole.out, {}, {}, {}, whole.bias, whole.residual}, running, queue);
+    if (ends_apart) add_chains({out, {}, {}, {}, whole.bias, whole.residual}, running, queue);
   }
+}
+
+}  // namespace
+
+/// The library's fast kernels want sizes that are multiples of 8, so the edges beyond those are products of their own.
+void multiply_in_chains(const Product& op, Queue& queue) {
+  Products whole{view_of(op.out), view_of(op.a), view_of(op.b), {}, view_of(op.bias), view_of(op.residual)};
+  whole.earlier = view_of(op.start);
+  const int64_t rows = op.out.rows / kVectorElements * kVectorElements;
+  const int64_t columns = op.out.columns / kVectorElements * kVectorElements;
+  for (const Products& part :
+       {whole.within(0, rows, 0, columns), whole.within(0, rows, columns, op.out.columns - columns),
+        whole.within(rows, op.out.rows - rows, 0, op.out.columns)})
+    multiply_chains(part, op.chain_length(), op.math, queue);
 }
 
 }  // namespace lockstep::gpu

@@ -95,9 +95,17 @@ LOCKSTEP_DEVICE void in_batches(int first, int end, int step, const Fetch& fetch
 /// The sum of at most kBlock terms, by one warp.
 template <class T, class Term>
 LOCKSTEP_DEVICE T block_sum(int first, int end, const Term& term) {
+  constexpr int kBatch = 8;
   T partial = 0;
-  LOCKSTEP_UNROLL_BY(8)
-  for (int i = first + lane_index(); i < end; i += kWarp) partial += term(i);
+  // In 64 bits, the offsets within a batch become part of the load instructions.
+  int64_t i = first + lane_index();
+  LOCKSTEP_UNROLL_BY(1)
+  for (; i + (kBatch - 1) * kWarp < end; i += kBatch * kWarp) {
+    LOCKSTEP_UNROLL
+    for (int n = 0; n < kBatch; ++n) partial += term(i + n * kWarp);
+  }
+  LOCKSTEP_UNROLL_BY(1)
+  for (; i < end; i += kWarp) partial += term(i);
   return add_lanes(partial);
 }
 

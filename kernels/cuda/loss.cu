@@ -44,7 +44,7 @@ struct CrossEntropyKernel {
   LOCKSTEP_DEVICE void operator()(Shared& shared) const {
     const int64_t row = block_index();
     const View logits = all_logits.moved(row * all_logits.row_stride);
-    const auto logit = [&](int c) { return element_as(Packs::type_of(logits), logits, c); };
+    const auto logit = [&](int64_t c) { return element_as(Packs::type_of(logits), logits, c); };
     const int32_t target = at<int32_t>(targets, row);
     const float largest = row_maximum(shared, logits);
     // Read before the barrier, since the gradient may overwrite the logits after it.
@@ -52,7 +52,7 @@ struct CrossEntropyKernel {
     const int blocks = block_count(width);
     for (int block = warp_index(); block < blocks; block += kWarps) {
       const float sum = block_sum<float>(block * kBlock, least<int>((block + 1) * kBlock, width),
-                                         [&](int c) { return exp_in_range(logit(c) - largest); });
+                                         [&](int64_t c) { return exp_in_range(logit(c) - largest); });
       if (lane_index() == 0) shared.sums[block] = sum;
     }
     barrier();

@@ -101,7 +101,9 @@ void execute(const Rope& op, Queue& queue);
 void execute(const Attention& op, Queue& queue);
 void execute(const AttentionBackward& op, Queue& queue);
 void execute(const CrossEntropy& op, Queue& queue);
-void execute(const Accumulate& op, Queue& queue);
+/// Whether `sample` is a small copy of the gradient, which the fixed-point pass can make in its own launch.
+bool can_ride(const Map& sample, const Accumulate& op);
+void execute(const Accumulate& op, Queue& queue, const Map& sample = {});
 void execute(const CheckSum& op, Queue& queue);
 void execute(const Total& op, Queue& queue);
 void execute(const RowMoments& op, Queue& queue);

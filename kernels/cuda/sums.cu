@@ -74,6 +74,8 @@ struct TallyKernel {
   /// An entry for each block. Without `squares`, none are summed.
   View counts, squares;
   uintptr_t arrivals;
+  /// The first block also copies one to the other, if they are given.
+  View sample, sampled;
 
   /// Only the first warp gets the sum. Its barrier also publishes `terms`.
   LOCKSTEP_DEVICE static Counts add_threads(Shared& shared, Counts own) {
@@ -91,6 +93,10 @@ struct TallyKernel {
   LOCKSTEP_DEVICE void operator()(Shared& shared) const {
     const int64_t first = int64_t{block_index()} * kBlock;
     const auto count = static_cast<int>(least(kBlock, size - first));
+    if (sample && first == 0) {
+      const int columns = sample.columns, r = thread_index() / columns, c = thread_index() % columns;
+      if (r < sample.rows) at<float>(sample, r, c) = load(sampled, r, c);
+    }
     const Pass own_pass = pass.from(first);
     Counts own{};
     in_batches<8>(
@@ -130,10 +136,11 @@ struct TallyKernel {
 };
 
 template <class Pass>
-void tally(const Pass& pass, int64_t size, const View& squares, Queue& queue) {
+void tally(const Pass& pass, int64_t size, const View& squares, Queue& queue, const Map& sample = {}) {
   const int blocks = narrow<int>(std::max<int64_t>(block_count(size), 1));
-  launch(TallyKernel<Pass>{pass, size, blocks, queue.take_array<Counts>(blocks), squares, queue.arrivals}, blocks,
-         queue);
+  launch(TallyKernel<Pass>{pass, size, blocks, queue.take_array<Counts>(blocks), squares, queue.arrivals,
+                           view_of(sample.out), view_of(sample.a)},
+         blocks, queue);
 }
 
 template <Type T>
@@ -214,13 +221,19 @@ struct Digesting {
 
 }  // namespace
 
-void execute(const Accumulate& op, Queue& queue) {
+bool can_ride(const Map& sample, const Accumulate& op) {
+  return sample.function == Function::copy && sample.out.type == Type::fp32 && sample.a.buffer == op.gradient.buffer &&
+         sample.out.size() <= TallyKernel<Accumulation<Type::fp32>>::kThreads &&
+         sample.out.buffer != op.gradient.buffer && sample.out.buffer != op.tally.buffer;
+}
+
+void execute(const Accumulate& op, Queue& queue, const Map& sample) {
   const View squares = queue.take_matrix(Type::fp64, 1, block_count(op.gradient.size()));
   with_type(op.gradient.type, [&]<Type T>() {
     tally(Accumulation<T>{view_of(op.tally), view_of(op.accumulator),
                           view_of(op.gradient.reshaped(1, op.gradient.size())), view_of(op.scalars), op.first_index,
                           fixed_point_unit(op.fraction_bits)},
-          op.gradient.size(), squares, queue);
+          op.gradient.size(), squares, queue, sample);
   });
 }
 

@@ -105,6 +105,21 @@ TEST_F(OnAGpu, TheSelfTestPassesInBothKindsOfMath) {
   }
 }
 
+TEST_F(OnAGpu, SamplesThatRideOnTheFixedPointPassEqualTheCpus) {
+  const Config config = tiny_config({"train.precision=bf16", "model.layers=1"});
+  const Dataset data(config);
+  const auto samples_on = [&](Backend& device) {
+    const auto alone = solo_group({});
+    Stepper stepper(config, device, data);
+    stepper.restore(initial_state(config));
+    stepper.attempt(*alone, 1, deal(1, alone->seats()), {.guards = true});
+    return device.read_values<float>(stepper.ops().instruments.samples);
+  };
+  const std::vector<float> right = samples_on(*make_cpu_backend("auto", 1));
+  EXPECT_LT(std::ranges::count(right, 0.F), std::ssize(right));
+  EXPECT_TRUE(samples_on(*backend) == right);
+}
+
 TEST_F(OnAGpu, ALargeReadComesBackWhole) {
   Buffers buffers;
   const Tensor tensor = buffers.add(Type::int32, 1, 5'000'001);

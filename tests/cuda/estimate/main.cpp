@@ -36,6 +36,12 @@ class Labeller : public WrappingBackend {
     gpu_.set_heading("Waits for the host");
   }
 
+  void run_pair(const Op& first, const Op& second) override {
+    gpu_.set_heading(heading_of(first));
+    inner().run_pair(first, second);
+    gpu_.set_heading("Waits for the host");
+  }
+
  private:
   estimate::H100& gpu_;
 };
