@@ -50,6 +50,7 @@ class CudaBackend : public Backend {
     queue_.tensor_cores = &tensor_cores_;
     queue_.multiprocessors = properties_.multiProcessorCount;
     queue_.arrivals = reinterpret_cast<uintptr_t>(arrivals_.get());
+    const gpu::Watchdog::Watch watch(watchdog_);
     queue_.fill(queue_.arrivals, 0, kArrivalBytes);
   }
 

@@ -94,6 +94,7 @@ struct OrderedProduct {
     if (const View start = products.start.moved(batch * products.out_step)) {
       for_chains(row, column, sums, [&](float& sum, int64_t r, int64_t c) { sum = at<float>(start, r, c); });
     }
+    const bool has_rows = row + place(warp_index() * 2, 0) < products.out.rows;
     float next_a[kEach], next_b[kEach];
     fetch(a, row, 0, next_a);
     fetch(b, column, 0, next_b);
@@ -103,7 +104,7 @@ struct OrderedProduct {
       barrier();
       fetch(a, row, k + kDepth, next_a);
       fetch(b, column, k + kDepth, next_b);
-      multiply_slices(shared, sums);
+      if (has_rows) multiply_slices(shared, sums);
       barrier();
     }
     const View out = products.out.moved(batch * products.out_step);

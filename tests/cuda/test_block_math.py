@@ -22,15 +22,16 @@ pytestmark = pytest.mark.skipif(not EMULATED.exists(), reason="needs a build wit
 
 
 def test_three_gpus_train_on_text_and_a_cpu_referees_and_repairs():
-    Path("text.txt").write_text((ROOT / "docs/numerics.md").read_text()[:6000])
+    Path("text.txt").write_text((ROOT / "README.md").read_text())
     recipe = [*WIDE, "data.train=text.txt", "data.format=text", "data.holdout=0.02"]
     cpu = train("cpu", *recipe)
     faults = [fault("gpu2", "forward/0/attention", bit=9, element=70, steps=2)]
-    spoiled = gpu_train("run", *recipe, "guard.shadow=0", ranks=3, faults=faults)
+    spoiled = gpu_train("run", *recipe, "guard.shadow=0", "checkpoint.focus=2", ranks=3, faults=faults)
     assert spoiled["state"] != cpu["state"]
-    assert lockstep("diff", "cpu", "run", code=None)["first_difference"]["step"] == 2
+    assert lockstep("diff", "cpu", "run", code=None)["first_difference"] == 2
 
-    report = lockstep("triage", "run", "--reproducer", "fault.h5", faults=faults, code=10)
+    report = lockstep("triage", "run", code=10)
+    assert report["findings"][0]["op"] == "forward/0/attention"
     assert report.culprits() == [("gpu2", 2, "compute")] and lockstep("inspect", "run")["replay_class"] == "hopper/1"
 
     lockstep("rewind", "run", 1)

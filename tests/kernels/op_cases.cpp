@@ -164,6 +164,10 @@ class Maker {
                                        maybe(matrix(rows, columns)), centered});
     pose("gain gradient", ColumnSum{matrix(1, width), matrix(rows, columns), x, statistics});
     pose("column sum", ColumnSum{matrix(1, width), x});
+    // More blocks of rows than one of a GPU's blocks takes, or more strips of columns than one launch does.
+    const Tensor tall = is_long ? matrix(2, 32'800) : matrix(512 + size(200), size(16));
+    pose("long column sum", ColumnSum{matrix(1, tall.columns), tall});
+    pose("long gain gradient", ColumnSum{matrix(1, tall.columns), tall, tall, dense(Type::fp32, tall.rows, 2)});
   }
 
   void maps() {

@@ -37,6 +37,11 @@ void write(Register& r, int lane, T value) {
 }
 
 void keep(Register& to, const Register& from, Lanes active, bool is_wide) {
+  if (active == kAllLanes) {
+    to.low = from.low;
+    if (is_wide) to.high = from.high;
+    return;
+  }
   for (int lane = 0; lane < kWarp; ++lane) to.low[lane] = (active >> lane & 1) != 0 ? from.low[lane] : to.low[lane];
   if (!is_wide) return;
   for (int lane = 0; lane < kWarp; ++lane) to.high[lane] = (active >> lane & 1) != 0 ? from.high[lane] : to.high[lane];

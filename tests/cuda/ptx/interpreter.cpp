@@ -217,9 +217,15 @@ class Multiprocessor {
   template <class T>
   void load_as(Warp& warp, const Instruction& instruction, Lanes active) {
     const auto bytes = static_cast<int>(instruction.results.size() * sizeof(T));
+    // A third lane that reads the same bytes shows nothing new.
+    uint64_t last_address = 0;
+    const std::byte* reached = nullptr;
+    int readers = 0;
     const auto load_lane = [&](int lane) {
-      const std::byte* from = reach(instruction.space, address_of(warp, instruction, instruction.space, lane), bytes,
-                                    bytes, warp.thread(lane), Access::read);
+      const uint64_t address = address_of(warp, instruction, instruction.space, lane);
+      readers = address == std::exchange(last_address, address) ? readers + 1 : 1;
+      if (readers <= 2) reached = reach(instruction.space, address, bytes, bytes, warp.thread(lane), Access::read);
+      const std::byte* from = reached;
       for (const int result : instruction.results) {
         T value;
         std::memcpy(&value, std::exchange(from, from + sizeof value), sizeof value);
