@@ -1,6 +1,7 @@
 // A device is what gets blamed. A rank is only its seat in one launch.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,6 +48,19 @@ void fields(Archive& archive, Seat& seat) {
 
 /// The name, with what identifies the hardware.
 std::string describe(const Device& device);
+
+/// Who uses this process's GPU. Every error of CUDA, cuBLASLt or NCCL names the seat.
+struct GpuUser {
+  Seat seat;
+  /// Gets the evidence of an uncorrectable memory error, after which the GPU can do nothing more. It ends the process.
+  std::function<void(const std::string&)> on_uncorrectable{};
+};
+
+/// One for the process, as CUDA's own current device is.
+inline GpuUser& gpu_user() {
+  static GpuUser user;
+  return user;
+}
 
 /// Where one process runs.
 struct Placement {

@@ -33,6 +33,7 @@ add_library(lockstep_trainer STATIC
   pretrained.cpp
   replay_class.cpp
   progress.cpp
+  recovery.cpp
   roster.cpp
   sampler.cpp
   saved_model.cpp

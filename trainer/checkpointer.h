@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checkpoint/schedule.h"
-#include "trainer/course.h"
+#include "trainer/position.h"
 #include "trainer/saver.h"
 
 namespace lockstep {
@@ -10,7 +10,7 @@ namespace lockstep {
 /// Every member of the team makes the same calls.
 class Checkpointer {
  public:
-  Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, Course& course);
+  Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, RunPosition& position);
 
   CheckpointSchedule& schedule() { return schedule_; }
   /// Keeps the checkpoint of `step`, if there is or will be one.
@@ -34,7 +34,7 @@ class Checkpointer {
   const RunPlan& plan_;
   Team& team_;
   Stepper& stepper_;
-  Course& course_;
+  RunPosition& position_;
   CheckpointSchedule schedule_;
   StallBudget stall_;
   Saver saver_;

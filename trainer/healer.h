@@ -1,8 +1,11 @@
-// Acting on the referee's rulings: counting faults, evicting devices, mending replicas, audits and rollbacks.
+// What follows from the referee's rulings: counting faults, evicting devices, and the ledger's side of audits and
+// rollbacks. It never loads a state; the loop does.
 #pragma once
 
 #include "trainer/checkpointer.h"
 #include "trainer/incidents.h"
+#include "trainer/recovery.h"
+#include "trainer/referee.h"
 #include "trainer/roster.h"
 
 namespace lockstep {
@@ -10,13 +13,11 @@ namespace lockstep {
 /// Every member of the team makes the same calls.
 class Healer {
  public:
-  /// `go_back` takes the run to the newest checkpoint that is not after a step.
-  Healer(const RunPlan& plan, Team& team, Stepper& stepper, Course& course, Checkpointer& checkpointer,
-         std::function<void(int64_t step)> go_back);
+  Healer(const RunPlan& plan, Team& team, RunPosition& position, Checkpointer& checkpointer);
 
-  /// Learns what earlier launches found. `resume_audit` then starts one that they still owe.
+  /// Learns what earlier launches found.
   void recall();
-  void resume_audit();
+  bool owes_audit() const { return owes_audit_; }
   /// Completes the result, and tells of what is left open.
   void finish();
 
@@ -30,25 +31,27 @@ class Healer {
 
   /// Records a ruling, and stops the run if it says so.
   void take_note(int64_t step, const Ruling& ruling);
-  /// Keeps an attempt as evidence, and does what the ruling asks.
+  /// Keeps an attempt as evidence, and takes note of the ruling.
   void set_aside(const StepRecord& record, const Ruling& ruling);
-  /// Evicts repeat offenders, gives every replica the run's state, and starts the audit that a compute fault calls for.
-  void repair(const Ruling& ruling);
   void roll_back(int64_t step);
 
- private:
-  bool calls_for_audit(const Ruling& ruling) const;
-  bool start_audit();
+  /// Quarantines repeat offenders, and says how things then stand.
+  Situation take_stock();
   void evict(const std::vector<int>& ranks);
+  /// Raises the shadow coverage for a while, if a member has a fault against it.
+  void watch_suspects();
+  /// Returns the step to go back to. Nothing if no audit can start, or a redo under way lies before it already.
+  std::optional<int64_t> start_audit();
+
+ private:
+  bool has_shards() const { return sharding_of(config_, team_.group()).shards > 1; }
   void weigh_eviction(int64_t rounds_before);
 
   const RunPlan& plan_;
   const Config& config_;
   Team& team_;
-  Stepper& stepper_;
-  Course& course_;
+  RunPosition& position_;
   Checkpointer& checkpointer_;
-  std::function<void(int64_t)> go_back_;
   Roster roster_;
   Incidents incidents_;
 

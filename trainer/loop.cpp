@@ -32,15 +32,15 @@ class Loop {
         team_(team),
         stepper_(stepper),
         referee_(referee),
-        checkpointer_(plan, team, stepper, course_),
-        healer_(plan, team, stepper, course_, checkpointer_, [this](int64_t step) { go_back(step); }),
+        checkpointer_(plan, team, stepper, position_),
+        healer_(plan, team, position_, checkpointer_),
         statistics_(config_.guard, tensor_names(stepper.layout())),
         probes_(config_, stepper.backend()),
         progress_(config_, plan.last_step()) {}
 
   std::optional<TrainResult> run() {
     take_up();
-    while (course_.result.step < plan_.last_step() && course_.goes_on()) {
+    while (position_.result.step < plan_.last_step() && position_.goes_on()) {
       const Stopwatch watch;
       const std::optional<StepRecord> record = advance();
       if (!team_.has_self()) return std::nullopt;
@@ -48,40 +48,41 @@ class Loop {
       if (record) checkpointer_.store_if_due();
       step_seconds_ = watch.seconds();
       heed_interrupts();
-      progress_.spend(watch.seconds(), course_.result.step);
+      progress_.spend(watch.seconds(), position_.result.step);
       if (!record) continue;
-      progress_.report(*record, course_.audit_until, healer_.fault_count(), team_.console());
+      progress_.report(*record, position_.audit_until, healer_.fault_count(), team_.console());
       const int64_t every = config_.train.validate_every;
-      if (every > 0 && course_.result.exit != Exit::interrupted && course_.result.step % every == 0 &&
-          course_.result.step < plan_.last_step() && !course_.is_auditing(course_.result.step))
+      if (every > 0 && position_.result.exit != Exit::interrupted && position_.result.step % every == 0 &&
+          position_.result.step < plan_.last_step() && !position_.is_auditing(position_.result.step))
         validate();
     }
     finish();
-    return team_.is_writer() ? std::optional(course_.result) : std::nullopt;
+    return team_.is_writer() ? std::optional(position_.result) : std::nullopt;
   }
 
  private:
   void take_up() {
     begin_at(team_.load(stepper_, [](Journal& journal, HostState& state) { return journal.open(state); }));
     // No replay can cross from one class to another, so the state between them must stay.
-    if (plan_.changes_class) checkpointer_.pin(course_.result.step);
+    if (plan_.changes_class) checkpointer_.pin(position_.result.step);
     healer_.recall();
     checkpointer_.store();
-    if (heals_) healer_.resume_audit();
+    if (!heals_ || !healer_.owes_audit() || !healer_.can_audit()) return;
+    if (const auto start = healer_.start_audit()) go_back(*start);
   }
 
   void begin_at(const Start& start) {
-    course_.result.step = start.step;
-    course_.result.state = start.state;
-    course_.result.train_loss = start.loss;
-    course_.result.verified = start.verified;
-    course_.chain = start.chain;
-    course_.recorded_until = start.recorded_until;
+    position_.result.step = start.step;
+    position_.result.state = start.state;
+    position_.result.train_loss = start.loss;
+    position_.result.verified = start.verified;
+    position_.chain = start.chain;
+    position_.recorded_until = start.recorded_until;
     skipped_.erase(skipped_.upper_bound(start.step), skipped_.end());
     skips_in_a_row_ = 0;
     checkpointer_.forget_stored();
     statistics_ = {config_.guard, tensor_names(stepper_.layout())};
-    course_.set_all_holders(team_.group());
+    position_.set_all_holders(team_.group());
   }
 
   void go_back(int64_t step) {
@@ -89,15 +90,35 @@ class Loop {
     begin_at(team_.load(stepper_, [&](Journal& journal, HostState& state) { return journal.go_back(step, state); }));
   }
 
+  void recover(const std::vector<Finding>& findings) {
+    const Recovery recovery = plan_recovery(findings, healer_.take_stock());
+    if (recovery.stops) {
+      return position_.stop(Exit::hardware, position_.result.step + 1,
+                            "every device of this launch is quarantined; go on on other hardware");
+    }
+    healer_.evict(recovery.evict);
+    if (!team_.has_self() || !position_.goes_on()) return;
+    healer_.watch_suspects();
+    if (const auto start = recovery.audits ? healer_.start_audit() : std::nullopt) return go_back(*start);
+    if (!team_.mend(stepper_, position_.holders, position_.result.state)) return go_back(position_.result.step);
+    position_.set_all_holders(team_.group());
+  }
+
+  std::nullopt_t abandon(const StepRecord& record, const Ruling& ruling) {
+    healer_.set_aside(record, ruling);
+    if (ruling.decision != Decision::stop) recover(ruling.findings);
+    return std::nullopt;
+  }
+
   /// Returns whether it was asked to stop. After the last step that only cuts the validation short.
   bool heed_interrupts() {
     std::optional<double> left = plan_.request.time_limit_seconds;
     if (left) *left -= plan_.request.age.seconds();
     const Interrupt asked = gather_interrupts(team_.group(), left, step_seconds_);
-    if (!asked.reason_to_stop.empty() && course_.result.step < plan_.last_step())
-      course_.stop(Exit::interrupted, course_.result.step + 1, asked.reason_to_stop);
+    if (!asked.reason_to_stop.empty() && position_.result.step < plan_.last_step())
+      position_.stop(Exit::interrupted, position_.result.step + 1, asked.reason_to_stop);
     if (asked.wants_checkpoint) {
-      team_.console().say("step {}: checkpointing on SIGUSR1", course_.result.step);
+      team_.console().say("step {}: checkpointing on SIGUSR1", position_.result.step);
       checkpointer_.store();
     }
     return !asked.reason_to_stop.empty();
@@ -105,50 +126,44 @@ class Loop {
 
   void finish() {
     checkpointer_.store();
-    if (course_.goes_on()) validate();
+    if (position_.goes_on()) validate();
     checkpointer_.settle();
     team_.write([](Journal& journal) { journal.finish(); });
-    course_.result.tokens_per_second = progress_.tokens_per_second();
-    course_.result.probes = probes_.count();
-    course_.result.probe_seconds = probes_.seconds();
-    course_.result.skipped_steps = std::ssize(skipped_);
+    position_.result.tokens_per_second = progress_.tokens_per_second();
+    position_.result.probes = probes_.count();
+    position_.result.probe_seconds = probes_.seconds();
+    position_.result.skipped_steps = std::ssize(skipped_);
     healer_.finish();
   }
 
   /// Makes one attempt, and returns its record if the run now stands on that step.
   std::optional<StepRecord> advance() {
-    const int64_t step = course_.result.step + 1;
+    const int64_t step = position_.result.step + 1;
     std::optional<RecordedStep> recorded;
-    if (step <= course_.recorded_until) recorded = team_.ask([&](Journal& journal) { return journal.recorded(step); });
-    const Watch watch{.guards = true,
+    if (step <= position_.recorded_until) recorded = team_.ask([&](Journal& journal) { return journal.recorded(step); });
+    const AttemptOptions options{.guards = true,
                       .op_digests = !recorded && checkpointer_.schedule().is_hyper(step) && config_.ledger_tensors,
                       .shards = recorded || is_sampled(step, healer_.shadow_share(step))};
-    StepRecord record = stepper_.attempt(team_.group(), step, assign(step, recorded), watch);
-    Dispute dispute{course_.result.state, record, raise_alarms(record, recorded.has_value()),
+    StepRecord record = stepper_.attempt(team_.group(), step, assign(step, recorded), options);
+    Dispute dispute{config_.guard.action, position_.result.state, record, raise_alarms(record, recorded.has_value()),
                     recorded ? &*recorded : nullptr};
     find_holders(record, [&](const RankRecord& rank) { return began_from(rank, dispute.began); });
 
     const Ruling before = referee_.rule(stepper_, team_.group(), dispute);
-    if (before.decision != Decision::go_on) {
-      healer_.set_aside(record, before);
-      return std::nullopt;
-    }
+    if (before.decision != Decision::go_on) return abandon(record, before);
     const std::vector<Alarm> dismissed = std::move(dispute.alarms);
 
     stepper_.commit(team_.group(), record);
     record.state = agreed_state(record, dispute.began);
-    record.chain = next_chain(course_.chain, record);
-    course_.holders.clear();
+    record.chain = next_chain(position_.chain, record);
+    position_.holders.clear();
     dispute.alarms = check_update(record);
     Ruling after = referee_.rule(stepper_, team_.group(), dispute);
     if (!heals_ && recorded) compare_with(recorded->record, record, !before.findings.empty(), after);
     // Where the other replicas outvoted a wrong one, their step is kept even by a run that stops.
     const bool outvoted =
         after.doubt.empty() && std::ranges::all_of(after.findings, [](const Finding& f) { return f.seat.has_value(); });
-    if (after.decision == Decision::restore || (after.decision == Decision::stop && !outvoted)) {
-      healer_.set_aside(record, after);
-      return std::nullopt;
-    }
+    if (after.decision == Decision::restore || (after.decision == Decision::stop && !outvoted)) return abandon(record, after);
 
     enter(record, after, dispute.recorded);
     healer_.take_note(record.step, before);
@@ -158,9 +173,9 @@ class Loop {
       log_anomalies(record, dismissed, before.reproducible);
       statistics_.learn(record, stepper_.readings());
     }
-    if (heals_ && !after.findings.empty()) healer_.repair(after);
-    if (!recorded && after.findings.empty() && course_.goes_on()) probe(record);
-    return course_.result.step == step ? std::optional(std::move(record)) : std::nullopt;
+    if (heals_ && !after.findings.empty()) recover(after.findings);
+    if (!recorded && after.findings.empty() && position_.goes_on()) probe(record);
+    return position_.result.step == step ? std::optional(std::move(record)) : std::nullopt;
   }
 
   Assignment assign(int64_t step, const std::optional<RecordedStep>& recorded) const {
@@ -174,7 +189,7 @@ class Loop {
     if (ruling.findings.empty()) return;
     if (config_.guard.action == GuardAction::stop) ruling.decision = Decision::stop;
     healer_.take_note(record.step, ruling);
-    if (heals_) healer_.repair(ruling);
+    if (heals_) recover(ruling.findings);
   }
 
   /// The ledger is a better guard for a step that it holds than any statistic.
@@ -196,9 +211,9 @@ class Loop {
 
   template <class Holds>
   void find_holders(const StepRecord& record, const Holds& holds) {
-    course_.holders.clear();
+    position_.holders.clear();
     for (const RankRecord& rank : record.ranks) {
-      if (holds(rank)) course_.holders.push_back(rank.rank);
+      if (holds(rank)) position_.holders.push_back(rank.rank);
     }
   }
 
@@ -226,11 +241,11 @@ class Loop {
       return ruling.findings.empty() ? rank.updated.state == record.state : !is_outvoted(rank);
     });
     if (ruling.record_is_wrong) healer_.roll_back(record.step - 1);
-    const bool is_new = record.step > course_.recorded_until;
-    if (heals_ && course_.holders.size() < record.ranks.size()) {
+    const bool is_new = record.step > position_.recorded_until;
+    if (heals_ && position_.holders.size() < record.ranks.size()) {
       // The evidence is kept apart, and the run's own record shows the replicas as they are about to be mended.
       if (is_new) team_.write([&](Journal& journal) { journal.append_discarded(record); });
-      const Replica sound = record.of_rank(course_.holders.front()).updated;
+      const Replica sound = record.of_rank(position_.holders.front()).updated;
       for (RankRecord& rank : record.ranks) rank.updated = sound;
     }
     const auto mark = is_new || !heals_ ? std::nullopt : audit_mark(*recorded, record);
@@ -238,15 +253,15 @@ class Loop {
       if (is_new) journal.append_step(record);
       if (mark) journal.append(AuditMark{*mark, record.step});
     });
-    if (course_.result.verified == course_.result.step &&
+    if (position_.result.verified == position_.result.step &&
         (is_new ? record.is_verified() : mark == AuditMark::Kind::verified))
-      ++course_.result.verified;
-    if (record.step == course_.audit_until)
-      team_.console().say("audit: every step up to {} is as recorded", course_.audit_until);
-    course_.result.step = record.step;
-    course_.result.state = record.state;
-    course_.result.train_loss = record.loss;
-    course_.chain = record.chain;
+      ++position_.result.verified;
+    if (record.step == position_.audit_until)
+      team_.console().say("audit: every step up to {} is as recorded", position_.audit_until);
+    position_.result.step = record.step;
+    position_.result.state = record.state;
+    position_.result.train_loss = record.loss;
+    position_.chain = record.chain;
   }
 
   /// What redoing a recorded step to the same bits has shown.
@@ -265,7 +280,7 @@ class Loop {
   void log_anomalies(const StepRecord& record, const std::vector<Alarm>& alarms, bool out_of_range) {
     const auto first = std::ranges::find_if(alarms, [](const Alarm& alarm) { return is_approximate(alarm.guard); });
     if (first != alarms.end()) {
-      ++course_.result.statistical_alarms;
+      ++position_.result.statistical_alarms;
       if (std::ranges::count(alarms, Guard::loss_spike, &Alarm::guard) > 0) checkpointer_.schedule().notice_trouble();
       team_.console().say("note: step {}, microbatch {}: {}; recomputing gives the same bits", record.step,
                           *first->microbatch, first->evidence);
@@ -283,7 +298,7 @@ class Loop {
         std::ranges::find_if(record.microbatches, [](const Execution& e) { return e.result.out_of_range; });
     std::string cause;
     team_.write([&](Journal&) { cause = explain_overflow(stepper_, record.step, wild->microbatch); });
-    course_.stop(
+    position_.stop(
         Exit::reproducible, record.step,
         fmt::format(
             "{} in a row left the gradient's range, and did again when recomputed. In the last, {}. Unless triage "
@@ -294,19 +309,19 @@ class Loop {
   void validate() {
     const Split& split = plan_.data->validation();
     stepper_.backend().announce(-1, {});
-    if (split.predictions() == 0 || course_.holders.empty()) return;
+    if (split.predictions() == 0 || position_.holders.empty()) return;
     std::vector<int> members;
-    members.reserve(course_.holders.size());
-    for (const int rank : course_.holders) members.push_back(team_.group().index_of(rank));
+    members.reserve(position_.holders.size());
+    for (const int rank : position_.holders) members.push_back(team_.group().index_of(rank));
     const auto loss = split_loss(config_, stepper_.backend(), stepper_.weights(), split, team_.group(), members,
                                  [&] { return heed_interrupts(); });
-    course_.result.validation_loss = loss;
+    position_.result.validation_loss = loss;
     if (!loss)
       return team_.console().say("step {}: the validation was cut short; lockstep eval makes up for it",
-                                 course_.result.step);
-    team_.console().say("step {}: validation loss {:.4f} over {}", course_.result.step, *loss,
+                                 position_.result.step);
+    team_.console().say("step {}: validation loss {:.4f} over {}", position_.result.step, *loss,
                         counted(split.predictions(), "token"));
-    team_.write([&](Journal& journal) { journal.append_validation(course_.result.step, *loss); });
+    team_.write([&](Journal& journal) { journal.append_validation(position_.result.step, *loss); });
   }
 
   RunPlan& plan_;
@@ -315,7 +330,7 @@ class Loop {
   Team& team_;
   Stepper& stepper_;
   Referee& referee_;
-  Course course_;
+  RunPosition position_;
   Checkpointer checkpointer_;
   Healer healer_;
   Statistics statistics_;

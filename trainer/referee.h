@@ -3,7 +3,7 @@
 
 #include "trainer/guards/exact.h"
 #include "trainer/journal.h"
-#include "trainer/stepper.h"
+#include "trainer/workload.h"
 
 namespace lockstep {
 
@@ -18,6 +18,7 @@ enum class Decision {
 
 /// A step with something to settle, before its update or after.
 struct Dispute {
+  GuardAction action = GuardAction::heal;
   /// The state that the step should have begun with.
   Digest began = 0;
   /// The referee may recompute, and adds what it does to the rechecks.
@@ -45,7 +46,7 @@ class Referee {
   /// For redoing a recorded step so that, as far as there are devices, each microbatch is computed by another one.
   virtual Assignment reassign(const RecordedStep& recorded, const std::vector<Seat>& seats) const = 0;
   /// Called for every attempt and every update, with alarms or without.
-  virtual Ruling rule(Stepper& stepper, Group& group, const Dispute& dispute) = 0;
+  virtual Ruling rule(Workload& workload, Group& group, const Dispute& dispute) = 0;
 };
 
 }  // namespace lockstep

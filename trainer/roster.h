@@ -1,7 +1,7 @@
 // Who computes what: the workers, the spares that wait for a worker's place, and the rounds of shadow execution.
 #pragma once
 
-#include "trainer/stepper.h"
+#include "trainer/workload.h"
 
 namespace lockstep {
 

@@ -137,21 +137,31 @@ std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
   return mismatch;
 }
 
-std::optional<StepRecord> second_opinion(const Stepper& stepper, int64_t step, std::optional<int> microbatch) {
+std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data) {
+  return std::make_unique<Stepper>(config, backend, data);
+}
+
+std::optional<std::string> Stepper::self_test() {
+  const auto mismatch = lockstep::self_test(backend_, config_);
+  return mismatch ? std::optional(describe(*mismatch)) : std::nullopt;
+}
+
+/// The other kernels are the host's. Tensor-core math has no second implementation.
+std::optional<StepRecord> Stepper::second_opinion(int64_t step, std::optional<int> microbatch) const {
   // Parameters times tokens. The scalar kernels share least with any others, and take some seconds for this much.
   constexpr double kMostScalarWork = 1e9;
-  const Config& config = stepper.config();
+  const Config& config = config_;
   if (config.train.math == Math::tensor_core) return std::nullopt;
   const int64_t microbatches = microbatch ? 1 : config.train.microbatches;
-  const double work = static_cast<double>(stepper.layout().size()) *
+  const double work = static_cast<double>(layout().size()) *
                       static_cast<double>(microbatches * config.train.microbatch_size * config.model.context);
   std::vector<std::string> kernels = cpu_kernel_sets();
   if (work > kMostScalarWork && kernels.size() > 1) kernels.pop_back();
   const auto backend = make_cpu_backend(kernels.back(), std::max(1, static_cast<int>(own_placement().cores.size())));
   const auto alone = solo_group({});
-  Stepper other(config, *backend, stepper.data());
+  Stepper other(config, *backend, data_);
   HostState state;
-  stepper.copy_state(state);
+  copy_state(state);
   other.restore(state);
   if (microbatch) return other.attempt(*alone, step, {{*microbatch, 0, false}});
   StepRecord record = other.attempt(*alone, step, deal(microbatches, alone->seats()));

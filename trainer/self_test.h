@@ -18,10 +18,8 @@ void for_each_integer_product(Type precision, bool tensor_cores, const std::func
 /// Has `backend` do both for a miniature of `config`, and returns the first op that it gets wrong.
 std::optional<Mismatch> self_test(Backend& backend, const Config& config);
 
-/// Does one microbatch, or else the whole step with its update, from `stepper`'s state with other kernels on the host.
-/// A fault that depends on position or value passes the self-test, and is unlikely to strike other code alike.
-/// Tensor-core math has no second implementation, and gets nothing.
-std::optional<StepRecord> second_opinion(const Stepper& stepper, int64_t step, std::optional<int> microbatch);
+/// Training as a workload, for those who need know no more of it.
+std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data);
 
 /// Has every member that is a GPU take the self-test and the order probes, and returns a line for each that fails where
 /// another of its kind passes. A kind of which none passes is an error: with `refusal` if its tensor cores do not

@@ -56,12 +56,6 @@ struct Stepper::Share {
   }
 };
 
-Assignment deal(int64_t microbatches, const std::vector<Seat>& seats, int64_t shift) {
-  Assignment assignment;
-  for (int m = 0; m < microbatches; ++m) assignment.push_back({m, seats[(m + shift) % std::ssize(seats)].rank});
-  return assignment;
-}
-
 HostState initial_state(const Config& config) {
   portable::set_floating_point_environment();
   const Layout layout(config.model);
@@ -99,14 +93,14 @@ double Stepper::to_mean() const {
   return 1 / (fixed_point_unit(ops_.fraction_bits) * static_cast<double>(config_.train.microbatches));
 }
 
-StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assignment, Watch watch) {
+StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options) {
   backend_.announce(step, group.seats());
   const bool sums = std::ranges::any_of(assignment, &Task::summed);
   if (sums) {
-    checks_shards_ = watch.shards;
+    checks_shards_ = options.shards;
     run(ops_.memory);
   }
-  Share own = work(group, step, assignment, watch);
+  Share own = work(group, step, assignment, options);
   own.rank.left = replica_;
   own.rank.found = measure();
   if (sums && ops_.is_sharded() && !checks_shards_) {
@@ -121,7 +115,7 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   record.learning_rate = learning_rate(config_.optimizer, step);
   record.loss_scale = scalars_.loss_scale;
   std::vector<Ballot> norms;
-  if (watch.guards) readings_.assign(config_.train.microbatches, {});
+  if (options.guards) readings_.assign(config_.train.microbatches, {});
   for (Share& share : group.gather(own)) {
     for (Reading& reading : share.readings) readings_.at(reading.microbatch) = std::move(reading);
     if (!share.refusal.empty()) throw SharedError(Exit::bad_input, share.refusal);
@@ -136,7 +130,7 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   return record;
 }
 
-Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment, Watch watch) {
+Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options) {
   const Stopwatch clock;
   const int rank = group.self().rank;
   const auto own_sums =
@@ -152,9 +146,9 @@ Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assig
                                                        : Contribution::further;
       const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums && group.sums_in_background() &&
                             (!ops_.is_sharded() || checks_shards_);
-      const bool guarded = watch.guards && task.summed;
+      const bool guarded = options.guards && task.summed;
       const auto rides = [&](const Rider& rider) {
-        if (rider.kind == Rider::Kind::op_digest) return watch.op_digests;
+        if (rider.kind == Rider::Kind::op_digest) return options.op_digests;
         if (rider.kind == Rider::Kind::sample) return guarded && config_.guard.statistics;
         return guarded && checks_product(step, task.microbatch, rider.check);
       };
@@ -163,7 +157,7 @@ Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assig
       const auto tallies = backend_.read_values<Tally>(ops_.gradient_tallies);
       if (task.summed) __builtin_add_overflow(share.rank.owed, add_up(tallies).checksum(), &share.rank.owed);
       (task.summed ? share.summed : share.rechecks)
-          .push_back({task.microbatch, rank, result_of(tokens, tallies, watch.op_digests)});
+          .push_back({task.microbatch, rank, result_of(tokens, tallies, options.op_digests)});
       if (guarded) share.readings.push_back(reading_of(step, task.microbatch, tallies));
     }
   } catch (const Error& error) {

@@ -6,7 +6,6 @@
 
 #include "kernels/support/text.h"
 #include "trainer/guards/vote.h"
-#include "trainer/self_test.h"
 
 namespace lockstep {
 namespace {
@@ -214,7 +213,7 @@ void hear_lone_witness(Panel& panel, Hearing& hearing, const std::vector<Claim>&
 }  // namespace
 
 std::vector<Execution> GroupPanel::compute(const Assignment& tasks) {
-  std::vector<Execution> results = stepper_.attempt(group_, step_, tasks).rechecks;
+  std::vector<Execution> results = workload_.attempt(group_, step_, tasks).rechecks;
   executions_.insert(executions_.end(), results.begin(), results.end());
   return results;
 }
@@ -223,9 +222,9 @@ std::optional<std::string> GroupPanel::self_test(int rank, const Execution* disp
   std::optional<std::string> failure;
   group_.together([&] {
     if (group_.self().rank != rank) return;
-    if (const auto mismatch = lockstep::self_test(stepper_.backend(), stepper_.config())) failure = describe(*mismatch);
+    failure = workload_.self_test();
     const auto other =
-        disputed != nullptr && !failure ? second_opinion(stepper_, step_, disputed->microbatch) : std::nullopt;
+        disputed != nullptr && !failure ? workload_.second_opinion(step_, disputed->microbatch) : std::nullopt;
     if (other && fingerprint(other->rechecks.front().result) != fingerprint(disputed->result)) {
       failure = fmt::format("microbatch {} itself, for which other kernels get other bits", disputed->microbatch);
     }

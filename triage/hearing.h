@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trainer/finding.h"
-#include "trainer/stepper.h"
+#include "trainer/workload.h"
 
 namespace lockstep {
 
@@ -20,8 +20,8 @@ class Panel {
 /// Some members of a group, all of which must make the same calls.
 class GroupPanel : public Panel {
  public:
-  GroupPanel(Stepper& stepper, Group& group, int64_t step, std::vector<Seat> seats)
-      : stepper_(stepper), group_(group), step_(step), seats_(std::move(seats)) {}
+  GroupPanel(Workload& workload, Group& group, int64_t step, std::vector<Seat> seats)
+      : workload_(workload), group_(group), step_(step), seats_(std::move(seats)) {}
 
   const std::vector<Seat>& seats() const override { return seats_; }
   std::vector<Execution> compute(const Assignment& tasks) override;
@@ -30,7 +30,7 @@ class GroupPanel : public Panel {
   const std::vector<Execution>& executions() const { return executions_; }
 
  private:
-  Stepper& stepper_;
+  Workload& workload_;
   Group& group_;
   int64_t step_;
   std::vector<Seat> seats_;

@@ -33,13 +33,13 @@ bool fails(Trace& trace, const StepRecord& record, const Group& pool) {
 
 std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint& start, int64_t last, int64_t number) {
   const Subject& subject = session.subject;
-  Stepper& stepper = session.stepper;
-  stepper.restore(start.state);
+  Workload& workload = session.workload;
+  workload.restore(start.state);
   Trace trace{{start.header.chain}, {}, {}, {}, pool.size() == 1};
   for (int64_t step = start.header.step + 1; step <= last && trace.outcome.failure == Failure::none; ++step) {
     if (session.budget.is_spent(pool)) return std::nullopt;
     StepRecord record =
-        stepper.attempt(pool, step, everyone_computes(subject.config.train.microbatches, pool, number * step));
+        workload.attempt(pool, step, everyone_computes(subject.config.train.microbatches, pool, number * step));
     if (fails(trace, record, pool)) break;
     if (subject.ledger) subject.check_comparable(subject.ledger->step(step), record.microbatches);
     std::vector<Answer>& answers = trace.steps.emplace_back();
@@ -53,12 +53,12 @@ std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint
         }
       }
     }
-    stepper.commit(pool, record);
+    workload.commit(pool, record);
     for (const RankRecord& rank : record.ranks) {
       answers.push_back({rank.rank, std::nullopt, digest_of(rank.updated)});
       if (rank.updated != record.ranks.front().updated) trace.outcome.failure = Failure::own_checks;
     }
-    record.state = stepper.replica().state;
+    record.state = workload.replica().state;
     trace.outcome.trace = next_chain(trace.outcome.trace, record);
   }
   return trace;

@@ -4,8 +4,7 @@
 
 #include "trainer/guards/exact.h"
 #include "trainer/optimizer.h"
-#include "trainer/self_test.h"
-#include "triage/plain_step.h"
+#include "trainer/workload.h"
 #include "triage/shards.h"
 
 namespace lockstep {
@@ -26,7 +25,7 @@ class Replayer {
       : session_(session),
         subject_(session.subject),
         ledger_(*subject_.ledger),
-        stepper_(session.stepper),
+        workload_(session.workload),
         team_(std::move(team)) {}
 
   bool is_benched() const { return benched_; }
@@ -51,7 +50,7 @@ class Replayer {
     bool is_gone = false;
     team_->together([&] {
       is_gone = !subject_.unless_pruned(stretch_.checkpoint,
-                                        [&] { stepper_.restore(subject_.load(stretch_.checkpoint).state); });
+                                        [&] { workload_.restore(subject_.load(stretch_.checkpoint).state); });
     });
     return std::ranges::count(team_->gather(is_gone ? 1 : 0), 1) == 0;
   }
@@ -61,7 +60,7 @@ class Replayer {
     if (!speaks() || (session_.scene && session_.scene->step <= step) ||
         std::ranges::none_of(evidence_.findings, is_here))
       return;
-    stepper_.copy_state(session_.scene.emplace(Scene{step, {}}).state);
+    workload_.copy_state(session_.scene.emplace(Scene{step, {}}).state);
   }
 
   bool doubt(int64_t step, const std::string& reason) {
@@ -80,7 +79,7 @@ class Replayer {
     for (const Execution& execution : recorded.microbatches) {
       const Claim claim{ledger_.launch_of(step).seat(execution.rank), execution};
       // A microbatch is evidence only if its rank computed it from the weights that the replay has.
-      const bool comparable = recorded.of_rank(execution.rank).found.weights == stepper_.replica().weights;
+      const bool comparable = recorded.of_rank(execution.rank).found.weights == workload_.replica().weights;
       if (comparable) claims.push_back(claim);
       if (!comparable && execution.rank == subject_.request.rank) evidence_.departures.push_back(step);
       if (!share_only || (comparable && execution.rank == subject_.request.rank)) wanted.push_back(claim);
@@ -92,9 +91,9 @@ class Replayer {
     if (!share_only) extend(evidence_.whole, step);
     if (share_only || !recorded.committed) return false;
 
-    stepper_.commit(*team_, *replayed);
+    workload_.commit(*team_, *replayed);
     if (!judge_update(recorded, *replayed)) return false;
-    if (step > ledger_.last_step() || stepper_.replica().state == recorded.state) return true;
+    if (step > ledger_.last_step() || workload_.replica().state == recorded.state) return true;
     evidence_.departures.push_back(step);
     return false;
   }
@@ -104,7 +103,7 @@ class Replayer {
                                     const std::vector<Claim>& claims, bool summed) {
     const int64_t step = recorded.step;
     for (int failed_sums = 0;;) {
-      StepRecord replayed = stepper_.attempt(*team_, step, assign_elsewhere(wanted, team_->seats(), summed));
+      StepRecord replayed = workload_.attempt(*team_, step, assign_elsewhere(wanted, team_->seats(), summed));
       const std::vector<Execution>& results = summed ? replayed.microbatches : replayed.rechecks;
       subject_.check_comparable(recorded, results);
 
@@ -119,7 +118,7 @@ class Replayer {
         if (++failed_sums < kMostAttempts) continue;
         judgement.doubt = "the replay's own sums keep failing their checksums; try triage --live on these devices";
       } else if (judgement.findings.empty()) {
-        GroupPanel panel(stepper_, *team_, step, team_->seats());
+        GroupPanel panel(workload_, *team_, step, team_->seats());
         judgement = hear_microbatches(panel, step, claims, results);
       }
       const int members = team_->size();
@@ -162,7 +161,7 @@ class Replayer {
           !is_routine_overflow(ledger_.step(step).loss_scale)) {
         // A steady fault is reproducible too, on the one device that has it.
         const auto failure = own_work
-                                 ? GroupPanel(stepper_, *team_, step, team_->seats()).self_test(result.rank, &result)
+                                 ? GroupPanel(workload_, *team_, step, team_->seats()).self_test(result.rank, &result)
                                  : std::nullopt;
         evidence_.discredited |= failure.has_value();
         if (failure)
@@ -200,7 +199,7 @@ class Replayer {
     if (!testimonies.empty()) extend(evidence_.updates, recorded.step);
     for (int member = 0; member < team_->size(); ++member)
       testify(team_->seats()[member], replayed.ranks[member], false);
-    GroupPanel panel(stepper_, *team_, recorded.step, team_->seats());
+    GroupPanel panel(workload_, *team_, recorded.step, team_->seats());
     return accept(recorded.step,
                   hear_update(panel, recorded.step, testimonies, [&] { return repeat_through(recorded.step); }));
   }
@@ -209,8 +208,8 @@ class Replayer {
   bool judge_shards(const StepRecord& recorded, const StepRecord& replayed) {
     const int64_t step = recorded.step;
     const int64_t count = std::ssize(recorded.shards);
-    const auto theirs = team_->gather(stepper_.digest_shards(count));
-    GroupPanel panel(stepper_, *team_, step, team_->seats());
+    const auto theirs = team_->gather(workload_.digest_shards(count));
+    GroupPanel panel(workload_, *team_, step, team_->seats());
     Judgement all;
     std::optional<std::vector<Digest>> again;
     std::vector<Replica> right = recorded.shards;
@@ -252,17 +251,17 @@ class Replayer {
     if (!restore()) return std::vector<Digest>(team_->size());
     std::optional<StepRecord> other;
     for (int64_t step = stretch_.checkpoint + 1; step <= last; ++step) {
-      if (step == last) team_->together([&] { other = second_opinion(stepper_, step, std::nullopt); });
-      take_plain_step(stepper_, *team_, step);
+      if (step == last) team_->together([&] { other = workload_.second_opinion(step, std::nullopt); });
+      take_plain_step(workload_, *team_, step);
     }
-    const bool shared = !other || other->ranks.front().updated == stepper_.replica();
-    return team_->gather(shared ? digest_of(stepper_.replica()) : 0);
+    const bool shared = !other || other->ranks.front().updated == workload_.replica();
+    return team_->gather(shared ? digest_of(workload_.replica()) : 0);
   }
 
   Session& session_;
   const Subject& subject_;
   const Ledger& ledger_;
-  Stepper& stepper_;
+  Workload& workload_;
   std::unique_ptr<Group> team_;
   Stretch stretch_;
   Evidence evidence_;

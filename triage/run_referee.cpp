@@ -25,12 +25,12 @@ std::vector<Claim> claims_in(const StepRecord& record, const std::vector<Seat>& 
 /// The hearings about the microbatches of one attempt.
 class Inquiry {
  public:
-  Inquiry(Stepper& stepper, Group& group, const Dispute& dispute, Ruling& ruling)
+  Inquiry(Workload& workload, Group& group, const Dispute& dispute, Ruling& ruling)
       : dispute_(dispute),
         record_(dispute.record),
         ruling_(ruling),
         claims_(claims_in(record_, group.seats(), dispute.began)),
-        panel_(stepper, group, record_.step, sound_seats(group)) {}
+        panel_(workload, group, record_.step, sound_seats(group)) {}
 
   void hear_alarms() {
     std::map<int, const Alarm*> causes;
@@ -132,10 +132,10 @@ class Inquiry {
 };
 
 /// The redone update was confirmed, so the recorded shards that differ from it are wrong.
-std::vector<Finding> blame_shards(const Stepper& stepper, Group& group, const Dispute& dispute) {
+std::vector<Finding> blame_shards(const Workload& workload, Group& group, const Dispute& dispute) {
   const StepRecord& then = dispute.recorded->record;
   const StepRecord& now = dispute.record;
-  const auto theirs = group.gather(stepper.digest_shards(std::ssize(then.shards)));
+  const auto theirs = group.gather(workload.digest_shards(std::ssize(then.shards)));
   std::vector<Replica> right(then.shards.size());
   for (int member = 0; member < group.size(); ++member) {
     if (now.shards.empty() && now.ranks[member].updated.state == now.state) right = theirs[member];
@@ -171,13 +171,13 @@ bool has_other_update(const StepRecord& now, const StepRecord& then) {
 }
 
 /// The microbatches of a redone step gave nothing against the record, and yet the step ends otherwise.
-void judge_recorded_update(const Stepper& stepper, const Dispute& dispute, Group& group, Ruling& ruling) {
+void judge_recorded_update(const Workload& workload, const Dispute& dispute, Group& group, Ruling& ruling) {
   const StepRecord& then = dispute.recorded->record;
   std::vector<Finding> findings = proven_faults(then, dispute.recorded->seats);
   const bool had_parted =
       std::ranges::any_of(then.ranks, [&](const RankRecord& r) { return !began_from(r, dispute.began); });
   if (findings.empty() && !had_parted && then.update_check == UpdateCheck::none && group.size() > 1)
-    findings = blame_shards(stepper, group, dispute);
+    findings = blame_shards(workload, group, dispute);
   if (findings.empty() && !had_parted) {
     // Replicas that agreed then and differ from those that agree now point to the software.
     if (then.ranks.size() > 1 || std::ranges::count(dispute.record.ranks, dispute.record.state,
@@ -210,8 +210,8 @@ Assignment RunReferee::reassign(const RecordedStep& recorded, const std::vector<
   return assign_elsewhere(claims, seats, true);
 }
 
-Ruling RunReferee::rule(Stepper& stepper, Group& group, const Dispute& dispute) {
-  const GuardAction action = stepper.config().guard.action;
+Ruling RunReferee::rule(Workload& workload, Group& group, const Dispute& dispute) {
+  const GuardAction action = dispute.action;
   const StepRecord& record = dispute.record;
   const RecordedStep* recorded = action == GuardAction::heal ? dispute.recorded : nullptr;
   Ruling ruling;
@@ -220,7 +220,7 @@ Ruling RunReferee::rule(Stepper& stepper, Group& group, const Dispute& dispute) 
   }
   const bool has_suspicions = ruling.findings.size() < dispute.alarms.size();
   if (!record.committed && (has_suspicions || recorded != nullptr)) {
-    Inquiry inquiry(stepper, group, dispute, ruling);
+    Inquiry inquiry(workload, group, dispute, ruling);
     if (has_suspicions) inquiry.hear_alarms();
     if (recorded != nullptr && ruling.findings.empty() && ruling.doubt.empty()) inquiry.hear_record(*recorded);
     inquiry.close();
@@ -229,7 +229,7 @@ Ruling RunReferee::rule(Stepper& stepper, Group& group, const Dispute& dispute) 
   ruling.decision = decide(action, record, ruling);
   if (record.committed && recorded != nullptr && ruling.decision == Decision::go_on &&
       has_other_update(record, recorded->record)) {
-    judge_recorded_update(stepper, dispute, group, ruling);
+    judge_recorded_update(workload, dispute, group, ruling);
     if (!ruling.doubt.empty()) ruling.decision = Decision::stop;
   }
   return ruling;

@@ -9,7 +9,7 @@ namespace lockstep {
 class RunReferee : public Referee {
  public:
   Assignment reassign(const RecordedStep& recorded, const std::vector<Seat>& seats) const override;
-  Ruling rule(Stepper& stepper, Group& group, const Dispute& dispute) override;
+  Ruling rule(Workload& workload, Group& group, const Dispute& dispute) override;
 
  private:
   Decision decide(GuardAction action, const StepRecord& record, Ruling& ruling);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "kernels/support/console.h"
-#include "trainer/stepper.h"
+#include "trainer/workload.h"
 #include "triage/subject.h"
 
 namespace lockstep {
@@ -33,7 +33,7 @@ struct Scene {
 
 struct Session {
   const Subject& subject;
-  Stepper& stepper;
+  Workload& workload;
   const Console& console;
   Budget budget;
   /// The earliest that this rank came upon, kept so that a diagnosis need not replay up to it again.

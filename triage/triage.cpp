@@ -42,16 +42,16 @@ Report triage(const TriageRequest& request, Group& group, Backend& backend, cons
   try {
     const Subject subject(request, group, backend);
     Splice splice(backend);
-    std::optional<Stepper> stepper;
+    std::unique_ptr<Workload> workload;
     group.together([&] {
       on_opened(subject.config);
-      stepper.emplace(subject.config, splice, *subject.data);
+      workload = make_training(subject.config, splice, *subject.data);
     });
     // They stay in: suspects are what a live search is for, and a faulty witness is outvoted.
     for (const std::string& line : failing_gpus(backend, subject.config, group, Exit::inconclusive))
       console.say("warning: {}", line);
     const auto usual = request.live || subject.is_whole_run ? std::optional(kDefaultBudgetSeconds) : std::nullopt;
-    Session session{subject, *stepper, console, Budget(request.budget_seconds ? request.budget_seconds : usual)};
+    Session session{subject, *workload, console, Budget(request.budget_seconds ? request.budget_seconds : usual)};
     Report report = (request.live ? triage_live : triage_from_record)(session, group);
     examine(session, splice, group, report);
     add_context(report, subject);

@@ -3,8 +3,6 @@
 
 namespace lockstep {
 
-void set_gpu_user(GpuUser) {}  // NOLINT(performance-unnecessary-value-param)
-
 std::string cuda_build() { return ""; }
 
 GpuSurvey survey_gpus() { return {{}, "this Lockstep was built without CUDA"}; }

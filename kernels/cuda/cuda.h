@@ -19,14 +19,6 @@ struct GpuSurvey {
   std::string problem;
 };
 
-/// Who uses this process's GPU. Every error of CUDA, cuBLASLt or NCCL names the seat.
-struct GpuUser {
-  Seat seat;
-  /// Gets the evidence of an uncorrectable memory error, after which the GPU can do nothing more. It ends the process.
-  std::function<void(const std::string&)> on_uncorrectable{};
-};
-void set_gpu_user(GpuUser user);
-
 /// The CUDA version and architectures of this build, or nothing.
 std::string cuda_build();
 GpuSurvey survey_gpus();

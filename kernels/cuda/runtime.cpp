@@ -4,23 +4,7 @@
 
 #include <thread>
 
-#include "kernels/cuda/cuda.h"
 #include "kernels/support/console.h"
-
-namespace lockstep {
-namespace {
-
-/// One for the process, as CUDA's own current device is.
-GpuUser& gpu_user() {
-  static GpuUser user;
-  return user;
-}
-
-}  // namespace
-
-void set_gpu_user(GpuUser user) { gpu_user() = std::move(user); }
-
-}  // namespace lockstep
 
 namespace lockstep::gpu {
 

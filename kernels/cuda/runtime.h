@@ -12,7 +12,7 @@
 
 namespace lockstep::gpu {
 
-/// The host, GPU and rank of this process, as `set_gpu_user` gave them.
+/// The host, GPU and rank of this process, as `gpu_user` has them.
 std::string whereabouts();
 /// Fails with the error that `library` gave, and where.
 [[noreturn]] void give_up_gpu(std::string_view library, std::string_view doing, std::string_view error);

@@ -40,7 +40,7 @@ void Job::read_faults() {
 
 void Job::take_devices() {
   Seat own = cpu_world_.self();
-  set_gpu_user({own});
+  gpu_user() = {own};
   cpu_world_.together([&] {
     const std::string wanted = options_.device.value_or(options_.kernels ? "cpu" : "");
     const int local_rank = std::stoi(own.device.name.substr(own.device.name.rfind("/cpu") + 4));
@@ -52,7 +52,7 @@ void Job::take_devices() {
   if (std::ranges::any_of(seats, [](const Seat& seat) { return !seat.device.hardware.empty(); })) {
     cpu_world_.together([&] { seats = gpu_seats(seats); });
     gpu_world_ = with_nccl(launch_.world(seats), options_.timeout_seconds);
-    set_gpu_user({gpu_world_->self(), [this](const std::string& evidence) { end_with_memory_fault(evidence); }});
+    gpu_user() = {gpu_world_->self(), [this](const std::string& evidence) { end_with_memory_fault(evidence); }};
   }
   read_faults();
 }

@@ -1,4 +1,4 @@
-// The statistical guards: gradient norms and distributions against peers and history, and the course of the loss.
+// The statistical guards: gradient norms and distributions against peers and history, and the position of the loss.
 // Their alarms order a recomputation and nothing else. docs/guards.md defines the scales.
 #pragma once
 

@@ -7,7 +7,7 @@
 #include "trainer/config/keys.h"
 #include "trainer/loop.h"
 #include "triage/campaign/child.h"
-#include "triage/plain_step.h"
+#include "trainer/workload.h"
 #include "triage/run_referee.h"
 #include "triage/triage.h"
 

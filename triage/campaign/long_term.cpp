@@ -4,7 +4,7 @@
 
 #include "kernels/faults/injector.h"
 #include "trainer/stepper.h"
-#include "triage/plain_step.h"
+#include "trainer/workload.h"
 
 namespace lockstep::campaign {
 namespace {

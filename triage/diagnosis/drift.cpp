@@ -67,7 +67,7 @@ std::vector<Drift> measure_drift(Session& session, Splice& splice, Group& sound,
   std::optional<HostState> wrong;
   if (difference && !finding.op.empty()) {
     if (sound.index() == 0 || !finding.microbatch) splice.arm(finding.op, difference->elements);
-    advance(session.stepper, sound, wrong.emplace(scene.state), scene.step, finding.microbatch.value_or(0));
+    advance(*session.workload.stepper(), sound, wrong.emplace(scene.state), scene.step, finding.microbatch.value_or(0));
     splice.arm("", {});
     // The curve is this fault's only if the difference leads to the very state that the culprit recorded.
     if (sound.share(wrong->digest(), 0) != ledger.step(scene.step).of_rank(finding.seat->rank).updated.state)
@@ -85,9 +85,9 @@ std::vector<Drift> measure_drift(Session& session, Splice& splice, Group& sound,
   std::vector<Drift> drift;
   HostState right = scene.state;
   for (int64_t step = scene.step; step <= last && !budget.is_spent(sound); ++step) {
-    advance(session.stepper, sound, right, step);
+    advance(*session.workload.stepper(), sound, right, step);
     if (wrong && step <= followed) {
-      if (step > scene.step) advance(session.stepper, sound, *wrong, step);
+      if (step > scene.step) advance(*session.workload.stepper(), sound, *wrong, step);
       drift.push_back(between(right, *wrong, step, false));
     }
     if (sound.index() != 0 || !std::ranges::binary_search(checkpoints, step)) continue;

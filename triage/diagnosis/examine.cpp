@@ -5,7 +5,7 @@
 #include "trainer/guards/exact.h"
 #include "triage/diagnosis/digests.h"
 #include "triage/diagnosis/reproduce.h"
-#include "triage/plain_step.h"
+#include "trainer/workload.h"
 
 namespace lockstep {
 namespace {
@@ -49,7 +49,7 @@ class Examiner {
   Examiner(Session& session, Splice& splice, Group& group, Report& report)
       : session_(session),
         subject_(session.subject),
-        stepper_(session.stepper),
+        stepper_(*session.workload.stepper()),
         splice_(splice),
         group_(group),
         report_(report),

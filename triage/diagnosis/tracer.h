@@ -4,6 +4,7 @@
 // then is all that is still in memory compared with a witness's. Halving moves that op to the first that is wrong.
 #pragma once
 
+#include "trainer/stepper.h"
 #include "triage/diagnosis/diagnosis.h"
 #include "triage/session.h"
 

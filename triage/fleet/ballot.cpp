@@ -49,7 +49,7 @@ class Election {
       Answer own;
       group_.together([&] {
         const bool asks = group_.size() == 1 || (group_.size() == 2 && has_tied_);
-        if (const auto record = asks ? second_opinion(*stepper_, step, std::nullopt) : std::nullopt)
+        if (const auto record = asks ? stepper_->second_opinion(step, std::nullopt) : std::nullopt)
           other = answer_of(*record);
         StepRecord record = stepper_->attempt(*alone, step, deal(1, alone->seats()), {.op_digests = true});
         stepper_->commit(*alone, record);

@@ -8,7 +8,7 @@
 #include "kernels/support/console.h"
 #include "kernels/support/hash.h"
 #include "trainer/known_blocks.h"
-#include "triage/plain_step.h"
+#include "trainer/workload.h"
 
 namespace lockstep::fleet {
 namespace {
