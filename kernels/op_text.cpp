@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/math/tensor_core.h"
 
 namespace lockstep {
 namespace {

@@ -25,6 +25,8 @@ constexpr int64_t kRowBlock = 64;
 
 /// In hopper and ampere math, a softmax's sum over keys keeps this many partial sums.
 constexpr int64_t kKeyPartials = 8;
+/// The longest tensor-core block of any kind of math, and a multiple of the others.
+constexpr int64_t kLongestBlock = 16;
 
 constexpr int64_t block_count(int64_t elements) { return divide_up(elements, kBlock); }
 

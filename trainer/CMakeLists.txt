@@ -29,6 +29,7 @@ add_library(lockstep_trainer STATIC
   journal.cpp
   loop.cpp
   optimizer.cpp
+  partition.cpp
   plan.cpp
   pretrained.cpp
   replay_class.cpp

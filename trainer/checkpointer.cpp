@@ -15,7 +15,7 @@ Checkpointer::Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, Ru
 
 void Checkpointer::store() {
   if (position_.holders.empty() || stored_ == position_.result.step) return;
-  if (stepper_.ops().is_sharded() && !team_.mend(stepper_, position_.holders, position_.result.state)) return;
+  if (stepper_.partition().needs_every_member() && !team_.mend(stepper_, position_.holders, position_.result.state)) return;
   stored_ = position_.result.step;
   if (schedule_.approaches_focus(position_.result.step)) pinned_.insert(position_.result.step);
   Retention retention{position_.is_auditing(position_.result.step) ? std::nullopt : plan_.config.checkpoint.keep, pinned_};

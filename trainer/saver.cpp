@@ -35,9 +35,8 @@ void Saver::collect(Span span, int holder, int to, HostState* into) const {
   const StepOps& ops = stepper_.ops();
   std::vector<float> passing;
   for (int member = 0; member < group.size(); ++member) {
-    if ((!ops.is_sharded() && member != holder) || (group.index() != member && group.index() != to)) continue;
-    const Span theirs = ops.is_sharded() ? overlap(span, ops.shard(member)) : span;
-    for_state_chunks(theirs, [&](int64_t part, Span chunk) {
+    if (group.index() != member && group.index() != to) continue;
+    for_state_chunks(stepper_.partition().given_by(member, holder, span), [&](int64_t part, Span chunk) {
       if (group.index() != to) passing.resize(chunk.count);
       const auto values =
           group.index() != to ? std::span(passing) : into->part(part).subspan(chunk.first - span.first, chunk.count);
@@ -85,8 +84,7 @@ void Saver::save_parts(const std::vector<int>& holders, Pending pending) {
   for (int64_t part = 0, first = 0; part < std::ssize(pending.part_ends); first = pending.part_ends[part++]) {
     const StoredTensor& last = tensors[pending.part_ends[part] - 1];
     const Span span{tensors[first].offset, last.offset + last.size() - tensors[first].offset};
-    const int holder = ops.is_sharded() ? static_cast<int>((span.first + span.count / 2) / ops.shard_size)
-                                        : group.index_of(holders[part % holders.size()]);
+    const int holder = stepper_.partition().main_giver(group.index_of(holders[part % holders.size()]), span);
     const int owner = sees[holder] ? holder : team_.writer_index();
     group.together([&] {
       if (group.index() != owner) return;

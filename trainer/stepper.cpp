@@ -10,23 +10,9 @@
 #include "trainer/guards/abft.h"
 #include "trainer/guards/vote.h"
 #include "trainer/optimizer.h"
-#include "trainer/sharded_update.h"
 
 namespace lockstep {
 namespace {
-
-Tally add_up(const std::vector<Tally>& tallies) {
-  Tally total;
-  Int128 checksum = 0;
-  for (const Tally& tally : tallies) {
-    total.digest += tally.digest;
-    __builtin_add_overflow(checksum, tally.checksum(), &checksum);  // A faulty checker may give anything.
-    total.squares += tally.squares;
-    total.out_of_range |= tally.out_of_range;
-  }
-  total.set_checksum(checksum);
-  return total;
-}
 
 void summarize(StepRecord& record) {
   std::ranges::sort(record.microbatches, {}, &Execution::microbatch);
@@ -75,6 +61,7 @@ Stepper::Stepper(const Config& config, Backend& backend, const Dataset& data, Sh
 void Stepper::allocate() {
   microbatch_.emplace(backend_, std::move(ops_.microbatch));
   ops_.buffers.allocate(backend_);
+  partition_ = Partition::of(backend_, ops_);
   if (ops_.inputs.angles) backend_.write_values(ops_.inputs.angles, rope_angles(config_.model, config_.model.context));
 }
 
@@ -100,20 +87,17 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
     checks_shards_ = options.shards;
     run(ops_.memory);
   }
-  Share own = work(group, step, assignment, options);
-  own.rank.left = replica_;
-  own.rank.found = measure();
-  if (sums && ops_.is_sharded() && !checks_shards_) {
-    reduce_to_shards(group, own.rank);
-  } else if (sums) {
-    reduce(group, own.rank);
-  }
+  Executor sum(partition_->schedule(group, checks_shards_), backend_, group);
+  Share own = work(group, step, assignment, options, sum);
+  own.rank.left = replica();
+  own.rank.found = partition_->measure();
+  if (sums) reduce(group, sum, own.rank);
   own.grad_norm = grad_norm_;
 
   StepRecord record;
   record.step = step;
   record.learning_rate = learning_rate(config_.optimizer, step);
-  record.loss_scale = scalars_.loss_scale;
+  record.loss_scale = scalars().loss_scale;
   std::vector<Ballot> norms;
   if (options.guards) readings_.assign(config_.train.microbatches, {});
   for (Share& share : group.gather(own)) {
@@ -130,12 +114,11 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   return record;
 }
 
-Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options) {
+Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options, Executor& sum) {
   const Stopwatch clock;
   const int rank = group.self().rank;
   const auto own_sums =
       std::ranges::count_if(assignment, [&](const Task& task) { return task.summed && task.rank == rank; });
-  buckets_sent_ = 0;
   Share share;
   share.rank.rank = rank;
   try {
@@ -144,8 +127,7 @@ Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assig
       const auto contribution = !task.summed           ? Contribution::none
                                 : share.summed.empty() ? Contribution::first
                                                        : Contribution::further;
-      const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums && group.sums_in_background() &&
-                            (!ops_.is_sharded() || checks_shards_);
+      const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums;
       const bool guarded = options.guards && task.summed;
       const auto rides = [&](const Rider& rider) {
         if (rider.kind == Rider::Kind::op_digest) return options.op_digests;
@@ -153,7 +135,7 @@ Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assig
         return guarded && checks_product(step, task.microbatch, rider.check);
       };
       const Digest tokens = feed(step, task.microbatch, contribution);
-      compute(rides, overlaps ? &group : nullptr);
+      compute(rides, overlaps ? &sum : nullptr);
       const auto tallies = backend_.read_values<Tally>(ops_.gradient_tallies);
       if (task.summed) __builtin_add_overflow(share.rank.owed, add_up(tallies).checksum(), &share.rank.owed);
       (task.summed ? share.summed : share.rechecks)
@@ -176,13 +158,13 @@ Digest Stepper::feed(int64_t step, int microbatch, Contribution contribution) {
   backend_.write_values(ops_.inputs.targets, batch.targets);
   backend_.write_value(ops_.inputs.scalars, MicrobatchScalars{.dropout_key = random_bits(config_.seed, Purpose::dropout,
                                                                                          step, microbatch)[0],
-                                                              .loss_gradient = scalars_.loss_scale / tokens,
-                                                              .unscale = 1 / scalars_.loss_scale,
+                                                              .loss_gradient = scalars().loss_scale / tokens,
+                                                              .unscale = 1 / scalars().loss_scale,
                                                               .contribution = contribution});
   return batch.digest();
 }
 
-void Stepper::compute(const std::function<bool(const Rider&)>& rides, Group* overlap) {
+void Stepper::compute(const std::function<bool(const Rider&)>& rides, Executor* overlap) {
   for (size_t done = 0; done < microbatch_->ops().size();) {
     const std::vector<Rider>& riders = ops_.instruments.riders[done];
     for (const Rider& rider : riders) {
@@ -194,8 +176,7 @@ void Stepper::compute(const std::function<bool(const Rider&)>& rides, Group* ove
     for (const Rider& rider : std::span(riders).subspan(is_sampled ? 1 : 0)) {
       if (rides(rider)) run(rider.after);
     }
-    while (overlap != nullptr && buckets_sent_ < ops_.buckets.size() && ops_.buckets[buckets_sent_].ready_after <= done)
-      send_next_bucket(*overlap);
+    if (overlap != nullptr) overlap->run_ready(done);
   }
 }
 
@@ -219,7 +200,7 @@ std::vector<Op> Stepper::script() const {
 
 void Stepper::prime(int64_t step, int microbatch) {
   feed(step, microbatch, Contribution::further);
-  backend_.write_value(ops_.adam_scalars, adam_scalars(config_.optimizer, step, scalars_.updates + 1, to_mean(), 0));
+  backend_.write_value(ops_.adam_scalars, adam_scalars(config_.optimizer, step, scalars().updates + 1, to_mean(), 0));
 }
 
 Result Stepper::result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const {
@@ -250,7 +231,7 @@ Reading Stepper::reading_of(int64_t step, int microbatch, const std::vector<Tall
     const auto samples = backend_.read_values<float>(instruments.samples);
     const size_t each = instruments.samples.columns;
     for (size_t t = 0; t < tallies.size(); ++t)
-      reading.tensors.push_back(read_tensor(tallies[t].squares, {&samples[t * each], each}, scalars_.loss_scale));
+      reading.tensors.push_back(read_tensor(tallies[t].squares, {&samples[t * each], each}, scalars().loss_scale));
   }
   for (size_t i = 0; i < instruments.product_checks.size() && reading.failure.empty(); ++i) {
     if (!checks_product(step, microbatch, i)) continue;
@@ -260,100 +241,25 @@ Reading Stepper::reading_of(int64_t step, int microbatch, const std::vector<Tall
   return reading;
 }
 
-void Stepper::send_next_bucket(Group& group) {
-  const Bucket& bucket = ops_.buckets[buckets_sent_++];
-  run(bucket.send);
-  group.start_sum(backend_, bucket.values);
-  if (!group.sums_in_background()) run(bucket.receive);
-}
-
-void Stepper::reduce(Group& group, RankRecord& record) {
+void Stepper::reduce(Group& group, Executor& sum, RankRecord& record) {
   const Stopwatch watch;
-  while (buckets_sent_ < ops_.buckets.size()) send_next_bucket(group);
-  if (group.sums_in_background()) {
-    group.finish_sums();
-    for (const Bucket& bucket : ops_.buckets) run(bucket.receive);
-  }
-  run(ops_.norm);
-  const Tally received = add_up(backend_.read_values<Tally>(ops_.received_tallies));
+  sum.run_rest();
+  const Tally received = partition_->received(group, checks_shards_);
   record.sent = add_up(backend_.read_values<Tally>(ops_.sent_tallies)).checksum();
   record.received = received.checksum();
   record.sum = received.digest;
   record.reduce_seconds = static_cast<float>(watch.seconds());
   grad_norm_ = std::sqrt(backend_.read_values<double>(ops_.sum_squares)[0]) * to_mean();
-}
-
-/// A wrong element may have come from any rank on its way, so all get the totals, and a failure names no device.
-void Stepper::reduce_to_shards(Group& group, RankRecord& record) {
-  const Stopwatch watch;
-  for (const Bucket& bucket : ops_.buckets) run(bucket.send);
-  group.sum_shards(backend_, ops_.padded_accumulator);
-  run(ops_.receive_shard);
-  group.gather_shards(backend_, ops_.padded_squares);
-  run(ops_.norm);
-  const Tally own =
-      ops_.receive_shard.empty() ? Tally() : backend_.read_values<Tally>(ops_.received_tallies.row_range(0, 1))[0];
-  const Tally received = add_up(group.gather(own));
-  record.sent = add_up(backend_.read_values<Tally>(ops_.sent_tallies)).checksum();
-  record.received = received.checksum();
-  record.sum = received.digest;
-  record.reduce_seconds = static_cast<float>(watch.seconds());
-  grad_norm_ = std::sqrt(backend_.read_values<double>(ops_.sum_squares)[0]) * to_mean();
-}
-
-Replica Stepper::measure() {
-  const Replica held = take_digests(backend_, ops_, ops_.digest);
-  if (!ops_.is_sharded()) return {state_digest(held.state, scalars_), held.weights};
-  return {replica_.state - held_.state + held.state, digest_weights(backend_, ops_)};
 }
 
 void Stepper::commit(Group& group, StepRecord& record) {
-  scalars_ = record.skipped ? after_skip(scalars_) : after_update(config_.train, scalars_);
+  partition_->scalars = record.skipped ? after_skip(scalars()) : after_update(config_.train, scalars());
   if (!record.skipped) {
     backend_.write_value(ops_.adam_scalars,
-                         adam_scalars(config_.optimizer, record.step, scalars_.updates, to_mean(), grad_norm_));
+                         adam_scalars(config_.optimizer, record.step, scalars().updates, to_mean(), grad_norm_));
   }
   record.committed = true;
-  if (ops_.is_sharded()) return commit_shards(group, record);
-  if (!record.skipped) run(ops_.update);
-  replica_ = measure();
-  const std::vector<Replica> replicas = group.gather(replica_);
-  for (int i = 0; i < group.size(); ++i) record.ranks[i].updated = replicas[i];
-}
-
-void Stepper::commit_shards(Group& group, StepRecord& record) {
-  const ShardedUpdate update = record.skipped ? ShardedUpdate{group.gather(held_)}
-                                              : update_shards(backend_, ops_, group, record.step, checks_shards_);
-  group.gather_shards(backend_, ops_.padded_weights);
-  run(ops_.gathered);
-  record.shards = update.shards;
-  held_ = update.shards[group.index()];
-  replica_ = {state_digest(0, scalars_), 0};
-  for (const Replica& shard : update.shards) replica_ += shard;
-
-  const std::vector<Digest> gathered = group.gather(digest_weights(backend_, ops_));
-  const std::vector<Replica> dissents = group.gather(update.dissent);
-  for (int i = 0; i < group.size(); ++i) (record.ranks[i].updated = {replica_.state, gathered[i]}) += dissents[i];
-  // Damage on the way spreads, and would outvote the one rank that still has its own shard right.
-  const bool has_spread = std::ranges::count(gathered, replica_.weights) < group.size() - 1;
-  record.update_check = update.is_unsettled || has_spread  ? UpdateCheck::failed
-                        : checks_shards_ || record.skipped ? UpdateCheck::shards
-                                                           : UpdateCheck::none;
-}
-
-void Stepper::mend_shards(Group& group, int holder) {
-  Bytes bytes;
-  for_state_chunks({0, layout().size()}, [&](int64_t part, Span chunk) {
-    if (part > 0) return;
-    const Tensor some = weights().column_range(chunk.first, chunk.count);
-    bytes.resize(chunk.count * size_of(some.type));
-    if (group.index() == holder) backend_.read(some, bytes);
-    group.broadcast(bytes, holder);
-    backend_.write(some, bytes);
-  });
-  held_ = take_digests(backend_, ops_, ops_.digest);
-  replica_ = {state_digest(0, scalars_), 0};
-  for (const Replica& shard : group.gather(held_)) replica_ += shard;
+  partition_->update(group, record, checks_shards_);
 }
 
 std::vector<Replica> Stepper::digest_shards(int64_t shards) const {
@@ -365,33 +271,17 @@ std::vector<Replica> Stepper::digest_shards(int64_t shards) const {
   return digests;
 }
 
-void Stepper::begin_restore(const StateScalars& scalars) {
-  scalars_ = scalars;
-  replica_ = {state_digest(0, scalars), 0};
-  held_ = {};
-}
-
-void Stepper::restore_values(int64_t part, int64_t first, std::span<const float> values) {
-  const Stored stored = store_values(backend_, ops_, part, first, values);
-  replica_ += stored.whole;
-  held_ += stored.held;
-}
-
 void Stepper::restore(const HostState& state) {
   const int64_t size = layout().size();
   require(state.parameters() == size, "a state fits its model");
-  begin_restore(state.scalars);
-  for_state_chunks({0, size}, [&](int64_t part, Span chunk) {
-    restore_values(part, chunk.first, std::span(state.values).subspan(part * size + chunk.first, chunk.count));
+  partition_->restore(state.scalars, [&](int64_t part, Span chunk, std::span<float> values) {
+    std::copy_n(&state.values[part * size + chunk.first], chunk.count, values.begin());
   });
 }
 
 void Stepper::copy_state(HostState& state) const {
-  state.scalars = scalars_;
-  if (ops_.is_sharded()) state.values = backend_.read_widened(weights());
-  state.values.resize(HostState::kParts * layout().size());
-  for (int64_t part = 0; part < HostState::kParts && !ops_.is_sharded(); ++part)
-    backend_.read(ops_.held.part(part), std::as_writable_bytes(state.part(part)));
+  state.scalars = scalars();
+  partition_->copy_values(state);
 }
 
 }  // namespace lockstep

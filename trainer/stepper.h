@@ -3,7 +3,7 @@
 
 #include "trainer/data/dataset.h"
 #include "trainer/guards/reading.h"
-#include "trainer/state_io.h"
+#include "trainer/partition.h"
 #include "trainer/workload.h"
 
 namespace lockstep {
@@ -25,7 +25,7 @@ class Stepper final : public Workload {
   void commit(Group& group, StepRecord& record) override;
   void restore(const HostState& state) override;
   void copy_state(HostState& state) const override;
-  const Replica& replica() const override { return replica_; }
+  const Replica& replica() const override { return partition_->replica(); }
   std::vector<Replica> digest_shards(int64_t shards) const override;
   std::optional<std::string> self_test() override;
   std::optional<StepRecord> second_opinion(int64_t step, std::optional<int> microbatch) const override;
@@ -39,13 +39,9 @@ class Stepper final : public Workload {
   /// their inputs. Running them spoils the state, which must then be restored.
   std::vector<Op> script() const;
   void prime(int64_t step, int microbatch);
-  /// Restores in pieces: after `begin_restore`, each value of the state is given once.
-  void begin_restore(const StateScalars& scalars);
-  void restore_values(int64_t part, int64_t first, std::span<const float> values);
-  /// With shards: gives all the working weights of member `holder`, and takes what they then hold for the replica.
-  void mend_shards(Group& group, int holder);
 
-  const StateScalars& scalars() const { return scalars_; }
+  const StateScalars& scalars() const { return partition_->scalars; }
+  Partition& partition() { return *partition_; }
   const Config& config() const { return config_; }
   Backend& backend() const { return backend_; }
   const StepOps& ops() const { return ops_; }
@@ -56,20 +52,16 @@ class Stepper final : public Workload {
  private:
   struct Share;
 
-  Share work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options);
+  Share work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options, Executor& sum);
   /// Returns the digest of the tokens.
   Digest feed(int64_t step, int microbatch, Contribution contribution);
-  /// With `overlap`, each bucket is sent to that group as soon as it is complete.
-  void compute(const std::function<bool(const Rider&)>& rides, Group* overlap);
+  /// With `overlap`, each bucket of the sum starts as soon as it is complete.
+  void compute(const std::function<bool(const Rider&)>& rides, Executor* overlap);
   Result result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const;
   Reading reading_of(int64_t step, int microbatch, const std::vector<Tally>& tallies) const;
   bool checks_product(int64_t step, int microbatch, size_t check) const;
-  void send_next_bucket(Group& group);
-  void reduce(Group& group, RankRecord& record);
-  void reduce_to_shards(Group& group, RankRecord& record);
-  void commit_shards(Group& group, StepRecord& record);
+  void reduce(Group& group, Executor& sum, RankRecord& record);
   void allocate();
-  Replica measure();
   void run(const std::vector<Op>& ops) const;
   double to_mean() const;
 
@@ -78,14 +70,10 @@ class Stepper final : public Workload {
   const Dataset& data_;
   StepOps ops_;
   std::optional<Program> microbatch_;
-  StateScalars scalars_;
-  Replica replica_;
-  /// What this rank's shard adds to that.
-  Replica held_;
+  std::unique_ptr<Partition> partition_;
   /// Whether the last attempt's update is to be checked, if it is done in shards.
   bool checks_shards_ = false;
   std::vector<Reading> readings_;
-  size_t buckets_sent_ = 0;
   /// Of the last sum, as this rank received it.
   double grad_norm_ = 0;
 };

@@ -40,18 +40,6 @@ void Team::write(const std::function<void(Journal&)>& work) {
   });
 }
 
-void Team::spread(Stepper& stepper, int from, const StateScalars& scalars, bool take,
-                  const std::function<void(int64_t, Span, std::span<float>)>& read) const {
-  if (take) stepper.begin_restore(scalars);
-  std::vector<float> values;
-  for_state_chunks({0, stepper.layout().size()}, [&](int64_t part, Span chunk) {
-    values.resize(chunk.count);
-    if (group_->index() == from) read(part, chunk, values);
-    group_->broadcast(std::as_writable_bytes(std::span(values)), from);
-    if (take) stepper.restore_values(part, chunk.first, values);
-  });
-}
-
 Start Team::load(Stepper& stepper, const std::function<Start(Journal&, HostState&)>& read) {
   HostState state;
   const Start start = ask([&](Journal& journal) {
@@ -61,7 +49,7 @@ Start Team::load(Stepper& stepper, const std::function<Start(Journal&, HostState
   });
   is_open_ = true;
   group_->together([&] { stepper.reshard(sharding_of(plan_.config, *group_)); });
-  spread(stepper, writer_index(), start.scalars, true, [&](int64_t part, Span chunk, std::span<float> values) {
+  stepper.partition().spread(*group_, writer_index(), start.scalars, true, [&](int64_t part, Span chunk, std::span<float> values) {
     std::ranges::copy(state.part(part).subspan(chunk.first, chunk.count), values.begin());
   });
   group_->together([&] {
@@ -78,17 +66,7 @@ bool Team::mend(Stepper& stepper, const std::vector<int>& holders, Digest state)
   }
   if (std::ssize(sound) == group_->size()) return true;
   if (sound.empty()) return false;
-  const int from = group_->index_of(sound.front());
-  if (stepper.ops().is_sharded()) {
-    const Digest weights = group_->share(stepper.replica().weights, from);
-    stepper.mend_shards(*group_, from);
-    return stepper.replica() == Replica{state, weights};
-  }
-  spread(stepper, from, group_->share(stepper.scalars(), from), !is_among(sound, group_->self().rank),
-         [&](int64_t part, Span chunk, std::span<float> values) {
-           stepper.backend().read(stepper.ops().held.within(chunk).part(part), std::as_writable_bytes(values));
-         });
-  return std::ranges::count(group_->gather(stepper.replica().state), state) == group_->size();
+  return stepper.partition().mend(*group_, group_->index_of(sound.front()), !is_among(sound, group_->self().rank), state);
 }
 
 const std::vector<bool>& Team::sees_folder() {

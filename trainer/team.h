@@ -42,9 +42,6 @@ class Team {
 
  private:
   void tolerating_alarms(const std::function<void()>& work) const;
-  /// Restores the state that member `from` reads piece by piece, on those that `take` it.
-  void spread(Stepper& stepper, int from, const StateScalars& scalars, bool take,
-              const std::function<void(int64_t part, Span, std::span<float>)>& read) const;
   bool hand_over(const std::vector<int>& leaving);
 
   std::unique_ptr<Group> group_;

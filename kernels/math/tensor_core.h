@@ -20,8 +20,6 @@ struct BlockRules {
 
 constexpr BlockRules kHopperBlocks{16, 25, -133};
 constexpr BlockRules kAmpereBlocks{8, 24, -132};
-/// The longest block of any kind of math, and a multiple of the others.
-constexpr int64_t kLongestBlock = 16;
 
 constexpr BlockRules block_rules(Math math) { return math == Math::ampere ? kAmpereBlocks : kHopperBlocks; }
 
