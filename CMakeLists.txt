@@ -4,6 +4,7 @@ project(lockstep VERSION 0.1.0 DESCRIPTION "Transformer trainer that finds the d
 
 option(LOCKSTEP_TESTS "Build the tests and benchmarks" OFF)
 option(LOCKSTEP_CUDA "Build the CUDA back end, if there is a toolkit with NCCL" ON)
+option(LOCKSTEP_UNITY "Compile the files of each folder as one" ON)
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -67,7 +68,23 @@ pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
 
-# One target for each row of the table in docs/architecture.md.
+# Most of the time that a file takes goes to the headers, so the files of one folder are compiled as one.
+function(compile_by_folder)
+  foreach(target ${ARGN})
+    get_target_property(sources ${target} SOURCES)
+    get_target_property(base ${target} SOURCE_DIR)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source ${sources})
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${LOCKSTEP_UNITY} UNITY_BUILD_MODE GROUP)
+  endforeach()
+endfunction()
+
 add_subdirectory(kernels)
 add_subdirectory(model)
 add_subdirectory(checkpoint)
@@ -81,7 +98,9 @@ endif()
 
 include(tools/cmake/install.cmake)
 
-# Most of the time that a file takes goes to these.
+compile_by_folder(lockstep_kernels lockstep_model lockstep_checkpoint lockstep_trainer lockstep_triage lockstep_campaign
+  lockstep_tools)
+
 set(usual_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <future> <map> <memory> <optional> <set> <span>
   <string> <variant> <vector> <kernels/support/format.h>)
 list(TRANSFORM usual_headers REPLACE "^<(.*)>$" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")

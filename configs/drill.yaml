@@ -1,4 +1,4 @@
-# Small enough to run hundreds of fault drills on eight ranks. tools/drill.py and the tests use it.
+# Small enough to run hundreds of fault drills on eight ranks. tools/drills/drill.py and the tests use it.
 seed: 7
 model: {family: gpt2, layers: 2, heads: 2, width: 32, context: 32, vocab: 256}
 data: {train: builtin:sums, holdout: 0.002}

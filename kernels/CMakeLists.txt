@@ -1,6 +1,4 @@
 add_library(lockstep_kernels STATIC
-  backend.cpp
-  case.cpp
   collectives/group.cpp
   collectives/launch.cpp
   collectives/roll_call.cpp
@@ -11,17 +9,21 @@ add_library(lockstep_kernels STATIC
   cpu/targets.cpp
   cpu/workers.cpp
   cuda/choice.cpp
-  cuda/nvml.cpp
-  device.cpp
-  device_facts.cpp
+  devices/device.cpp
+  devices/limits.cpp
+  inventory/facts.cpp
+  inventory/nvml.cpp
   math/order_pattern.cpp
-  math/portable.cpp
   math/tensor_core.cpp
-  op_list.cpp
-  op_text.cpp
-  ops.cpp
-  profiler.cpp
-  recompute.cpp
+  numbers/portable.cpp
+  ops/backend.cpp
+  ops/case.cpp
+  ops/json.cpp
+  ops/op_list.cpp
+  ops/ops.cpp
+  ops/profiler.cpp
+  ops/recompute.cpp
+  ops/tensor.cpp
   reference/attention.cpp
   reference/block_attention.cpp
   reference/layers.cpp
@@ -31,11 +33,9 @@ add_library(lockstep_kernels STATIC
   support/file.cpp
   support/hash.cpp
   support/json.cpp
-  support/limits.cpp
   support/text.cpp
   support/value.cpp
-  support/yaml.cpp
-  tensor.cpp)
+  support/yaml.cpp)
 target_include_directories(lockstep_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(lockstep_kernels
   PUBLIC fmt::fmt

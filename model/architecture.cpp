@@ -4,8 +4,8 @@
 #include <cctype>
 #include <cmath>
 
-#include "kernels/math/philox.h"
-#include "kernels/math/portable.h"
+#include "kernels/numbers/philox.h"
+#include "kernels/numbers/portable.h"
 
 namespace lockstep {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "kernels/op_list.h"
+#include "kernels/ops/op_list.h"
 #include "model/architecture.h"
 
 namespace lockstep {

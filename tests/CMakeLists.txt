@@ -25,9 +25,10 @@ add_executable(unit_tests
 target_link_libraries(unit_tests PRIVATE op_cases lockstep_campaign GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> <filesystem> <functional> <kernels/support/format.h>)
+compile_by_folder(unit_tests)
 add_test(NAME unit_tests COMMAND unit_tests)
 
-# What tools/portability.sh runs with other compilers and on other processors.
+# What tools/drills/portability.sh runs with other compilers and on other processors.
 add_executable(portable_tests EXCLUDE_FROM_ALL kernels/backends_test.cpp trainer/step_test.cpp)
 target_link_libraries(portable_tests PRIVATE op_cases lockstep_trainer lockstep_faults GTest::gtest_main)
 

@@ -1,6 +1,19 @@
+import os
+import re
+
 import pytest
 
 from harness import train
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """CI says which reasons for skipping it accepts, so that no test drops out of it unseen."""
+    report = (yield).get_result()
+    accepted = os.environ.get("LOCKSTEP_MAY_SKIP")
+    if accepted and report.skipped and not re.search(accepted, report.longrepr[2]):
+        report.outcome = "failed"
+        report.longrepr = f"{report.longrepr[2]}, though this test could run here"
 
 
 @pytest.fixture(autouse=True)

@@ -66,7 +66,7 @@ def over_hosts(*arguments, hosts=3, slots=2, options=(), env=None, code=0):
     """Over TCP, between network namespaces."""
     if not shutil.which("ip"):
         pytest.skip("needs iproute2")
-    launcher = [ROOT / "tools/hosts.sh", str(hosts), str(slots), "-np", str(hosts * slots), *options]
+    launcher = [ROOT / "tools/drills/hosts.sh", str(hosts), str(slots), "-np", str(hosts * slots), *options]
     words = [*launcher, *command(*arguments, "--json")]
     done = subprocess.run(words, env=os.environ | (env or {}), capture_output=True, text=True, timeout=300)
     if done.returncode == 77:

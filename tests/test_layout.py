@@ -1,34 +1,32 @@
 """The arrows between folders, as docs/architecture.md draws them."""
 
 import re
+from collections import defaultdict
+from os.path import dirname, splitext
 
 from harness import ROOT
 
-MAY_INCLUDE = {
-    "kernels": ["kernels"],
-    "model": ["kernels", "model"],
-    "checkpoint": ["kernels", "checkpoint"],
-    "trainer": ["kernels", "model", "checkpoint", "trainer"],
-    "triage": ["kernels", "model", "checkpoint", "trainer", "triage"],
-    "tools": ["kernels", "model", "checkpoint", "trainer", "triage", "tools"],
-}
+MOST_UNITS = 16
+# Bottom first. A folder may include only those before it. The page's picture is the one list.
+PICTURE = (ROOT / "docs/architecture.md").read_text().split("```")[1]
+FOLDERS = [name for line in reversed(PICTURE.splitlines()) for name in re.findall(r"([a-z/]+)/(?: |$)", line)[::-1]]
 SEAMS = {
     "mpi.h": "kernels/collectives/launch.cpp",
     "hwy/": "kernels/cpu/targets.cpp",
-    "hdf5.h": "checkpoint/hdf5.cpp",
+    "hdf5.h": "checkpoint/formats/hdf5.cpp",
     "yaml-cpp/": "kernels/support/yaml.cpp",
     "nlohmann/": "kernels/support/json.cpp",
     "fmt/": "kernels/support/format.h",
     "xxhash.h": "kernels/support/hash.cpp",
-    "cublasLt.h": "kernels/cuda/tensor_cores.cpp",
+    "cublasLt.h": "kernels/cuda/products/tensor_cores.cpp",
     "nccl.h": "kernels/cuda/nccl_group.cpp",
-    "cuda_runtime": "kernels/cuda/runtime.h",
-    "Zydis/": "triage/campaign/x86.cpp",
+    "cuda_runtime": "kernels/cuda/launch/runtime.h",
+    "Zydis/": "triage/campaign/instruction/x86.cpp",
     "CLI/": "tools/lockstep/command_line.cpp",
 }
 SOURCES = {
     str(path.relative_to(ROOT)): path.read_text()
-    for folder in MAY_INCLUDE
+    for folder in ("kernels", "model", "checkpoint", "trainer", "triage", "tools")
     for path in (ROOT / folder).rglob("*")
     if path.suffix in (".h", ".cpp", ".cu", ".cuh")
 }
@@ -38,7 +36,23 @@ def test_folders_include_only_what_they_may():
     assert len(SOURCES) > 100
     for name, text in SOURCES.items():
         for included in re.findall(r'#include "(.*)"', text):
-            assert included.split("/")[0] in MAY_INCLUDE[name.split("/")[0]], f"{name} includes {included}"
+            if "/" in included:
+                assert FOLDERS.index(dirname(included)) <= FOLDERS.index(dirname(name)), f"{name} includes {included}"
+        assert not name.startswith("checkpoint/") or '#include "model/' not in text, name
+
+
+def test_the_picture_has_every_folder_and_none_is_crowded():
+    assert sorted(FOLDERS) == sorted({dirname(name) for name in SOURCES})
+    units = defaultdict(set)
+    for folder in (*FOLDERS, "tools", "tools/drills"):
+        units[folder] = {splitext(path.name)[0] for path in (ROOT / folder).iterdir() if path.is_file()}
+    assert {folder: len(names) for folder, names in units.items() if len(names - {"CMakeLists"}) > MOST_UNITS} == {}
+
+
+def test_replay_and_the_searches_know_only_a_workload():
+    for name, text in SOURCES.items():
+        if name.startswith("triage/") and not name.startswith(("triage/diagnosis/", "triage/campaign/", "triage/fleet/")):
+            assert "stepper" not in text.lower(), name
 
 
 def test_no_guard_or_verdict_can_see_the_injector():

@@ -1,29 +1,29 @@
 add_library(lockstep_tools OBJECT
   lockstep/assessment.cpp
-  lockstep/campaign.cpp
   lockstep/command_line.cpp
-  lockstep/diff.cpp
-  lockstep/doctor.cpp
-  lockstep/doctor_storage.cpp
-  lockstep/eval.cpp
-  lockstep/export.cpp
-  lockstep/fleet.cpp
   lockstep/generate.cpp
-  lockstep/inspect.cpp
   lockstep/job.cpp
-  lockstep/links.cpp
-  lockstep/log.cpp
+  lockstep/machines/doctor.cpp
+  lockstep/machines/doctor_storage.cpp
+  lockstep/machines/fleet.cpp
+  lockstep/machines/links.cpp
+  lockstep/machines/quarantine.cpp
+  lockstep/machines/scan.cpp
+  lockstep/machines/sentinel.cpp
+  lockstep/machines/telemetry.cpp
   lockstep/main.cpp
   lockstep/profile.cpp
-  lockstep/quarantine.cpp
-  lockstep/reproduce.cpp
-  lockstep/rewind.cpp
-  lockstep/sample.cpp
-  lockstep/scan.cpp
-  lockstep/sentinel.cpp
-  lockstep/telemetry.cpp
-  lockstep/train.cpp
-  lockstep/triage.cpp
+  lockstep/runs/campaign.cpp
+  lockstep/runs/diff.cpp
+  lockstep/runs/eval.cpp
+  lockstep/runs/export.cpp
+  lockstep/runs/inspect.cpp
+  lockstep/runs/log.cpp
+  lockstep/runs/reproduce.cpp
+  lockstep/runs/rewind.cpp
+  lockstep/runs/sample.cpp
+  lockstep/runs/train.cpp
+  lockstep/runs/triage.cpp
   lockstep/version.cpp)
 target_link_libraries(lockstep_tools PUBLIC lockstep_campaign PRIVATE CLI11::CLI11)
 

@@ -33,6 +33,11 @@ def flags_of(command: str) -> Flags:
     return tuple(kept)
 
 
+def sources_of(file: str) -> list[str]:
+    """The build compiles a folder's files through one that includes them."""
+    return re.findall(r'#include "(.*)"', Path(file).read_text()) if "/Unity/" in file else [file]
+
+
 def tidy(flags: Flags, files: list[str]) -> str:
     """Returns the complaints."""
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as whole:
@@ -62,11 +67,12 @@ def main() -> int:
     alike: dict[Flags, list[str]] = defaultdict(list)
     batches = []
     for entry in json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text()):
-        file, flags = entry["file"], flags_of(entry["command"])
-        if file.endswith(ALONE):
-            batches.append((flags, [file]))
-        elif file.endswith(".cpp") and not any(file in files for files in alike.values()):
-            alike[flags].append(file)
+        flags = flags_of(entry["command"])
+        for file in sources_of(entry["file"]):
+            if file.endswith(ALONE):
+                batches.append((flags, [file]))
+            elif file.endswith(".cpp") and not any(file in files for files in alike.values()):
+                alike[flags].append(file)
     for flags, files in alike.items():
         batches += [(flags, files[first : first + MOST_TOGETHER]) for first in range(0, len(files), MOST_TOGETHER)]
     with ThreadPoolExecutor(int(sys.argv[2])) as pool:

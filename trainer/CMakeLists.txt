@@ -1,7 +1,4 @@
 add_library(lockstep_trainer STATIC
-  audit.cpp
-  checkpointer.cpp
-  choices.cpp
   config/complete.cpp
   config/config.cpp
   config/keys.cpp
@@ -10,40 +7,43 @@ add_library(lockstep_trainer STATIC
   data/corpus.cpp
   data/dataset.cpp
   data/shard.cpp
-  events.cpp
-  finding.cpp
-  footprint.cpp
-  guards/abft.cpp
   guards/alarm.cpp
   guards/exact.cpp
   guards/overflow.cpp
   guards/probes.cpp
-  guards/reading.cpp
   guards/statistics.cpp
-  guards/vote.cpp
-  healer.cpp
-  incidents.cpp
-  instruments.cpp
-  known_blocks.cpp
-  interrupts.cpp
-  journal.cpp
-  loop.cpp
-  optimizer.cpp
-  partition.cpp
-  plan.cpp
-  pretrained.cpp
-  replay_class.cpp
-  progress.cpp
-  recovery.cpp
-  roster.cpp
-  sampler.cpp
-  saved_model.cpp
-  saver.cpp
-  scorer.cpp
-  self_test.cpp
-  sharded_update.cpp
-  state_io.cpp
-  step_ops.cpp
-  stepper.cpp
-  team.cpp)
+  healing/healer.cpp
+  healing/incidents.cpp
+  healing/recovery.cpp
+  healing/roster.cpp
+  inference/choices.cpp
+  inference/decoder.cpp
+  inference/saved_model.cpp
+  inference/scorer.cpp
+  launch/plan.cpp
+  launch/pretrained.cpp
+  monitor/events.cpp
+  monitor/progress.cpp
+  run/footprint.cpp
+  run/interrupts.cpp
+  run/loop.cpp
+  step/abft.cpp
+  step/instruments.cpp
+  step/known_answers.cpp
+  step/known_blocks.cpp
+  step/optimizer.cpp
+  step/partition.cpp
+  step/reading.cpp
+  step/replay_class.cpp
+  step/sharded_update.cpp
+  step/state_io.cpp
+  step/step_ops.cpp
+  step/stepper.cpp
+  store/audit.cpp
+  store/checkpointer.cpp
+  store/journal.cpp
+  store/saver.cpp
+  store/team.cpp
+  workload/finding.cpp
+  workload/vote.cpp)
 target_link_libraries(lockstep_trainer PUBLIC lockstep_model lockstep_checkpoint)

@@ -1,44 +1,45 @@
 add_library(lockstep_triage STATIC
-  bookmark.cpp
-  diagnosis/difference.cpp
   diagnosis/digests.cpp
   diagnosis/drift.cpp
   diagnosis/examine.cpp
   diagnosis/reproduce.cpp
+  diagnosis/reproducer_file.cpp
   diagnosis/tracer.cpp
-  diff.cpp
+  evidence/odds.cpp
+  evidence/run_referee.cpp
+  evidence/search.cpp
+  evidence/shards.cpp
+  evidence/tie_break.cpp
   fleet/assessment.cpp
-  fleet/ballot.cpp
-  fleet/expectation.cpp
-  fleet/kernel_log.cpp
-  fleet/link_analysis.cpp
-  fleet/link_test.cpp
-  fleet/link_trial.cpp
-  fleet/metrics.cpp
-  fleet/rank_test.cpp
-  fleet/scan.cpp
-  fleet/sentinel.cpp
-  fleet/suite.cpp
-  fleet/telemetry.cpp
-  fleet/tester.cpp
-  from_record.cpp
-  hearing.cpp
-  inspect.cpp
-  live.cpp
-  live_trace.cpp
-  odds.cpp
-  page/chronicle.cpp
+  fleet/links/analysis.cpp
+  fleet/links/measure.cpp
+  fleet/links/trial.cpp
+  fleet/links/wilcoxon.cpp
+  fleet/logs/kernel_log.cpp
+  fleet/logs/sentinel.cpp
+  fleet/scan/expectation.cpp
+  fleet/scan/recipe_vote.cpp
+  fleet/scan/scan.cpp
+  fleet/scan/suite.cpp
+  fleet/scan/tester.cpp
+  fleet/telemetry/prometheus.cpp
+  fleet/telemetry/telemetry.cpp
+  live/live.cpp
+  live/trace.cpp
   page/html.cpp
-  page/report_page.cpp
-  replay.cpp
-  report.cpp
-  run_referee.cpp
-  search.cpp
-  shards.cpp
-  stragglers.cpp
-  stretches.cpp
-  subject.cpp
-  teams.cpp
+  page/page.cpp
+  page/timeline.cpp
+  replay/bookmark.cpp
+  replay/from_record.cpp
+  replay/replay.cpp
+  replay/scheduler.cpp
+  replay/stretches.cpp
+  report/difference.cpp
+  report/report.cpp
+  report/stragglers.cpp
+  run/diff.cpp
+  run/inspect.cpp
+  run/recorded_run.cpp
   triage.cpp)
 target_link_libraries(lockstep_triage PUBLIC lockstep_trainer)
 

@@ -1,10 +1,10 @@
 #include "triage/triage.h"
 
-#include "trainer/self_test.h"
+#include "trainer/step/known_answers.h"
 #include "triage/diagnosis/examine.h"
-#include "triage/from_record.h"
-#include "triage/live.h"
-#include "triage/page/report_page.h"
+#include "triage/live/live.h"
+#include "triage/page/page.h"
+#include "triage/replay/from_record.h"
 
 namespace lockstep {
 namespace {

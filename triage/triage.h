@@ -1,9 +1,9 @@
 // The way into triage.
 #pragma once
 
-#include "kernels/backend.h"
+#include "kernels/ops/backend.h"
 #include "kernels/support/console.h"
-#include "triage/subject.h"
+#include "triage/run/recorded_run.h"
 
 namespace lockstep {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/backend.h"
+#include "kernels/ops/backend.h"
 #include "kernels/support/bytes.h"
 
 namespace lockstep {

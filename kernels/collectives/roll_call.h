@@ -6,7 +6,7 @@
 #include <functional>
 #include <mutex>
 
-#include "kernels/device.h"
+#include "kernels/devices/device.h"
 
 namespace lockstep {
 

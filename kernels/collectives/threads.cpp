@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "kernels/math/fixed_point.h"
+#include "kernels/numbers/fixed_point.h"
 
 namespace lockstep {
 namespace {

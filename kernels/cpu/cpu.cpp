@@ -1,7 +1,7 @@
 #include "kernels/cpu/cpu.h"
 
 #include "kernels/cpu/targets.h"
-#include "kernels/math/portable.h"
+#include "kernels/numbers/portable.h"
 #include "kernels/reference/reference.h"
 #include "kernels/support/text.h"
 

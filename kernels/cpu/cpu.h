@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/backend.h"
-#include "kernels/math/digest.h"
+#include "kernels/numbers/digest.h"
+#include "kernels/ops/backend.h"
 
 namespace lockstep {
 

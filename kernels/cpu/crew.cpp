@@ -3,7 +3,7 @@
 #include <chrono>
 #include <system_error>
 
-#include "kernels/math/portable.h"
+#include "kernels/numbers/portable.h"
 #include "kernels/support/error.h"
 
 namespace lockstep::cpu {

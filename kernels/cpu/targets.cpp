@@ -8,13 +8,13 @@
 #include <numeric>
 #include <optional>
 
-#include "kernels/backend.h"
-#include "kernels/math/digest.h"
-#include "kernels/math/fixed_point.h"
-#include "kernels/math/philox.h"
-#include "kernels/math/portable.h"
 #include "kernels/math/scalar.h"
 #include "kernels/math/tensor_core.h"
+#include "kernels/numbers/digest.h"
+#include "kernels/numbers/fixed_point.h"
+#include "kernels/numbers/philox.h"
+#include "kernels/numbers/portable.h"
+#include "kernels/ops/backend.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/targets.cpp"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/cpu/workers.h"
-#include "kernels/ops.h"
+#include "kernels/ops/ops.h"
 
 namespace lockstep::cpu {
 

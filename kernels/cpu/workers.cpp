@@ -3,8 +3,8 @@
 #include <atomic>
 #include <exception>
 
+#include "kernels/ops/tensor.h"
 #include "kernels/support/error.h"
-#include "kernels/tensor.h"
 
 namespace lockstep::cpu {
 

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "kernels/cuda/cuda.h"
-#include "kernels/cuda/tensor_cores.h"
-#include "kernels/cuda/watchdog.h"
+#include "kernels/cuda/launch/watchdog.h"
+#include "kernels/cuda/products/tensor_cores.h"
 #include "kernels/support/text.h"
 
 namespace lockstep {

@@ -1,8 +1,8 @@
 // The way into the CUDA back end. No vendor type passes through it. A build without CUDA sees no GPU.
 #pragma once
 
-#include "kernels/backend.h"
 #include "kernels/collectives/group.h"
+#include "kernels/ops/backend.h"
 
 namespace lockstep {
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "kernels/cuda/cuda.h"
-#include "kernels/cuda/runtime.h"
-#include "kernels/cuda/watchdog.h"
+#include "kernels/cuda/launch/runtime.h"
+#include "kernels/cuda/launch/watchdog.h"
 
 #define NCCL(name) LOCKSTEP_VENDOR("libnccl.so.2", name)
 

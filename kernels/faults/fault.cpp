@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/device.h"
+#include "kernels/devices/device.h"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "kernels/math/philox.h"
+#include "kernels/numbers/philox.h"
 
 namespace lockstep {
 namespace {

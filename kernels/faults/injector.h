@@ -1,8 +1,8 @@
 // Plays faulty hardware: wraps a back end and changes bits in the outputs of its ops. Nothing above can tell.
 #pragma once
 
-#include "kernels/backend.h"
 #include "kernels/faults/fault.h"
+#include "kernels/ops/backend.h"
 
 namespace lockstep {
 

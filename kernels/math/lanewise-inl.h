@@ -1,7 +1,7 @@
 // Element-wise math, written once for every back end as branch-free templates over a lane type F.
 //
 // A back end includes this file inside its own namespace, so it has no include guard and includes nothing. Before it
-// come kernels/ops.h, <limits>, and for F: construction from float, + - * / and <, and
+// come kernels/ops/ops.h, <limits>, and for F: construction from float, + - * / and <, and
 //   fma(a, b, c), sqrt(x), abs(x), is_nan(x), select(mask, yes, no),
 //   power_of_two(x): 2^n for x = n + kIntegerShift.
 // It also defines LOCKSTEP_LANEWISE, which stands before each function.

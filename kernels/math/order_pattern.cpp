@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/math/philox.h"
 #include "kernels/math/tensor_core.h"
+#include "kernels/numbers/philox.h"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 
 #include <vector>
 
-#include "kernels/ops.h"
+#include "kernels/ops/ops.h"
 
 namespace lockstep {
 

@@ -8,7 +8,7 @@
 #include <limits>
 #include <vector>
 
-#include "kernels/ops.h"
+#include "kernels/ops/ops.h"
 
 namespace lockstep::scalar {
 

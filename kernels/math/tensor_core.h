@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/ops.h"
+#include "kernels/ops/ops.h"
 
 namespace lockstep {
 

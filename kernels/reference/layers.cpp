@@ -1,6 +1,6 @@
 // The ops of a model's layers, attention apart.
-#include "kernels/math/portable.h"
 #include "kernels/math/scalar.h"
+#include "kernels/numbers/portable.h"
 #include "kernels/reference/matrix.h"
 
 namespace lockstep::reference {

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "kernels/backend.h"
-#include "kernels/math/philox.h"
 #include "kernels/math/tensor_core.h"
+#include "kernels/numbers/philox.h"
+#include "kernels/ops/backend.h"
 
 namespace lockstep::reference {
 

@@ -1,6 +1,6 @@
 #include "kernels/reference/reference.h"
 
-#include "kernels/math/portable.h"
+#include "kernels/numbers/portable.h"
 #include "kernels/reference/matrix.h"
 
 namespace lockstep {

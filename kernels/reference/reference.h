@@ -1,7 +1,7 @@
 // The scalar back end: the executable form of the numerics rules. Every other back end must equal it bit for bit.
 #pragma once
 
-#include "kernels/backend.h"
+#include "kernels/ops/backend.h"
 
 namespace lockstep {
 

@@ -1,7 +1,7 @@
 // The ops over the flat parameter space: fixed-point sums, their checks, AdamW and digests.
-#include "kernels/math/digest.h"
-#include "kernels/math/fixed_point.h"
 #include "kernels/math/scalar.h"
+#include "kernels/numbers/digest.h"
+#include "kernels/numbers/fixed_point.h"
 #include "kernels/reference/matrix.h"
 
 namespace lockstep::reference {

@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "checkpoint/run_folder.h"
-#include "checkpoint/schedule.h"
+#include "checkpoint/run/folder.h"
+#include "checkpoint/state/schedule.h"
 #include "tests/support.h"
 
 namespace lockstep {

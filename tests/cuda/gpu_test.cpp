@@ -8,8 +8,8 @@
 #include "kernels/reference/reference.h"
 #include "tests/kernels/op_cases.h"
 #include "tests/trainer/pinned.h"
-#include "trainer/known_blocks.h"
-#include "trainer/self_test.h"
+#include "trainer/step/known_answers.h"
+#include "trainer/step/known_blocks.h"
 
 namespace lockstep {
 namespace {

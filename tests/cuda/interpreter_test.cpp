@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "kernels/math/storage.h"
+#include "kernels/numbers/storage.h"
 #include "kernels/support/format.h"
 
 namespace ptx {

@@ -1,4 +1,4 @@
-// libFuzzer's entry, which tools/fuzz.sh runs. FUZZ_READER names the reader, and FUZZ_CORPUS gets its seeds.
+// libFuzzer's entry, which tools/drills/fuzz.sh runs. FUZZ_READER names the reader, and FUZZ_CORPUS gets its seeds.
 #include <algorithm>
 
 #include "tests/fuzz/readers.h"

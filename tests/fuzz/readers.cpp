@@ -3,22 +3,22 @@
 #include <fstream>
 #include <sstream>
 
-#include "checkpoint/fleet.h"
-#include "checkpoint/hdf5.h"
-#include "checkpoint/reproducer.h"
-#include "checkpoint/safetensors.h"
-#include "checkpoint/seal.h"
+#include "checkpoint/formats/hdf5.h"
+#include "checkpoint/formats/seal.h"
+#include "checkpoint/run/device_history.h"
+#include "checkpoint/state/safetensors.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/faults/fault.h"
-#include "kernels/op_text.h"
-#include "model/hub_config.h"
-#include "trainer/choices.h"
+#include "kernels/ops/json.h"
+#include "model/hub/config.h"
 #include "trainer/data/corpus.h"
-#include "trainer/step_ops.h"
-#include "triage/diff.h"
-#include "triage/fleet/kernel_log.h"
-#include "triage/fleet/link_trial.h"
-#include "triage/inspect.h"
+#include "trainer/inference/choices.h"
+#include "trainer/step/step_ops.h"
+#include "triage/diagnosis/reproducer_file.h"
+#include "triage/fleet/links/trial.h"
+#include "triage/fleet/logs/kernel_log.h"
+#include "triage/run/diff.h"
+#include "triage/run/inspect.h"
 
 namespace lockstep::fuzz {
 namespace {

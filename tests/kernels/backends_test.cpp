@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "kernels/cpu/cpu.h"
-#include "kernels/math/fixed_point.h"
+#include "kernels/numbers/fixed_point.h"
 #include "tests/kernels/op_cases.h"
 #include "tests/support.h"
 

@@ -1,5 +1,5 @@
 #include "kernels/faults/injector.h"
-#include "kernels/op_list.h"
+#include "kernels/ops/op_list.h"
 #include "kernels/reference/reference.h"
 #include "tests/support.h"
 

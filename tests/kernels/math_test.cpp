@@ -1,10 +1,10 @@
 #include <random>
 
-#include "kernels/math/digest.h"
-#include "kernels/math/fixed_point.h"
-#include "kernels/math/philox.h"
-#include "kernels/math/portable.h"
 #include "kernels/math/scalar.h"
+#include "kernels/numbers/digest.h"
+#include "kernels/numbers/fixed_point.h"
+#include "kernels/numbers/philox.h"
+#include "kernels/numbers/portable.h"
 #include "tests/support.h"
 
 namespace lockstep {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "kernels/case.h"
+#include "kernels/ops/case.h"
 
 namespace lockstep {
 

@@ -4,7 +4,7 @@
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/math/scalar.h"
-#include "kernels/op_text.h"
+#include "kernels/ops/json.h"
 #include "tests/kernels/op_cases.h"
 #include "tests/support.h"
 

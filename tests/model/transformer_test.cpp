@@ -4,9 +4,9 @@
 #include "kernels/cpu/cpu.h"
 #include "tests/support.h"
 #include "tests/trainer/pinned.h"
-#include "trainer/sampler.h"
-#include "trainer/scorer.h"
-#include "trainer/step_ops.h"
+#include "trainer/inference/decoder.h"
+#include "trainer/inference/scorer.h"
+#include "trainer/step/step_ops.h"
 
 namespace lockstep {
 namespace {

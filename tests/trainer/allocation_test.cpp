@@ -2,7 +2,7 @@
 #include <malloc.h>
 
 #include "tests/support.h"
-#include "trainer/stepper.h"
+#include "trainer/step/stepper.h"
 
 namespace lockstep {
 namespace {

@@ -4,9 +4,9 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/faults/injector.h"
 #include "tests/support.h"
-#include "trainer/audit.h"
 #include "trainer/guards/overflow.h"
-#include "trainer/roster.h"
+#include "trainer/healing/roster.h"
+#include "trainer/store/audit.h"
 
 namespace lockstep {
 namespace {

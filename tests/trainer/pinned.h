@@ -4,7 +4,7 @@
 
 #include "kernels/support/text.h"
 #include "tests/support.h"
-#include "trainer/stepper.h"
+#include "trainer/step/stepper.h"
 
 namespace lockstep {
 

@@ -1,4 +1,4 @@
-#include "trainer/recovery.h"
+#include "trainer/healing/recovery.h"
 
 #include <gtest/gtest.h>
 
@@ -27,7 +27,8 @@ TEST(Recovery, AFaultThatAnAuditFoundStartsNoSecondOneAndStillEvicts) {
 
 TEST(Recovery, GoesOnWhileOneDeviceIsLeft) {
   const auto findings = faults_at({Site::compute});
-  EXPECT_EQ(plan_recovery(findings, {.members = 3, .quarantined = {0, 2}}), (Recovery{.evict = {0, 2}, .audits = true}));
+  EXPECT_EQ(plan_recovery(findings, {.members = 3, .quarantined = {0, 2}}),
+            (Recovery{.evict = {0, 2}, .audits = true}));
   EXPECT_EQ(plan_recovery(findings, {.members = 2, .quarantined = {0, 2}}), Recovery{.stops = true});
 }
 

@@ -3,8 +3,8 @@
 #include "tests/support.h"
 #include "tests/trainer/pinned.h"
 #include "trainer/guards/exact.h"
-#include "trainer/optimizer.h"
-#include "trainer/self_test.h"
+#include "trainer/step/known_answers.h"
+#include "trainer/step/optimizer.h"
 
 namespace lockstep {
 namespace {

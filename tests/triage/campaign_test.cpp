@@ -1,8 +1,8 @@
 #include "kernels/faults/injector.h"
 #include "tests/support.h"
-#include "trainer/stepper.h"
-#include "triage/campaign/protection.h"
-#include "triage/campaign/strike.h"
+#include "trainer/step/stepper.h"
+#include "triage/campaign/results/protection.h"
+#include "triage/campaign/workloads/strike.h"
 
 namespace lockstep::campaign {
 namespace {

@@ -1,11 +1,11 @@
 #include <random>
 
 #include "kernels/cpu/cpu.h"
-#include "kernels/op_text.h"
+#include "kernels/ops/json.h"
 #include "tests/kernels/op_cases.h"
 #include "tests/support.h"
 #include "triage/diagnosis/digests.h"
-#include "triage/page/report_page.h"
+#include "triage/page/page.h"
 
 namespace lockstep {
 namespace {

@@ -1,12 +1,12 @@
 // The rules of evidence, on simulated devices.
 #include <random>
 
-#include "kernels/math/philox.h"
+#include "kernels/numbers/philox.h"
 #include "tests/support.h"
-#include "triage/hearing.h"
-#include "triage/odds.h"
-#include "triage/search.h"
-#include "triage/stretches.h"
+#include "triage/evidence/odds.h"
+#include "triage/evidence/search.h"
+#include "triage/evidence/tie_break.h"
+#include "triage/replay/stretches.h"
 
 namespace lockstep {
 namespace {

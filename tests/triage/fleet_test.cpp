@@ -2,9 +2,9 @@
 #include <random>
 
 #include "tests/support.h"
-#include "triage/fleet/link_analysis.h"
-#include "triage/fleet/scan.h"
-#include "triage/fleet/tester.h"
+#include "triage/fleet/links/analysis.h"
+#include "triage/fleet/scan/scan.h"
+#include "triage/fleet/scan/tester.h"
 
 namespace lockstep::fleet {
 namespace {

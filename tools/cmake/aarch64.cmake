@@ -1,4 +1,4 @@
-# Cross-compiles against the arm64 libraries that tools/portability.sh unpacks.
+# Cross-compiles against the arm64 libraries that tools/drills/portability.sh unpacks.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

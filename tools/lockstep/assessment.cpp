@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "triage/fleet/telemetry.h"
+#include "triage/fleet/telemetry/telemetry.h"
 
 namespace lockstep {
 

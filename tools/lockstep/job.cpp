@@ -5,11 +5,11 @@
 #include <set>
 #include <system_error>
 
-#include "checkpoint/fleet.h"
+#include "checkpoint/run/device_history.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/choice.h"
 #include "kernels/faults/injector.h"
-#include "trainer/step_ops.h"
+#include "trainer/step/step_ops.h"
 
 namespace lockstep {
 

@@ -4,7 +4,7 @@
 #include "kernels/collectives/launch.h"
 #include "kernels/cuda/cuda.h"
 #include "kernels/faults/fault.h"
-#include "kernels/op_list.h"
+#include "kernels/ops/op_list.h"
 #include "kernels/support/console.h"
 #include "tools/lockstep/command_line.h"
 #include "tools/lockstep/version.h"

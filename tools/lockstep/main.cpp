@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "kernels/math/portable.h"
+#include "kernels/numbers/portable.h"
 #include "tools/lockstep/job.h"
 
 namespace lockstep {

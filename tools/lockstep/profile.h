@@ -1,7 +1,7 @@
 // What `train --profile` prints.
 #pragma once
 
-#include "kernels/profiler.h"
+#include "kernels/ops/profiler.h"
 #include "kernels/support/value.h"
 
 namespace lockstep {

@@ -2,15 +2,15 @@
 
 #include <commit.h>
 
-#include "checkpoint/checkpoint.h"
-#include "checkpoint/frames.h"
-#include "checkpoint/hdf5.h"
-#include "checkpoint/reproducer.h"
+#include "checkpoint/formats/hdf5.h"
+#include "checkpoint/ledger/frames.h"
+#include "checkpoint/state/checkpoint.h"
 #include "kernels/collectives/launch.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/cuda.h"
 #include "kernels/support/text.h"
 #include "kernels/support/value.h"
+#include "triage/diagnosis/reproducer_file.h"
 
 namespace lockstep {
 

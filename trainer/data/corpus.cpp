@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/math/philox.h"
+#include "kernels/numbers/philox.h"
 #include "kernels/support/bytes.h"
 #include "kernels/support/hash.h"
 #include "kernels/support/text.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/math/philox.h"
+#include "kernels/numbers/philox.h"
 #include "kernels/support/hash.h"
 
 namespace lockstep {

@@ -1,7 +1,7 @@
 // A microbatch's tokens are a pure function of recipe, step and index: there is no loader state to save or lose.
 #pragma once
 
-#include "kernels/math/digest.h"
+#include "kernels/numbers/digest.h"
 #include "trainer/data/corpus.h"
 
 namespace lockstep {

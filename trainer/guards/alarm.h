@@ -1,7 +1,7 @@
 // What a guard raises. All ranks judge the same gathered records, so all reach the same alarms.
 #pragma once
 
-#include "trainer/finding.h"
+#include "trainer/workload/finding.h"
 
 namespace lockstep {
 

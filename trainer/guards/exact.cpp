@@ -4,7 +4,7 @@
 #include <map>
 
 #include "kernels/support/text.h"
-#include "trainer/guards/vote.h"
+#include "trainer/workload/vote.h"
 
 namespace lockstep {
 namespace {

@@ -2,7 +2,7 @@
 // and triage reaches them again from the ledger.
 #pragma once
 
-#include "checkpoint/records.h"
+#include "checkpoint/ledger/records.h"
 #include "trainer/guards/alarm.h"
 
 namespace lockstep {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "kernels/math/fixed_point.h"
+#include "kernels/numbers/fixed_point.h"
 
 namespace lockstep {
 namespace {

@@ -1,7 +1,7 @@
 // Explains a microbatch that is out of range wherever it is computed.
 #pragma once
 
-#include "trainer/stepper.h"
+#include "trainer/step/stepper.h"
 
 namespace lockstep {
 

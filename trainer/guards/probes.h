@@ -2,8 +2,8 @@
 // the state.
 #pragma once
 
-#include "trainer/finding.h"
-#include "trainer/self_test.h"
+#include "trainer/step/known_answers.h"
+#include "trainer/workload/finding.h"
 
 namespace lockstep {
 

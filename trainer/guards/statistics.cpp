@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/math/portable.h"
+#include "kernels/numbers/portable.h"
 
 #include "kernels/support/format.h"
 

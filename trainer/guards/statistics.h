@@ -2,10 +2,10 @@
 // Their alarms order a recomputation and nothing else. docs/guards.md defines the scales.
 #pragma once
 
-#include "checkpoint/records.h"
+#include "checkpoint/ledger/records.h"
 #include "trainer/config/config.h"
 #include "trainer/guards/alarm.h"
-#include "trainer/guards/reading.h"
+#include "trainer/step/reading.h"
 
 namespace lockstep {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "kernels/support/console.h"
-#include "trainer/self_test.h"
-#include "triage/campaign/logbook.h"
+#include "trainer/step/known_answers.h"
 #include "triage/campaign/output.h"
+#include "triage/campaign/results/logbook.h"
 #include "triage/campaign/trials.h"
 
 namespace lockstep::campaign {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/collectives/group.h"
-#include "triage/campaign/settings.h"
+#include "triage/campaign/workloads/settings.h"
 
 namespace lockstep::campaign {
 

@@ -5,10 +5,10 @@
 #include "kernels/collectives/threads.h"
 #include "kernels/faults/injector.h"
 #include "trainer/config/keys.h"
-#include "trainer/loop.h"
-#include "triage/campaign/child.h"
-#include "trainer/workload.h"
-#include "triage/run_referee.h"
+#include "trainer/run/loop.h"
+#include "trainer/workload/workload.h"
+#include "triage/campaign/instruction/child.h"
+#include "triage/evidence/run_referee.h"
 #include "triage/triage.h"
 
 namespace lockstep::campaign {

@@ -2,7 +2,7 @@
 // that knows nothing of the fault.
 #pragma once
 
-#include "triage/campaign/strike.h"
+#include "triage/campaign/workloads/strike.h"
 
 namespace lockstep::campaign {
 

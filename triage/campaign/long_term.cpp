@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "kernels/faults/injector.h"
-#include "trainer/stepper.h"
-#include "trainer/workload.h"
+#include "trainer/step/stepper.h"
+#include "trainer/workload/workload.h"
 
 namespace lockstep::campaign {
 namespace {

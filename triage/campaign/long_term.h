@@ -1,7 +1,7 @@
 // Following one fault through many training steps, with and without clipping.
 #pragma once
 
-#include "triage/campaign/strike.h"
+#include "triage/campaign/workloads/strike.h"
 
 namespace lockstep::campaign {
 

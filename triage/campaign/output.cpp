@@ -6,7 +6,7 @@
 
 #include "kernels/support/text.h"
 #include "triage/campaign/page.h"
-#include "triage/campaign/summary.h"
+#include "triage/campaign/results/summary.h"
 
 namespace lockstep::campaign {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "triage/campaign/campaign.h"
-#include "triage/campaign/table.h"
+#include "triage/campaign/results/table.h"
 
 namespace lockstep::campaign {
 

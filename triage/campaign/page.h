@@ -1,7 +1,7 @@
 // A campaign's results as one page, with heat maps.
 #pragma once
 
-#include "triage/campaign/table.h"
+#include "triage/campaign/results/table.h"
 
 namespace lockstep::campaign {
 

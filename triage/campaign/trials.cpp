@@ -4,7 +4,7 @@
 #include <array>
 
 #include "triage/campaign/coverage.h"
-#include "triage/campaign/training.h"
+#include "triage/campaign/workloads/training.h"
 
 namespace lockstep::campaign {
 

@@ -1,7 +1,7 @@
 // The trials of a campaign: their names, and running one.
 #pragma once
 
-#include "triage/campaign/instruction.h"
+#include "triage/campaign/instruction/instruction.h"
 #include "triage/campaign/long_term.h"
 
 namespace lockstep::campaign {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "kernels/case.h"
-#include "kernels/op_text.h"
+#include "kernels/ops/case.h"
+#include "kernels/ops/json.h"
 
 namespace lockstep {
 namespace {

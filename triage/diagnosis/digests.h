@@ -4,8 +4,8 @@
 // digest and the right one says which, and what its bits were.
 #pragma once
 
-#include "trainer/stepper.h"
-#include "triage/diagnosis/diagnosis.h"
+#include "trainer/step/stepper.h"
+#include "triage/report/diagnosis.h"
 
 namespace lockstep {
 

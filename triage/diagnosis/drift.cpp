@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/case.h"
+#include "kernels/ops/case.h"
 
 namespace lockstep {
 namespace {

@@ -1,8 +1,8 @@
 // How far a fault moved the weights over the steps that followed it.
 #pragma once
 
-#include "triage/diagnosis/diagnosis.h"
-#include "triage/session.h"
+#include "triage/report/diagnosis.h"
+#include "triage/run/session.h"
 
 namespace lockstep {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "trainer/guards/exact.h"
+#include "trainer/workload/workload.h"
 #include "triage/diagnosis/digests.h"
 #include "triage/diagnosis/reproduce.h"
-#include "trainer/workload.h"
 
 namespace lockstep {
 namespace {

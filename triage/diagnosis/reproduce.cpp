@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "kernels/device_facts.h"
-#include "kernels/math/philox.h"
-#include "kernels/op_text.h"
-#include "trainer/known_blocks.h"
+#include "kernels/inventory/facts.h"
+#include "kernels/numbers/philox.h"
+#include "kernels/ops/json.h"
+#include "trainer/step/known_blocks.h"
 
 namespace lockstep {
 namespace {

@@ -1,7 +1,7 @@
 // Makes a reproducer from a fault, and runs one.
 #pragma once
 
-#include "checkpoint/reproducer.h"
+#include "triage/diagnosis/reproducer_file.h"
 #include "triage/diagnosis/tracer.h"
 
 namespace lockstep {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/op_text.h"
+#include "kernels/ops/json.h"
 #include "kernels/support/hash.h"
 
 namespace lockstep {

@@ -4,9 +4,9 @@
 // then is all that is still in memory compared with a witness's. Halving moves that op to the first that is wrong.
 #pragma once
 
-#include "trainer/stepper.h"
-#include "triage/diagnosis/diagnosis.h"
-#include "triage/session.h"
+#include "trainer/step/stepper.h"
+#include "triage/report/diagnosis.h"
+#include "triage/run/session.h"
 
 namespace lockstep {
 

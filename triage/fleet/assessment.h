@@ -1,8 +1,8 @@
 // What a scan, a test of links, the logs or telemetry came to.
 #pragma once
 
-#include "checkpoint/fleet.h"
-#include "triage/report.h"
+#include "checkpoint/run/device_history.h"
+#include "triage/report/report.h"
 
 namespace lockstep::fleet {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "kernels/tensor.h"
+#include "kernels/ops/tensor.h"
 #include "tests/cuda/emulator/emulator.h"
 
 struct cublasLtContext {};

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/cuda/nvml_abi.h"
+#include "kernels/inventory/nvml_abi.h"
 
 namespace ours = lockstep::nvml;
 

@@ -5,8 +5,8 @@
 
 #include "kernels/cuda/cuda.h"
 #include "tests/cuda/estimate/h100.h"
-#include "trainer/footprint.h"
-#include "trainer/stepper.h"
+#include "trainer/run/footprint.h"
+#include "trainer/step/stepper.h"
 
 namespace lockstep {
 namespace {

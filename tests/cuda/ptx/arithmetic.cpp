@@ -7,7 +7,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include "kernels/math/storage.h"
+#include "kernels/numbers/storage.h"
 #include "tests/cuda/ptx/kernel.h"
 
 namespace ptx {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/math/storage.h"
+#include "kernels/numbers/storage.h"
 
 namespace ptx {
 namespace {

@@ -1,0 +1,77 @@
+// The history of devices, and with it the quarantine list: a file of JSON lines that jobs share and only append to.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "kernels/devices/device.h"
+#include "kernels/support/file.h"
+#include "kernels/support/value.h"
+
+namespace lockstep {
+
+struct DeviceEvent {
+  /// `scan` is one that was passed. A suspicion replaces the last from its source, and one with no reason withdraws it.
+  enum class Kind : uint8_t { fault, quarantine, lift, scan, suspicion };
+
+  Kind kind = Kind::fault;
+  Device device;
+  std::string reason{};
+  std::string run{};
+  std::optional<int64_t> step{};
+  /// It comes from injected faults.
+  bool drill = false;
+  int64_t unix_time = 0;
+  /// Such as links or sentinel. `warnings` is for what should be seen and keeps no job away.
+  std::string source{};
+};
+
+/// What stands against one device. A lift clears all but its last scan.
+struct Standing {
+  Device device;
+  int64_t faults = 0;
+  bool quarantined = false;
+  /// Of its quarantine, or else of its latest fault.
+  std::string reason{};
+  int64_t unix_time = 0;
+  /// Nothing but drills speak against it.
+  bool drill = true;
+  /// By source. They rest on statistics or on telemetry, and so never idle a device.
+  std::map<std::string, std::string> suspicions{};
+  int64_t scanned_at = 0;
+
+  bool is_suspected() const { return suspicions.size() > suspicions.count("warnings"); }
+};
+
+template <class Archive>
+void fields(Archive& archive, Standing& s) {
+  archive(s.device, s.faults, s.quarantined, s.reason, s.unix_time, s.drill);
+}
+
+Value to_value(const Standing& standing);
+/// All that stands against hardware which `device` uses.
+Standing standing_of(const Device& device, const std::vector<Standing>& standings);
+
+class Fleet {
+ public:
+  explicit Fleet(Path folder) : folder_(std::move(folder)) {}
+  /// The folder that LOCKSTEP_FLEET names, if it is set.
+  static std::optional<Path> shared_folder();
+
+  Path file() const { return folder_ / "devices.jsonl"; }
+  /// Empty if there is no file yet. A torn last line is passed over, and any other bad line is refused.
+  std::vector<Standing> history() const;
+  /// Those of them with a fault or a quarantine.
+  std::vector<Standing> standings() const;
+  /// Makes the file, to learn at launch and not at the first fault that it cannot be written.
+  void prepare() const;
+  /// Stamps the events with the time, and returns once they are on disk.
+  void append(const std::vector<DeviceEvent>& events) const;
+  void append(const DeviceEvent& event) const { append(std::vector{event}); }
+
+ private:
+  Path folder_;
+};
+
+}  // namespace lockstep

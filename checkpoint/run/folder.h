@@ -1,0 +1,61 @@
+// The folder that holds a run: its ledger, its checkpoints, and what rollbacks have set aside.
+#pragma once
+
+#include "checkpoint/ledger/ledger.h"
+#include "checkpoint/state/checkpoint.h"
+
+namespace lockstep {
+
+class RunFolder {
+ public:
+  explicit RunFolder(Path root) : root_(std::move(root)) {}
+  /// Refuses a path that holds no run.
+  static RunFolder existing(const Path& root);
+  /// The run whose checkpoints folder `checkpoint` lies in, if any.
+  static std::optional<RunFolder> around(const Path& checkpoint);
+
+  const Path& root() const { return root_; }
+  Path ledger() const { return root_ / "ledger"; }
+  Path lock() const { return root_ / "lock"; }
+  Path checkpoints() const { return root_ / "checkpoints"; }
+  Path checkpoint(int64_t step) const;
+  /// Fails as `damaged` if there are checkpoints and no ledger.
+  bool holds_run() const;
+
+  /// Of every file that is named like a checkpoint, ascending.
+  std::vector<int64_t> checkpoint_steps() const;
+  /// Moves a checkpoint to superseded/, under a name that is free, and returns that.
+  Path supersede(int64_t step) const;
+  void remove_checkpoint(int64_t step) const;
+  /// A free name in superseded/.
+  Path superseded(const Path& name) const;
+  /// Fails if a checkpoint could not be written, so that this is not first learnt a thousand steps on.
+  void probe() const;
+  /// Removes what a killed writer left half written.
+  void remove_temporaries() const;
+
+ private:
+  /// The folders of parts whose names begin so.
+  std::vector<Path> parts_folders(const std::string& prefix) const;
+
+  Path root_;
+};
+
+/// Whether the checkpoint of `step` with this header belongs to the ledger's live branch. False if a rollback abandoned
+/// it. Fails as `damaged` if the ledger has never heard of it.
+bool is_on_live_branch(const RunFolder& folder, const Ledger& ledger, int64_t step, const CheckpointHeader& header);
+
+/// Abandons the steps after `step`: first in the ledger, then by moving their checkpoints. Returns the steps moved.
+std::vector<int64_t> roll_back(const RunFolder& folder, LedgerWriter& ledger, int64_t step);
+
+struct Rewound {
+  int64_t abandoned_steps = 0;
+  std::vector<int64_t> superseded_checkpoints;
+  /// Where the whole of a damaged ledger was kept before it was cut.
+  std::optional<Path> damaged_ledger;
+};
+
+/// `roll_back` for a run that nobody is writing.
+Rewound rewind_run(const RunFolder& folder, int64_t step);
+
+}  // namespace lockstep

@@ -1,0 +1,102 @@
+#include "kernels/ops/op_list.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace lockstep {
+namespace {
+
+constexpr int64_t kAlignmentBytes = 256;
+
+int64_t padded_bytes(const Buffer& buffer) { return round_up(std::max<int64_t>(buffer.bytes, 1), kAlignmentBytes); }
+
+/// First fit, so that a new tensor tends to land on memory that is still in cache.
+class Arena {
+ public:
+  int64_t take(int64_t bytes) {
+    int64_t offset = 0;
+    for (const auto& [start, end] : taken_) {
+      if (start - offset >= bytes) break;
+      offset = end;
+    }
+    taken_[offset] = offset + bytes;
+    peak_ = std::max(peak_, offset + bytes);
+    return offset;
+  }
+  void release(int64_t offset) { taken_.erase(offset); }
+  int64_t peak() const { return peak_; }
+
+ private:
+  std::map<int64_t, int64_t> taken_;
+  int64_t peak_ = 0;
+};
+
+}  // namespace
+
+Tensor Buffers::add(Type type, int64_t rows, int64_t columns) {
+  return dense_view(*add_bytes(rows * columns * size_of(type)), type, rows, columns);
+}
+
+Buffer* Buffers::add_bytes(int64_t bytes) {
+  return buffers_.emplace_back(std::make_unique<Buffer>(Buffer{bytes})).get();
+}
+
+int64_t Buffers::bytes() const {
+  int64_t bytes = 0;
+  for (const auto& buffer : buffers_) bytes += padded_bytes(*buffer);
+  return bytes;
+}
+
+void Buffers::allocate(Backend& backend) {
+  if (!buffers_.empty()) place_in(backend.allocate(bytes()));
+}
+
+void Buffers::place_in(Memory memory) {
+  memory_ = std::move(memory);
+  std::byte* next = memory_.get();
+  for (const auto& buffer : buffers_) buffer->data = std::exchange(next, next + padded_bytes(*buffer));
+}
+
+void Buffers::allocate(Backend& backend, const std::vector<int64_t>& offsets, int64_t bytes) {
+  if (buffers_.empty()) return;
+  memory_ = backend.allocate(bytes);
+  for (size_t i = 0; i < buffers_.size(); ++i) buffers_[i]->data = memory_.get() + offsets[i];
+}
+
+MemoryPlan plan_memory(const OpList& list) {
+  const auto& buffers = list.temporaries.all();
+  std::unordered_map<const Buffer*, std::pair<size_t, size_t>> lives;
+  for (size_t i = 0; i < list.ops.size(); ++i) {
+    for (const auto& operands : {list.ops[i].inputs(), list.ops[i].outputs()}) {
+      for (const Tensor& tensor : operands) lives.try_emplace(tensor.buffer, i, i).first->second.second = i;
+    }
+  }
+  std::vector<std::vector<size_t>> born(list.ops.size());
+  std::vector<std::vector<size_t>> dying(list.ops.size());
+  for (size_t b = 0; b < buffers.size(); ++b) {
+    if (const auto life = lives.find(buffers[b].get()); life != lives.end()) {
+      born[life->second.first].push_back(b);
+      dying[life->second.second].push_back(b);
+    }
+  }
+  Arena arena;
+  std::vector<int64_t> offsets(buffers.size());
+  for (size_t i = 0; i < list.ops.size(); ++i) {
+    for (const size_t b : born[i]) offsets[b] = arena.take(padded_bytes(*buffers[b]));
+    for (const size_t b : dying[i]) arena.release(offsets[b]);
+  }
+  return {offsets, arena.peak()};
+}
+
+Program::Program(Backend& backend, OpList list) : backend_(&backend), list_(std::move(list)) {
+  // First, since probes need memory for a while.
+  backend.prepare(list_.ops);
+  const MemoryPlan plan = plan_memory(list_);
+  list_.temporaries.allocate(backend, plan.offsets, plan.bytes);
+}
+
+void Program::run() const {
+  for (const Op& op : list_.ops) backend_->run(op);
+}
+
+}  // namespace lockstep

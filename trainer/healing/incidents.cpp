@@ -1,0 +1,121 @@
+#include "trainer/healing/incidents.h"
+
+#include <algorithm>
+#include <ctime>
+
+namespace lockstep {
+
+Incidents::Incidents(const RunPlan& plan, Team& team)
+    : plan_(plan), team_(team), hook_(plan.config.guard.on_event), standings_(plan.request.standings) {
+  team.group().together([&] {
+    if (!team.is_writer()) return;
+    hook_.check(plan.config.place("guard.on_event"));
+    if (plan.request.fleet != plan.folder.root()) Fleet(plan.request.fleet).prepare();
+  });
+}
+
+bool Incidents::was_known(const Finding& finding) const {
+  return std::ranges::any_of(earlier_, [&](const Note& note) {
+    if (note.step != finding.step) return false;
+    const Value device = parse_json(note.json, plan_.folder.ledger().string())["device"];
+    return finding.seat ? !device.is_null() && device.text() == finding.seat->device.name : device.is_null();
+  });
+}
+
+void Incidents::note(const std::vector<Finding>& findings, bool from_record) {
+  const bool heals = plan_.config.guard.action == GuardAction::heal;
+  std::vector<Finding> seen;
+  for (const Finding& finding : findings) {
+    // One fault can fail several checks of one attempt. Only another wrong microbatch is another fault.
+    const auto is_same_fault = [&](const Finding& f) {
+      return same_culprit(f, finding) && (!f.microbatch || !finding.microbatch || f.microbatch == finding.microbatch);
+    };
+    if (std::ranges::any_of(seen, is_same_fault) || (from_record && was_known(finding))) continue;
+    seen.push_back(finding);
+
+    // A device that stays in the run whatever it does is one incident, and the ledger's records show the rest.
+    const bool stays = !heals || !finding.seat;
+    const auto known = std::ranges::find_if(
+        findings_, [&](const Finding& f) { return same_culprit(f, finding) && (stays || f.step == finding.step); });
+    const bool is_new = known == findings_.end();
+    if (is_new) findings_.push_back(finding);
+    if (!is_new && known->step != finding.step) ++known->occurrences;
+    if (!is_new && stays) continue;
+
+    const std::string message =
+        fmt::format("{}: {}", finding.seat ? finding.seat->device.name : "no single device", finding.evidence);
+    team_.console().say("alarm: step {}: {}", finding.step, message);
+    if (is_new)
+      team_.write([&](Journal& journal) {
+        journal.append(Note{finding.step, "incident", to_json(to_value(finding))});
+      });
+    if (finding.seat) count(finding);
+    tell("fault", finding.step, message, to_value(finding));
+  }
+}
+
+void Incidents::count(const Finding& finding) {
+  standings_.push_back({finding.seat->device, 1});
+  fresh_.push_back(finding);
+  store({.kind = DeviceEvent::Kind::fault,
+         .device = finding.seat->device,
+         .reason = fmt::format("{} fault at step {}: {}", name_of(finding.site), finding.step, finding.evidence),
+         .step = finding.step});
+}
+
+/// The run is repaired whether or not the history can be written.
+void Incidents::store(DeviceEvent event) const {
+  if (!team_.is_writer()) return;
+  event.run = std::filesystem::absolute(plan_.folder.root()).lexically_normal();
+  event.drill = plan_.request.drill;
+  try {
+    Fleet(plan_.request.fleet).append(event);
+  } catch (const Error& error) {
+    team_.console().say("warning: {}; later launches will not know of this", error.what());
+  }
+}
+
+std::vector<int> Incidents::quarantine_repeaters() {
+  std::vector<int> ranks;
+  for (const Finding& finding : std::exchange(fresh_, {})) {
+    const Device& device = finding.seat->device;
+    const Standing standing = standing_of(device, standings_);
+    if (standing.quarantined) continue;
+    if (standing.faults < 2) {
+      team_.console().say("watching {}: one more fault quarantines it", device.name);
+      continue;
+    }
+    const std::string reason = fmt::format("{}, the last at step {} ({})", counted(standing.faults, "fault"),
+                                           finding.step, name_of(finding.site));
+    standings_.push_back({device, 0, true});
+    quarantined_.push_back(device);
+    store({.kind = DeviceEvent::Kind::quarantine, .device = device, .reason = reason, .step = finding.step});
+    const std::string message = fmt::format("{} is quarantined: {}", describe(device), reason);
+    team_.console().say("{}", message);
+    tell("quarantine", finding.step, message, to_value(finding));
+    for (const Seat& seat : team_.group().seats()) {
+      if (shares_hardware(seat.device, device)) ranks.push_back(seat.rank);
+    }
+  }
+  return ranks;
+}
+
+void Incidents::tell(std::string_view event, int64_t step, const std::string& message, const Value& details) {
+  if (!team_.is_writer()) return;
+  Value value = Value::map({{"event", event},
+                            {"drill", plan_.request.drill},
+                            {"message", (plan_.request.drill ? "DRILL: " : "") + message},
+                            {"run", std::filesystem::absolute(plan_.folder.root()).lexically_normal().string()},
+                            {"step", step},
+                            {"device", Value()},
+                            {"unix_time", std::time(nullptr)}});
+  for (const auto& [key, detail] : details.members()) value.set(key, detail);
+  hook_.send(value);
+}
+
+bool Incidents::has_suspect() const {
+  return std::ranges::any_of(team_.group().seats(),
+                             [&](const Seat& seat) { return standing_of(seat.device, standings_).faults > 0; });
+}
+
+}  // namespace lockstep

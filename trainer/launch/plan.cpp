@@ -1,0 +1,200 @@
+#include "trainer/launch/plan.h"
+
+#include "kernels/support/text.h"
+#include "trainer/launch/pretrained.h"
+#include "trainer/step/optimizer.h"
+#include "trainer/step/replay_class.h"
+#include "trainer/step/stepper.h"
+
+namespace lockstep {
+namespace {
+
+/// What the writer finds on disk, for the others.
+struct OnDisk {
+  /// Of the run's last launch, and of the checkpoint that a new run starts from.
+  std::optional<std::string> run_setup;
+  std::optional<std::string> parent_setup;
+  int64_t first_step = 0;
+  bool has_parent = false;
+  std::string replay_class{};
+};
+
+template <class Archive>
+void fields(Archive& archive, OnDisk& stored) {
+  archive(stored.run_setup, stored.parent_setup, stored.first_step, stored.has_parent, stored.replay_class);
+}
+
+/// A relaunch may repeat --from, even after that file has gone, but must not name another.
+void check_same_parent(const RunPlan& plan, const Path& from) {
+  const bool has_parent = plan.ledger->origin().has_parent();
+  if (has_parent && !std::filesystem::exists(from)) return;
+  if (has_parent) {
+    const Value lineage = parse_json(plan.ledger->origin().lineage, plan.folder.ledger().string());
+    if (lineage.items().back()["chain"].text() == hex(verify_checkpoint(from).chain)) return;
+  }
+  refuse("{}: already holds a run that did not start from {}; choose a new --out", plan.folder.root().string(),
+         from.string());
+}
+
+OnDisk read_stored(RunPlan& plan) {
+  const Path& root = plan.folder.root();
+  const std::optional<Path>& from = plan.request.from;
+  if (std::filesystem::exists(root) && !std::filesystem::is_directory(root))
+    refuse("{}: is a file, and a run is a folder", root.string());
+  if (!plan.folder.holds_run()) {
+    if (!from) return {};
+    File::open(*from);
+    const CheckpointHeader parent = verify_checkpoint(*from);
+    return {.run_setup = {}, .parent_setup = parent.setup, .first_step = parent.step, .has_parent = true};
+  }
+  plan.lock.emplace(plan.folder.lock());
+  plan.ledger.emplace(plan.folder.ledger());
+  plan.ledger->require_whole();
+  if (from) check_same_parent(plan, *from);
+  const Origin& origin = plan.ledger->origin();
+  return {.run_setup = plan.ledger->launches().back().setup,
+          .parent_setup = {},
+          .first_step = origin.step,
+          .has_parent = origin.has_parent(),
+          .replay_class = plan.ledger->launches().back().replay_class};
+}
+
+/// Takes the model from a run or checkpoint whose weights we have, whether or not their source is still there.
+void adopt_model(Config& config, const Config& earlier) {
+  inherit(config, earlier, "model.");
+  if (earlier.contents.contains("model.from")) config.contents["model.from"] = earlier.contents.at("model.from");
+  config.model_from = earlier.model_from;
+  config.imported = earlier.imported;
+}
+
+void check_same_shape(const Config& config, const Config& parent) {
+  Config allowed = parent;
+  allowed.model.dropout = config.model.dropout;
+  allowed.model.context = config.model.context;
+  allowed.contents = config.contents;
+  if (parent.model.rotates()) allowed.model.positions = config.model.positions;
+  if (const auto differences = recipe_differences(allowed, config, "model."); !differences.empty()) {
+    refuse("{}: holds another model: {}", parent.source, join(differences, ", "));
+  }
+}
+
+void check_resumable(const Config& config, const Config& before) {
+  if (const auto differences = recipe_differences(before, config); !differences.empty()) {
+    refuse("{}: was trained with another recipe: {}. Restore it, choose a new --out, or branch off with --from",
+           before.source, join(differences, ", "));
+  }
+}
+
+/// Completes `config`, and returns that of the run or checkpoint which it goes on from.
+std::optional<Config> settle_keys(Config& config, const TrainRequest& request, const OnDisk& stored) {
+  std::optional<Config> earlier;
+  if (stored.run_setup) earlier = from_setup(*stored.run_setup, request.out);
+  if (stored.parent_setup) earlier = from_setup(*stored.parent_setup, *request.from);
+
+  const bool imports = !config.model_from.empty() && !stored.has_parent;
+  if (imports && (!earlier || std::filesystem::exists(config.model_from))) {
+    configure_from_folder(config);
+  } else if (earlier && (imports || stored.has_parent)) {
+    adopt_model(config, *earlier);
+  }
+  if (stored.parent_setup) check_same_shape(config, *earlier);
+  if (earlier) inherit(config, *earlier, "optimizer.decay_steps");
+  complete(config);
+  return earlier;
+}
+
+void settle(RunPlan& plan, const OnDisk& stored) {
+  Config& config = plan.config;
+  const std::optional<Config> earlier = settle_keys(config, plan.request, stored);
+  if (plan.last_step() < stored.first_step) {
+    refuse("{}: this run's steps count on from {}, where its checkpoint stood; raise train.steps or --until",
+           config.place("train.steps"), stored.first_step);
+  }
+  if (!config.guard.abft_ops.empty()) StepOps{config};  // Refuses globs that protect nothing.
+  plan.data.emplace(config).sign(config);
+
+  if (!stored.run_setup) return;
+  check_resumable(config, *earlier);
+  config.algorithms = earlier->algorithms;
+}
+
+}  // namespace
+
+std::vector<std::string> TrainRequest::arguments() const {
+  std::vector<std::string> words = {config_path};
+  words.insert(words.end(), overrides.begin(), overrides.end());
+  if (from) words.insert(words.end(), {"--from", from->string()});
+  for (const std::string& device : excluded) words.insert(words.end(), {"--exclude", device});
+  if (spares > 0) words.insert(words.end(), {"--spares", std::to_string(spares)});
+  return words;
+}
+
+Config planned_config(const TrainRequest& request) {
+  Config config = read_config(request.config_path, request.overrides);
+  OnDisk stored;
+  if (request.from) {
+    File::open(*request.from);
+    stored = {.run_setup = {}, .parent_setup = verify_checkpoint(*request.from).setup, .has_parent = true};
+  }
+  settle_keys(config, request, stored);
+  return config;
+}
+
+RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(std::move(asked)), folder(request.out) {
+  group.together([&] { config = read_config(request.config_path, request.overrides); });
+  OnDisk stored;
+  group.together([&] {
+    if (group.index() == kWriter) stored = read_stored(*this);
+  });
+  stored = group.share(stored, kWriter);
+  group.together([&] { settle(*this, stored); });
+
+  // Each rank reads its own copy of the files. One that differs would be taken for a faulty device.
+  const std::string writers_setup = group.share(to_setup(config), kWriter);
+  group.together([&] {
+    const Config writers = from_setup(writers_setup, config.source);
+    if (const auto differences = recipe_differences(writers, config); !differences.empty()) {
+      refuse("{}: reads differently on {} than on {}: {}", config.source, group.self().device.name,
+             group.seats()[kWriter].device.name, join(differences, ", "));
+    }
+    config.train.steps = writers.train.steps;
+    config.train.bucket_kib = writers.train.bucket_kib;
+    config.train.validate_every = writers.train.validate_every;
+    config.optimizer.shard = writers.optimizer.shard;
+    config.checkpoint = writers.checkpoint;
+    config.guard = writers.guard;
+    config.train.head_chunk = writers.train.head_chunk;
+  });
+
+  replay_class = settle_replay_class(config, stored.replay_class, backend, group);
+  changes_class = stored.run_setup && stored.replay_class != replay_class;
+  if (changes_class && !request.new_replay_class) {
+    throw SharedError(Exit::inconclusive, fmt::format("{}: was computed in replay class '{}', and this launch is in "
+                                                      "'{}'; --new-replay-class goes on all the same, to other bits",
+                                                      folder.root().string(), stored.replay_class, replay_class));
+  }
+}
+
+Checkpoint RunPlan::first_state() const {
+  if (!request.from) {
+    Checkpoint first{{}, config.model_from.empty() ? initial_state(config) : imported_state(config)};
+    first.header.lineage = "[]";
+    return first;
+  }
+  Checkpoint first = read_checkpoint(*request.from);
+  const Config parent = from_setup(first.header.setup, *request.from);
+  if (parent.train.precision != config.train.precision) {
+    first.state.scalars = {.updates = first.state.scalars.updates, .loss_scale = first_loss_scale(config.train)};
+  }
+  Value lineage = parse_json(first.header.lineage, request.from->string());
+  lineage.push(Value::map({{"checkpoint", std::filesystem::absolute(*request.from).lexically_normal().string()},
+                           {"step", first.header.step},
+                           {"state", hex(first.header.state)},
+                           {"chain", hex(first.header.chain)},
+                           {"drill", first.header.drill},
+                           {"changed", Value::list_of(recipe_differences(parent, config))}}));
+  first.header.lineage = to_json(lineage);
+  return first;
+}
+
+}  // namespace lockstep

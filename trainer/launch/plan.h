@@ -1,0 +1,69 @@
+// All that a launch settles before it writes anything: the complete config, its data, and whether it fits the run.
+#pragma once
+
+#include "checkpoint/run/device_history.h"
+#include "checkpoint/run/folder.h"
+#include "checkpoint/run/lock.h"
+#include "kernels/collectives/group.h"
+#include "kernels/support/console.h"
+#include "trainer/data/dataset.h"
+
+namespace lockstep {
+
+/// The member that reads and writes the run's folder, unless it is evicted. The others need not see it.
+constexpr int kWriter = 0;
+
+struct TrainRequest {
+  std::string config_path;
+  std::vector<std::string> overrides;
+  Path out;
+  std::optional<int64_t> until;
+  /// Counted from when the request was made.
+  std::optional<double> time_limit_seconds;
+  Stopwatch age;
+  /// If a checkpoint takes longer than the time-out, `abort` ends the job. Throwing would wait for that write.
+  std::optional<double> timeout_seconds;
+  std::function<void(const Error&)> abort;
+  /// The devices that were left out of the group.
+  std::vector<std::string> excluded;
+  /// As asked for, and less those that stand in for devices which were quarantined before the launch.
+  int64_t spares = 0;
+  int64_t spares_left = 0;
+  /// Where the history of devices is kept, and what it held at launch.
+  Path fleet;
+  std::vector<Standing> standings;
+  /// A checkpoint of another run to start from.
+  std::optional<Path> from;
+  /// Go on although the bits cannot be those that the run would have had.
+  bool new_replay_class = false;
+  bool drill = false;
+
+  /// What must be typed again to go on with the run, --out apart.
+  std::vector<std::string> arguments() const;
+};
+
+/// The complete config of a new run. It reads neither the data nor the run's folder.
+Config planned_config(const TrainRequest& request);
+
+struct RunPlan {
+  /// Every member calls it. What any of them refuses, all do.
+  RunPlan(TrainRequest request, Group& group, Backend& backend);
+
+  /// The step that this launch ends on.
+  int64_t last_step() const { return std::min(config.train.steps, request.until.value_or(config.train.steps)); }
+  /// The state that the run began or begins with, made afresh, and its lineage. Only the writer calls it.
+  Checkpoint first_state() const;
+
+  TrainRequest request;
+  RunFolder folder;
+  Config config;
+  std::optional<Dataset> data;
+  std::string replay_class;
+  /// The run was last trained in another replay class.
+  bool changes_class = false;
+  /// On the writer, if the run exists.
+  std::optional<RunLock> lock;
+  std::optional<Ledger> ledger;
+};
+
+}  // namespace lockstep

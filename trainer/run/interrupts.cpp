@@ -1,0 +1,31 @@
+#include "trainer/run/interrupts.h"
+
+#include "kernels/collectives/signals.h"
+
+namespace lockstep {
+namespace {
+
+constexpr int kTimeLimit = signals::kAll + 1;
+/// Stopping takes the step in hand, and about as long again for the checkpoint.
+constexpr double kStepsOfMargin = 2;
+
+}  // namespace
+
+Interrupt gather_interrupts(Group& group, std::optional<double> seconds_left, double step_seconds) {
+  const bool is_late = seconds_left && *seconds_left < kStepsOfMargin * step_seconds;
+  const std::vector<int> all = group.gather(signals::take() | (is_late ? kTimeLimit : 0));
+  Interrupt out;
+  for (int member = group.size() - 1; member >= 0; --member) {
+    const auto has = [&](int bits) { return (all[member] & bits) != 0; };
+    out.wants_checkpoint |= has(signals::kCheckpoint);
+    if (has(kTimeLimit)) out.reason_to_stop = "the time limit is near";
+    if (has(signals::kTerminate | signals::kInterrupt)) {
+      out.reason_to_stop =
+          fmt::format("{} got {}", has(signals::kPassedOn) ? "an idle rank" : group.seats()[member].device.name,
+                      has(signals::kTerminate) ? "SIGTERM" : "SIGINT");
+    }
+  }
+  return out;
+}
+
+}  // namespace lockstep

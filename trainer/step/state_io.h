@@ -1,0 +1,25 @@
+// Moving a rank's share of the state between its device and the host, and digesting it there.
+#pragma once
+
+#include "checkpoint/ledger/records.h"
+#include "trainer/step/step_ops.h"
+
+namespace lockstep {
+
+// Here a Replica holds the terms that some span adds to the digests, without those of the scalars.
+
+/// Runs ops from `StepOps::digest_of`.
+Replica take_digests(Backend& backend, const StepOps& ops, const std::vector<Op>& digest_ops);
+/// Of all the working weights of a rank that holds a shard.
+Digest digest_weights(Backend& backend, const StepOps& ops);
+
+struct Stored {
+  Replica whole;
+  Replica held;
+};
+
+/// Keeps what this rank holds of `values`, which are a part of the state from parameter `first`. The digests come from
+/// the host, so that a device that stores or digests wrongly fails its first check.
+Stored store_values(Backend& backend, const StepOps& ops, int64_t part, int64_t first, std::span<const float> values);
+
+}  // namespace lockstep

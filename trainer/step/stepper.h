@@ -1,0 +1,81 @@
+// Training as a workload. A run and every kind of triage use this same step, and differ only in the assignment.
+#pragma once
+
+#include "trainer/data/dataset.h"
+#include "trainer/step/partition.h"
+#include "trainer/step/reading.h"
+#include "trainer/workload/workload.h"
+
+namespace lockstep {
+
+/// Runs an op in the back end's place, to look at it on the way.
+using OpRunner = std::function<void(const Op&)>;
+
+/// State 0 of a model that starts from random weights.
+HostState initial_state(const Config& config);
+
+class Stepper final : public Workload {
+ public:
+  Stepper(const Config& config, Backend& backend, const Dataset& data, Sharding sharding = {});
+  /// Loses the state, unless nothing changes. With shards, every group that it is given must have one member for each.
+  void reshard(Sharding sharding);
+
+  int64_t microbatches() const override { return config_.train.microbatches; }
+  StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) override;
+  void commit(Group& group, StepRecord& record) override;
+  void restore(const HostState& state) override;
+  void copy_state(HostState& state) const override;
+  const Replica& replica() const override { return partition_->replica(); }
+  std::vector<Replica> digest_shards(int64_t shards) const override;
+  std::optional<std::string> self_test() override;
+  std::optional<StepRecord> second_opinion(int64_t step, std::optional<int> microbatch) const override;
+  Stepper* stepper() override { return this; }
+
+  /// What the guards measured in the last attempt that had them, for every microbatch in order.
+  const std::vector<Reading>& readings() const { return readings_; }
+  /// Computes one microbatch on this rank alone, and sums nothing. The step must have been announced.
+  Result compute_through(int64_t step, int microbatch, const OpRunner& runner);
+  /// The ops of a whole step that has only one microbatch and one rank, for taking a step apart. `prime` gives them
+  /// their inputs. Running them spoils the state, which must then be restored.
+  std::vector<Op> script() const;
+  void prime(int64_t step, int microbatch);
+
+  const StateScalars& scalars() const { return partition_->scalars; }
+  Partition& partition() { return *partition_; }
+  const Config& config() const { return config_; }
+  Backend& backend() const { return backend_; }
+  const StepOps& ops() const { return ops_; }
+  const std::vector<Op>& microbatch_ops() const { return microbatch_->ops(); }
+  const Layout& layout() const { return ops_.layout; }
+  const Tensor& weights() const { return ops_.inputs.weights; }
+
+ private:
+  struct Share;
+
+  Share work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options, Executor& sum);
+  /// Returns the digest of the tokens.
+  Digest feed(int64_t step, int microbatch, Contribution contribution);
+  /// With `overlap`, each bucket of the sum starts as soon as it is complete.
+  void compute(const std::function<bool(const Rider&)>& rides, Executor* overlap);
+  Result result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const;
+  Reading reading_of(int64_t step, int microbatch, const std::vector<Tally>& tallies) const;
+  bool checks_product(int64_t step, int microbatch, size_t check) const;
+  void reduce(Group& group, Executor& sum, RankRecord& record);
+  void allocate();
+  void run(const std::vector<Op>& ops) const;
+  double to_mean() const;
+
+  const Config& config_;
+  Backend& backend_;
+  const Dataset& data_;
+  StepOps ops_;
+  std::optional<Program> microbatch_;
+  std::unique_ptr<Partition> partition_;
+  /// Whether the last attempt's update is to be checked, if it is done in shards.
+  bool checks_shards_ = false;
+  std::vector<Reading> readings_;
+  /// Of the last sum, as this rank received it.
+  double grad_norm_ = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,194 @@
+#include "trainer/store/journal.h"
+
+#include "kernels/ops/ops.h"
+#include "trainer/store/audit.h"
+
+namespace lockstep {
+
+std::vector<StoredTensor> stored_tensors(const Layout& layout) {
+  std::vector<StoredTensor> tensors;
+  tensors.reserve(layout.parameters().size());
+  for (const Parameter& p : layout.parameters())
+    tensors.push_back({p.name(), p.is_matrix ? std::vector{p.rows, p.columns} : std::vector{p.columns}, p.offset});
+  return tensors;
+}
+
+Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console)
+    : plan_(plan), launch_(launch), console_(console) {
+  header_.numerics_version = kNumericsVersion;
+  header_.replay_class = launch.replay_class;
+  header_.drill = launch.drill;
+  header_.setup = launch.setup;
+  header_.recipe = to_json(recipe_of(plan.config));
+  header_.tensors = stored_tensors(Layout(plan.config.model));
+}
+
+Start Journal::open(HostState& state) { return plan_.ledger ? resume_run(state) : begin_run(state); }
+
+Start Journal::begin_run(HostState& state) {
+  Checkpoint first = plan_.first_state();
+  // What a drill has done to a state goes with it.
+  header_.drill = launch_.drill = launch_.drill || first.header.drill;
+  header_.lineage = first.header.lineage;
+  state = std::move(first.state);
+  const int64_t step = first.header.step;
+  const Digest digest = state.digest();
+
+  const RunFolder& folder = plan_.folder;
+  make_folder(folder.root());
+  plan_.lock.emplace(folder.lock());
+  if (folder.holds_run()) fail(Exit::failed, "{}: another job has just started this run", folder.root().string());
+  make_folder(folder.checkpoints());
+  folder.probe();
+  Origin origin{kNumericsVersion, step, digest, {}, header_.lineage};
+  for (const StoredTensor& tensor : header_.tensors) origin.tensors.push_back(tensor.name);
+  writer_.emplace(folder, ledger_.emplace(folder.ledger(), origin, launch_));
+  is_stale_ = true;
+  open_metrics();
+  return {step, digest, first_chain(step, digest), state.scalars, {}, step, step};
+}
+
+void Journal::reopen() {
+  const Ledger& ledger = read();
+  header_.lineage = ledger.origin().lineage;
+  header_.drill |= ledger.is_drill();
+  writer_.emplace(plan_.folder, ledger_.emplace(plan_.folder.ledger(), ledger));
+  open_metrics();
+}
+
+void Journal::open_metrics() { metrics_.emplace(plan_.folder.root(), read(), plan_.config.tokens_per_step()); }
+
+void Journal::append_step(const StepRecord& record) {
+  append(record);
+  metrics_->add_step(record);
+}
+
+void Journal::append_validation(int64_t step, double loss) {
+  append(Note{step, "validation", to_json(Value::map({{"loss", loss}}))});
+  metrics_->add_validation(step, loss);
+}
+
+void Journal::poll() {
+  plan_.lock->require_held();
+  writer_->poll();
+}
+
+Start Journal::resume_run(HostState& state) {
+  make_folder(plan_.folder.checkpoints());
+  plan_.folder.remove_temporaries();
+  plan_.folder.probe();
+  Start start = go_back(plan_.last_step(), state);
+  if (const int64_t torn = read().scan().torn_bytes; torn > 0)
+    console_.say("note: dropping {} that an interrupted write left on the ledger", counted(torn, "byte"));
+  console_.say("resuming {} from step {}; its ledger ends at step {}", plan_.folder.root().string(), start.step,
+               start.recorded_until);
+  reopen();
+  if (plan_.changes_class) {
+    console_.say("note: from step {} on, the run is in replay class '{}'", start.step + 1, launch_.replay_class);
+    // Steps of the old class cannot be redone to the same bits.
+    if (start.recorded_until > start.step) roll_back_to(start.step);
+    start.recorded_until = start.step;
+    start.verified = std::min(start.verified, start.step);
+  }
+  ledger_->append(launch_);
+  return start;
+}
+
+void Journal::take_over() {
+  plan_.lock.emplace(plan_.folder.lock());
+  is_stale_ = true;
+  reopen();
+}
+
+const Ledger& Journal::read() {
+  if (std::exchange(is_stale_, false)) plan_.ledger.emplace(plan_.folder.ledger()).require_whole();
+  return *plan_.ledger;
+}
+
+Start Journal::go_back(int64_t step, HostState& state) {
+  if (writer_) writer_->wait();
+  const Ledger& ledger = read();
+  Checkpoint checkpoint = newest_usable_state(step);
+  state = std::move(checkpoint.state);
+  const int64_t found = checkpoint.header.step;
+  const auto loss = found > ledger.origin().step ? std::optional(ledger.step(found).loss) : std::nullopt;
+  return {found, ledger.state_at(found), ledger.chain_at(found), state.scalars,
+          loss,  ledger.last_step(),     ledger.verified_step()};
+}
+
+RecordedStep Journal::recorded(int64_t step) const {
+  return {plan_.ledger->step(step), plan_.ledger->launch_of(step).seats};
+}
+
+Account Journal::account() {
+  const Ledger& ledger = read();
+  Account account{{}, ledger.unaudited(), ledger.verified_step()};
+  for (const Note& note : ledger.notes()) {
+    if (note.kind == "incident") account.incidents.push_back(note);
+  }
+  return account;
+}
+
+std::optional<int64_t> Journal::audit_start() {
+  writer_->wait();
+  const Ledger& ledger = read();
+  const int64_t budget_ends = std::max(ledger.origin().step, ledger.last_step() - plan_.config.guard.audit_steps);
+  int64_t floor = ledger.last_step();
+  while (floor > budget_ends && ledger.launch_of(floor).replay_class == launch_.replay_class) --floor;
+  return lockstep::audit_start(ledger.unaudited(), plan_.folder.checkpoint_steps(), floor);
+}
+
+/// Sets aside a checkpoint that is damaged or abandoned, so that the step can be written again.
+std::optional<Checkpoint> Journal::usable_checkpoint(int64_t step) const {
+  const RunFolder& folder = plan_.folder;
+  std::string problem = folder.checkpoint(step).string() + ": is from an abandoned branch";
+  try {
+    Checkpoint checkpoint = read_checkpoint(folder.checkpoint(step));
+    if (is_on_live_branch(folder, *plan_.ledger, step, checkpoint.header)) return checkpoint;
+  } catch (const Error& error) {
+    if (error.exit() != Exit::damaged) throw;
+    problem = fmt::format("damaged checkpoint {}", error.what());
+  }
+  console_.say("warning: {}; moved it to {}, and trying the one before", problem, folder.supersede(step).string());
+  return std::nullopt;
+}
+
+Checkpoint Journal::newest_usable_state(int64_t last) const {
+  const Ledger& ledger = *plan_.ledger;
+  const std::vector<int64_t> steps = plan_.folder.checkpoint_steps();
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (*step > last && *step <= ledger.last_step()) continue;
+    if (auto checkpoint = usable_checkpoint(*step)) return std::move(*checkpoint);
+  }
+  Checkpoint first = plan_.first_state();
+  if (first.state.digest() != ledger.origin().state) {
+    fail(Exit::damaged, "{}: has no usable checkpoint, and its first state cannot be made again",
+         plan_.folder.root().string());
+  }
+  return first;
+}
+
+void Journal::roll_back_to(int64_t step) {
+  writer_->wait();
+  roll_back(plan_.folder, *ledger_, step);
+  metrics_->cut_after(step);
+  is_stale_ = true;
+}
+
+void Journal::save(const Moment& moment, const Device& replica, const Retention& retention,
+                   std::optional<Parts> parts) {
+  writer_->stage().parts = std::move(parts);
+  CheckpointHeader& header = writer_->stage().header = header_;
+  header.step = moment.step;
+  header.state = moment.state;
+  header.chain = moment.chain;
+  header.replica = replica.name;
+  writer_->start(retention);
+}
+
+void Journal::finish() {
+  ledger_->sync();
+  writer_->wait();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,119 @@
+// The writer's side of a run: it opens or starts the ledger, finds the state to go on from, and stores what happens.
+#pragma once
+
+#include "checkpoint/run/background_writer.h"
+#include "checkpoint/run/metrics.h"
+#include "kernels/support/console.h"
+#include "trainer/launch/plan.h"
+
+namespace lockstep {
+
+/// Where the loop takes up a run.
+struct Start {
+  int64_t step = 0;
+  Digest state = 0;
+  Digest chain = 0;
+  StateScalars scalars;
+  /// Of `step`, if the ledger has it.
+  std::optional<double> loss;
+  /// The ledger already holds the steps up to this one. They are redone and compared, and not written again.
+  int64_t recorded_until = 0;
+  int64_t verified = 0;
+};
+
+/// A state's place in the run.
+struct Moment {
+  int64_t step = 0;
+  Digest state = 0;
+  Digest chain = 0;
+};
+
+std::vector<StoredTensor> stored_tensors(const Layout& layout);
+
+/// A step that the ledger holds, with the seats of the launch that computed it.
+struct RecordedStep {
+  StepRecord record;
+  std::vector<Seat> seats;
+};
+
+/// What the ledger says of the whole run.
+struct Account {
+  std::vector<Note> incidents;
+  std::vector<StepRange> unaudited;
+  int64_t verified = 0;
+};
+
+template <class Archive>
+void fields(Archive& archive, Start& s) {
+  archive(s.step, s.state, s.chain, s.scalars, s.loss, s.recorded_until, s.verified);
+}
+template <class Archive>
+void fields(Archive& archive, RecordedStep& r) {
+  archive(r.record, r.seats);
+}
+template <class Archive>
+void fields(Archive& archive, Account& a) {
+  archive(a.incidents, a.unaudited, a.verified);
+}
+
+class Journal {
+ public:
+  Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console);
+
+  /// One of these comes first. `open` starts or resumes the run, and fills `state`. `take_over` goes on where another
+  /// member of this launch has closed its journal.
+  Start open(HostState& state);
+  void take_over();
+
+  /// Fills `state` from the newest checkpoint that is not after `step`.
+  Start go_back(int64_t step, HostState& state);
+  /// A step up to the `recorded_until` of the latest start.
+  RecordedStep recorded(int64_t step) const;
+  /// Both read the ledger afresh if need be. `audit_start` keeps to guard.audit_steps and to this replay class.
+  Account account();
+  std::optional<int64_t> audit_start();
+
+  template <class Record>
+  void append(const Record& record) {
+    ledger_->append(record);
+    is_stale_ = true;
+  }
+  /// These two go to the metrics as well.
+  void append_step(const StepRecord& record);
+  void append_validation(int64_t step, double loss);
+  void append_discarded(const StepRecord& record) { ledger_->append_discarded(record); }
+  /// Abandons the steps after `step`.
+  void roll_back_to(int64_t step);
+
+  bool has_checkpoint(int64_t step) const { return std::filesystem::exists(plan_.folder.checkpoint(step)); }
+  /// Waits for the write in flight, and returns the state to fill for `save`.
+  HostState& stage() { return writer_->stage().state; }
+  void save(const Moment& moment, const Device& replica, const Retention& retention, std::optional<Parts> parts = {});
+  bool is_idle_within(std::chrono::duration<double> patience) const { return writer_->is_idle_within(patience); }
+  /// These throw what went wrong in the background. `finish` waits until the ledger too is on disk.
+  void poll();
+  void wait() { writer_->wait(); }
+  void finish();
+
+ private:
+  const Ledger& read();
+  Start begin_run(HostState& state);
+  Start resume_run(HostState& state);
+  void reopen();
+  void open_metrics();
+  std::optional<Checkpoint> usable_checkpoint(int64_t step) const;
+  Checkpoint newest_usable_state(int64_t last) const;
+
+  RunPlan& plan_;
+  LaunchRecord launch_;
+  const Console& console_;
+  /// All of a checkpoint's header that is the same for every step.
+  CheckpointHeader header_;
+  /// The plan's reader lacks some of what has been written.
+  bool is_stale_ = false;
+  std::optional<LedgerWriter> ledger_;
+  std::optional<Metrics> metrics_;
+  std::optional<BackgroundWriter> writer_;
+};
+
+}  // namespace lockstep

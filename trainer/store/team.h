@@ -1,0 +1,58 @@
+// The ranks that train together, and the one among them that writes. Members can leave, the writer too.
+#pragma once
+
+#include "trainer/step/stepper.h"
+#include "trainer/store/journal.h"
+
+namespace lockstep {
+
+Sharding sharding_of(const Config& config, const Group& group);
+
+/// Every member makes the same calls, accessors apart.
+class Team {
+ public:
+  Team(std::unique_ptr<Group> group, RunPlan& plan, const LaunchRecord& launch);
+
+  /// False on a rank that has been evicted, which then makes no more calls.
+  bool has_self() const { return group_ != nullptr; }
+  bool is_writer() const { return journal_.has_value(); }
+  Group& group() const { return *group_; }
+  const Console& console() const { return console_; }
+  int writer_index() const { return group_->index_of(writer_); }
+  /// For each member, whether the run's folder is the one that it finds under that name.
+  const std::vector<bool>& sees_folder();
+
+  /// Has the writer do `work`. If it fails, all stop.
+  void write(const std::function<void(Journal&)>& work);
+  /// What the writer's `question` returns.
+  template <class Question>
+  auto ask(const Question& question) {
+    std::invoke_result_t<Question, Journal&> answer{};
+    write([&](Journal& journal) { answer = question(journal); });
+    return group_->share(answer, group_->index_of(writer_));
+  }
+
+  /// Gives every replica the state that the writer's `read` fills.
+  Start load(Stepper& stepper, const std::function<Start(Journal&, HostState&)>& read);
+  /// Gives the ranks that are not among `holders` a copy of `state` from one that is. False if no copy has that digest.
+  bool mend(Stepper& stepper, const std::vector<int>& holders, Digest state);
+
+  /// Goes on without `ranks`. False, with nothing changed, if the writer is one and no other member sees its folder.
+  bool evict(const std::vector<int>& ranks);
+
+ private:
+  void tolerating_alarms(const std::function<void()>& work) const;
+  bool hand_over(const std::vector<int>& leaving);
+
+  std::unique_ptr<Group> group_;
+  RunPlan& plan_;
+  const LaunchRecord& launch_;
+  /// A rank.
+  int writer_;
+  Console console_;
+  std::optional<Journal> journal_;
+  bool is_open_ = false;
+  std::vector<bool> sees_folder_;
+};
+
+}  // namespace lockstep

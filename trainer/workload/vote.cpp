@@ -1,0 +1,21 @@
+#include "trainer/workload/vote.h"
+
+#include <map>
+#include <set>
+
+namespace lockstep {
+
+std::optional<Digest> majority(const std::vector<Ballot>& ballots) {
+  std::map<Digest, std::set<int>> holders;
+  for (const Ballot& ballot : ballots) holders[ballot.value].insert(ballot.voter);
+  std::optional<Digest> winner;
+  size_t most = 1;
+  for (const auto& [value, voters] : holders) {
+    if (voters.size() == most) winner.reset();
+    if (voters.size() > most) winner = value;
+    most = std::max(most, voters.size());
+  }
+  return winner;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,75 @@
+// All that healing, replay and the searches know of the work that they check. Training is one workload.
+#pragma once
+
+#include "checkpoint/ledger/records.h"
+#include "checkpoint/state/state.h"
+#include "kernels/collectives/group.h"
+
+namespace lockstep {
+
+class Stepper;
+
+struct Task {
+  int microbatch = 0;
+  int rank = 0;
+  /// Otherwise it is computed only to be compared.
+  bool summed = true;
+};
+
+/// Sums every microbatch once, or none.
+using Assignment = std::vector<Task>;
+
+/// Deals the microbatches round the seats, beginning at seat `shift`.
+inline Assignment deal(int64_t microbatches, const std::vector<Seat>& seats, int64_t shift = 0) {
+  Assignment assignment;
+  for (int m = 0; m < microbatches; ++m) assignment.push_back({m, seats[(m + shift) % std::ssize(seats)].rank});
+  return assignment;
+}
+
+/// Which instruments an attempt runs.
+struct AttemptOptions {
+  /// The approximate guards that the config asks for, on the microbatches that are summed.
+  bool guards = false;
+  bool op_digests = false;
+  /// With shards: every rank gets and checks the whole sum, and each shard's update is done twice.
+  bool shards = false;
+};
+
+/// One rank's replica of a state, and the step that advances it. Every member of a group calls what takes one.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  /// Of a step.
+  virtual int64_t microbatches() const = 0;
+  /// Computes and, if the assignment says so, sums. Leaves the state alone. Every member gets the same record.
+  virtual StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) = 0;
+  /// Applies the last sum, or skips the step if it is out of range, and adds the new replicas to `record`.
+  virtual void commit(Group& group, StepRecord& record) = 0;
+
+  virtual void restore(const HostState& state) = 0;
+  /// Of a shard, only what decides a microbatch: the scalars, and the working weights as the master weights.
+  virtual void copy_state(HostState& state) const = 0;
+  /// The digests that this rank's state should have.
+  virtual const Replica& replica() const = 0;
+  /// What this rank holds of each of so many shards.
+  virtual std::vector<Replica> digest_shards(int64_t shards) const = 0;
+
+  /// Where this rank's device fails a test with known answers, if it does.
+  virtual std::optional<std::string> self_test() = 0;
+  /// Does one microbatch, or else the whole step with its update, from the present state with other kernels. A fault
+  /// that depends on position or value passes the self-test, and is unlikely to strike other code alike. Nothing, if
+  /// there are no other kernels.
+  virtual std::optional<StepRecord> second_opinion(int64_t step, std::optional<int> microbatch) const = 0;
+  /// For taking a step apart op by op, if it can be. Only the diagnosis asks.
+  virtual Stepper* stepper() { return nullptr; }
+};
+
+/// A whole step with no guards, for those who only want the next state. It is committed whatever its checks would say.
+inline StepRecord take_plain_step(Workload& workload, Group& group, int64_t step) {
+  StepRecord record = workload.attempt(group, step, deal(workload.microbatches(), group.seats()));
+  workload.commit(group, record);
+  return record;
+}
+
+}  // namespace lockstep

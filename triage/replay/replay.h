@@ -1,0 +1,42 @@
+// Replays stretches of a run against its ledger, on one team of devices.
+#pragma once
+
+#include "triage/evidence/tie_break.h"
+#include "triage/replay/stretches.h"
+#include "triage/run/session.h"
+
+namespace lockstep {
+
+struct Evidence {
+  Stretch stretch;
+  /// The budget ran out in it.
+  bool is_cut_short = false;
+  /// A member that would have had to decide alone proved unreliable.
+  bool discredited = false;
+  std::vector<Finding> findings;
+  std::vector<StepRange> replayed;
+  /// Those of them that were replayed for every rank.
+  std::vector<StepRange> whole;
+  /// Steps at which the record is not what the replay leads to. Some finding must account for them.
+  std::vector<int64_t> departures;
+  /// The steps whose update was judged too.
+  std::vector<StepRange> updates;
+  std::vector<SelfChecked> self_checked;
+  std::vector<Anomaly> anomalies;
+  std::vector<std::string> doubts;
+  /// Recorded microbatches that were computed again.
+  int64_t compared = 0;
+};
+
+template <class Archive>
+void fields(Archive& archive, Evidence& e) {
+  archive(e.stretch, e.is_cut_short, e.discredited, e.findings, e.replayed, e.whole, e.departures, e.updates,
+          e.self_checked, e.anomalies, e.doubts, e.compared);
+}
+
+/// Every member of `team` calls it. One of them returns the evidence of each stretch that was begun, and the rest
+/// return none. A member that turns out to be faulty leaves the team. `on_step` is told of each step that is begun.
+std::vector<Evidence> replay(Session& session, std::unique_ptr<Group> team, const std::vector<Stretch>& stretches,
+                             const std::function<void(int64_t step)>& on_step);
+
+}  // namespace lockstep

@@ -1,0 +1,55 @@
+// What is known of a finding beyond its device and step: the op, the bits, how often it comes, and what it did.
+#pragma once
+
+#include "triage/evidence/odds.h"
+#include "triage/report/difference.h"
+
+namespace lockstep {
+
+/// One run of a step's ops up to `address`, in the search for the first that is wrong.
+struct Look {
+  int64_t position = 0;
+  std::string address;
+  int64_t tries = 0;
+  bool was_wrong = false;
+};
+
+/// How far a faulty run's weights are from the fault-free ones after a step.
+struct Drift {
+  int64_t step = 0;
+  /// The norm of the difference, over that of the weights.
+  double distance = 0;
+  /// The share of weights with other bits.
+  double changed = 0;
+  /// From the run's own checkpoint, with all its faults. Otherwise from replaying this one fault alone.
+  bool from_checkpoint = false;
+};
+
+struct Diagnosis {
+  /// What placed the fault: "recurrence", "op digests", "tensor digests", "state digests" or "check". Or empty.
+  std::string located_by;
+  /// If no one op is known: those that best explain which gradients differ.
+  std::vector<std::string> candidates;
+  std::optional<Difference> difference;
+  std::vector<Look> looks;
+  /// "steady", "intermittent" or "one-time". Empty if there is too little to tell.
+  std::string recurrence;
+  /// Of its microbatches if the site is compute, and otherwise of its steps.
+  std::optional<Rate> rate;
+  std::vector<Drift> drift;
+};
+
+template <class Archive>
+void fields(Archive& archive, Look& l) {
+  archive(l.position, l.address, l.tries, l.was_wrong);
+}
+template <class Archive>
+void fields(Archive& archive, Drift& d) {
+  archive(d.step, d.distance, d.changed, d.from_checkpoint);
+}
+template <class Archive>
+void fields(Archive& archive, Diagnosis& d) {
+  archive(d.located_by, d.candidates, d.difference, d.looks, d.recurrence, d.rate, d.drift);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,210 @@
+#include "triage/report/report.h"
+
+#include <algorithm>
+#include <array>
+
+namespace lockstep {
+namespace {
+
+std::string percent(double share) { return fmt::format("{:.3g}%", 100 * share); }
+
+std::string describe(const Diagnosis& diagnosis, const Finding& finding, double confidence) {
+  std::string text;
+  if (diagnosis.difference) text += report_line("bits", describe(*diagnosis.difference));
+  if (const auto& ops = diagnosis.candidates; !ops.empty()) {
+    text += report_line("likely op",
+                        ops.size() <= 3 ? join(ops, " or ")
+                                        : fmt::format("one of {}, from {} to {}", ops.size(), ops.front(), ops.back()));
+  }
+  if (!diagnosis.located_by.empty() && diagnosis.located_by != "check")
+    text += report_line("located by", diagnosis.located_by == "recurrence" ? "making the fault recur"
+                                                                           : "the ledger's " + diagnosis.located_by);
+  if (const auto& rate = diagnosis.rate) {
+    text += report_line("how often",
+                        fmt::format("{}{} of {} since it began; {} to {}, with {} confidence",
+                                    diagnosis.recurrence.empty() ? "" : diagnosis.recurrence + ": ", rate->wrong,
+                                    finding.site == Site::compute ? counted(rate->tried, "microbatch", "microbatches")
+                                                                  : counted(rate->tried, "step"),
+                                    percent(rate->low), percent(rate->high), percent(confidence)));
+  }
+  return text;
+}
+
+Value to_value(const Finding& finding, const Diagnosis& d) {
+  const auto drift = [](const Drift& p) {
+    return Value::map(
+        {{"step", p.step}, {"distance", p.distance}, {"changed", p.changed}, {"from_checkpoint", p.from_checkpoint}});
+  };
+  Value value = to_value(finding);
+  value.set("element", d.difference ? Value(d.difference->elements.front().index) : Value());
+  value.set("bit", d.difference ? Value(d.difference->bit()) : Value());
+  value.set("difference", d.difference ? to_value(*d.difference) : Value());
+  value.set("located_by", null_if_empty(d.located_by));
+  value.set("candidates", Value::list_of(d.candidates));
+  value.set("recurrence", null_if_empty(d.recurrence));
+  value.set("rate", !d.rate ? Value()
+                            : Value::map({{"value", d.rate->value()},
+                                          {"low", d.rate->low},
+                                          {"high", d.rate->high},
+                                          {"wrong", d.rate->wrong},
+                                          {"tried", d.rate->tried},
+                                          {"of", finding.site == Site::compute ? "microbatches" : "steps"}}));
+  value.set("drift", Value::list_of(d.drift, drift));
+  return value;
+}
+
+std::string headline(const Report& report) {
+  switch (report.verdict) {
+    case Verdict::clean:
+      return fmt::format("CLEAN  {}{} replayed to the same bits\n",
+                         report.rank ? fmt::format("rank {}'s share of ", *report.rank) : "", describe(report.steps));
+    case Verdict::reproducible:
+      return fmt::format("REPRODUCIBLE  step {}, microbatch {} is out of range wherever it is computed\n",
+                         report.anomaly->step, report.anomaly->microbatch) +
+             report_line("began from", report.anomaly->from_verified_state
+                                           ? "a verified state, so the cause is the model, the data or the software"
+                                           : "a state that is not verified: an earlier fault may have led to it");
+    case Verdict::inconclusive: return "INCONCLUSIVE  the evidence neither convicts nor clears\n";
+    case Verdict::incomparable: return "INCOMPARABLE  the run cannot be replayed here as it was computed\n";
+    case Verdict::damaged: return "DAMAGED  a stored file fails its checks, so nothing was blamed\n";
+    case Verdict::hardware: break;
+  }
+  std::string text;
+  for (size_t i = 0; i < report.findings.size(); ++i)
+    text += describe(report.findings[i]) + describe(report.diagnoses.at(i), report.findings[i], report.confidence);
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> next_commands(const Report& report) {
+  std::vector<std::string> commands;
+  const std::string run = shell_word(report.run);
+  if (report.verdict == Verdict::damaged) return {"lockstep inspect " + run};
+  if (report.train_arguments.empty()) return commands;
+  if (report.anomaly && report.verdict == Verdict::reproducible && !report.anomaly->from_verified_state) {
+    commands.push_back(fmt::format("lockstep triage {} --steps :{}    (on other devices)", run, report.anomaly->step));
+  }
+  if (report.verdict != Verdict::hardware) return commands;
+  const auto first = std::ranges::find(report.findings, false, &Finding::in_replay);
+  // Rewinding to a later fault would keep an earlier one.
+  if (!report.unseen_before.empty()) return {fmt::format("lockstep triage {} --steps :{}", run, first->step)};
+  if (first != report.findings.end()) commands.push_back(fmt::format("lockstep rewind {} {}", run, first->step - 1));
+  commands.push_back(train_command(report.train_arguments, report.run, report.findings));
+  return commands;
+}
+
+std::string_view name_of(Verdict verdict) {
+  static constexpr std::array kNames = {"clean", "hardware", "reproducible", "inconclusive", "incomparable", "damaged"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+Exit exit_for(Verdict verdict) {
+  static constexpr std::array kExits = {Exit::done,         Exit::hardware,     Exit::reproducible,
+                                        Exit::inconclusive, Exit::inconclusive, Exit::damaged};
+  return kExits.at(static_cast<size_t>(verdict));
+}
+
+Value to_value(const std::vector<StepRange>& ranges) {
+  return Value::list_of(ranges, [](const StepRange& range) { return Value::list({range.first, range.last}); });
+}
+
+Value to_value(const Report& report) {
+  const auto self_checked = [](const SelfChecked& s) {
+    return Value::map({{"device", s.device}, {"steps", to_value(s.steps)}, {"microbatches", s.microbatches}});
+  };
+  Value findings = Value::list();
+  for (size_t i = 0; i < report.findings.size(); ++i)
+    findings.push(to_value(report.findings[i], report.diagnoses.at(i)));
+  const auto& written = report.reproducer;
+  Value anomaly;
+  if (const auto& a = report.anomaly) {
+    anomaly =
+        Value::map({{"step", a->step}, {"microbatch", a->microbatch}, {"from_verified_state", a->from_verified_state}});
+  }
+  return Value::map(
+      {{"verdict", name_of(report.verdict)},
+       {"findings", findings},
+       {"steps", to_value(report.steps)},
+       {"unchecked", to_value(report.unchecked)},
+       {"unseen_before", to_value(report.unseen_before)},
+       {"self_checked", Value::list_of(report.self_checked, self_checked)},
+       {"last_good_checkpoint", report.last_good_checkpoint},
+       {"taken_on_trust", to_value(report.taken_on_trust)},
+       {"rounds", report.rounds},
+       {"repeats", report.repeats},
+       {"confidence", report.confidence},
+       {"ruled_out", report.ruled_out},
+       {"reproducer",
+        written ? Value::map({{"path", written->path}, {"synthetic", written->synthetic}, {"device", written->device}})
+                : Value()},
+       {"notes", Value::list_of(report.notes)},
+       {"rank", report.rank},
+       {"anomaly", anomaly},
+       {"reasons", Value::list_of(report.reasons)},
+       {"drill", report.drill}});
+}
+
+std::string describe_verdict(const Report& report) {
+  std::string text = headline(report);
+  for (const std::string& reason : report.reasons)
+    text += report_line(report.verdict == Verdict::hardware ? "also" : "why", reason);
+  if (!report.steps.empty()) {
+    text += report_line(
+        "checked", describe(report.steps) + (report.rounds ? ", live, in " + counted(*report.rounds, "round") +
+                                                                 " and " + counted(report.repeats.value_or(0), "repeat")
+                                                           : ""));
+  }
+  if (report.ruled_out) {
+    text += report_line(
+        "ruled out",
+        fmt::format("a fault in {} or more of the microbatches of any {}device here, with {} confidence",
+                    percent(*report.ruled_out), report.findings.empty() ? "" : "other ", percent(report.confidence)));
+  }
+  if (!report.taken_on_trust.empty() && report.unseen_before.empty())
+    text += report_line("on trust", describe(report.taken_on_trust) + ", which led to the first checkpoint used");
+  if (!report.unchecked.empty()) text += report_line("not checked", describe(report.unchecked));
+  if (!report.unseen_before.empty())
+    text += report_line("caution", "the fault may have begun earlier, in " + describe(report.unseen_before));
+  if (std::ranges::any_of(report.findings, &Finding::lone_witness)) {
+    text += report_line("caution", "this rests on one witness; repeat it on a second machine before you pull hardware");
+  }
+  for (const SelfChecked& own : report.self_checked) {
+    text +=
+        report_line("self-checked", fmt::format("{} of {}, which a steady fault there would pass",
+                                                counted(own.microbatches, "microbatch", "microbatches"), own.device));
+  }
+  if (report.last_good_checkpoint)
+    text += report_line("last good", fmt::format("checkpoint {}", *report.last_good_checkpoint));
+  if (const auto& written = report.reproducer) {
+    text += report_line("reproducer",
+                        written->path + (written->synthetic ? ", on seeded inputs that hold nothing of the run's"
+                                                            : ", which HOLDS THE RUN'S OWN weights or activations"));
+  }
+  for (const std::string& note : report.notes) text += report_line("note", note);
+  return text + (report.drill ? drill_line() : "");
+}
+
+std::string describe(const Report& report) {
+  std::string text = describe_verdict(report);
+  std::string_view label = "next";
+  for (const std::string& command : next_commands(report)) text += report_line(std::exchange(label, ""), command);
+  return text;
+}
+
+std::string train_command(const std::vector<std::string>& arguments, const std::string& run,
+                          const std::vector<Finding>& findings) {
+  std::string command = "lockstep train";
+  for (const std::string& argument : arguments) command += " " + shell_word(argument);
+  command += " --out " + shell_word(run);
+  for (const Finding& finding : findings) {
+    if (finding.seat) command += " --exclude " + shell_word(finding.seat->device.name);
+  }
+  return command;
+}
+
+std::string drill_line() {
+  return report_line("drill", "faults were injected on purpose; drain no hardware on this word");
+}
+
+}  // namespace lockstep

@@ -1,0 +1,123 @@
+// What a triage found, and how it is told: the answer, then the evidence, then the next command.
+#pragma once
+
+#include "kernels/support/error.h"
+#include "kernels/support/text.h"
+#include "trainer/workload/finding.h"
+#include "triage/evidence/search.h"
+#include "triage/report/diagnosis.h"
+
+namespace lockstep {
+
+enum class Verdict { clean, hardware, reproducible, inconclusive, incomparable, damaged };
+std::string_view name_of(Verdict verdict);
+Exit exit_for(Verdict verdict);
+
+/// Work that only the device which recorded it has rechecked.
+struct SelfChecked {
+  std::string device;
+  std::vector<StepRange> steps;
+  int64_t microbatches = 0;
+};
+
+/// A step that is out of range wherever it is computed.
+struct Anomaly {
+  int64_t step = 0;
+  int64_t microbatch = 0;
+  /// Whether two devices agree on every step before it.
+  bool from_verified_state = false;
+};
+
+/// How much of a culprit's work was compared, from its first fault on.
+struct Exposure {
+  Device device;
+  int64_t microbatches = 0;
+  int64_t steps = 0;
+};
+
+struct WrittenReproducer {
+  std::string path;
+  bool synthetic = false;
+  std::string device;
+};
+
+struct Report {
+  Verdict verdict = Verdict::inconclusive;
+  /// One for each culprit, and a diagnosis for each of those.
+  std::vector<Finding> findings;
+  std::vector<Diagnosis> diagnoses;
+  /// Every wrong result.
+  std::vector<Finding> mismatches;
+  std::vector<Exposure> exposures;
+  double confidence = 0.99;
+  /// The steps that were replayed for every rank.
+  std::vector<StepRange> whole;
+  /// The steps before the first of those that nothing has verified. Hashes show only that a checkpoint is unchanged.
+  std::vector<StepRange> taken_on_trust;
+  /// Replayed; and asked for, but not replayed.
+  std::vector<StepRange> steps;
+  std::vector<StepRange> unchecked;
+  /// The steps before the first finding that were not replayed whole. A fault may have begun there.
+  std::vector<StepRange> unseen_before;
+  std::vector<SelfChecked> self_checked;
+  std::optional<int64_t> last_good_checkpoint;
+  /// Of a live search.
+  std::optional<int64_t> rounds;
+  std::optional<int64_t> repeats;
+  /// The least share of spoiled microbatches that a cleared device is known not to reach.
+  std::optional<double> ruled_out;
+  std::vector<Probed> tree;
+  std::vector<std::string> probed_devices;
+  std::optional<WrittenReproducer> reproducer;
+  /// What the reader should know, and does not bear on the verdict.
+  std::vector<std::string> notes;
+  std::optional<Anomaly> anomaly;
+  /// What stayed open or stood in the way, and what would settle it.
+  std::vector<std::string> reasons;
+  /// Only this rank's share of some steps was replayed.
+  std::optional<int64_t> rank;
+  bool drill = false;
+
+  // For the next commands.
+  std::string run;
+  std::vector<std::string> train_arguments;
+};
+
+template <class Archive>
+void fields(Archive& archive, SelfChecked& s) {
+  archive(s.device, s.steps, s.microbatches);
+}
+template <class Archive>
+void fields(Archive& archive, Anomaly& a) {
+  archive(a.step, a.microbatch, a.from_verified_state);
+}
+template <class Archive>
+void fields(Archive& archive, Exposure& e) {
+  archive(e.device, e.microbatches, e.steps);
+}
+template <class Archive>
+void fields(Archive& archive, WrittenReproducer& w) {
+  archive(w.path, w.synthetic, w.device);
+}
+template <class Archive>
+void fields(Archive& archive, Report& r) {
+  archive(r.diagnoses, r.mismatches, r.exposures, r.confidence, r.whole, r.taken_on_trust, r.repeats, r.ruled_out,
+          r.tree, r.probed_devices, r.reproducer, r.notes);
+  archive(r.verdict, r.findings, r.steps, r.unchecked, r.unseen_before, r.self_checked, r.last_good_checkpoint,
+          r.rounds, r.anomaly, r.reasons, r.rank, r.drill, r.run, r.train_arguments);
+}
+
+Value to_value(const std::vector<StepRange>& ranges);
+Value to_value(const Report& report);
+std::string describe(const Report& report);
+/// The same in parts: the answer with its evidence, and what to type next.
+std::string describe_verdict(const Report& report);
+std::vector<std::string> next_commands(const Report& report);
+
+/// The command that goes on with `run`, without the devices of `findings`.
+std::string train_command(const std::vector<std::string>& arguments, const std::string& run,
+                          const std::vector<Finding>& findings);
+/// Says that faults were injected.
+std::string drill_line();
+
+}  // namespace lockstep

@@ -1,0 +1,167 @@
+#include "triage/run/inspect.h"
+
+#include <algorithm>
+
+#include "checkpoint/run/folder.h"
+#include "trainer/config/config.h"
+#include "triage/report/stragglers.h"
+
+namespace lockstep {
+namespace {
+
+/// Runs `check`, and notes the damage that it finds.
+void noting_damage(Inspection& inspection, const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const Error& error) {
+    if (error.exit() != Exit::damaged) throw;
+    inspection.problems.emplace_back(error.what());
+  }
+}
+
+Value stored_json(const std::string& json, Value::Kind kind, const char* what, const Path& source) {
+  Value value = parse_json(json, source.string());
+  if (value.kind() != kind) fail(Exit::damaged, "{}: {} is malformed", source.string(), what);
+  return value;
+}
+
+void add_recipe(Value& facts, const std::string& setup, const std::string& lineage, const Path& source) {
+  const Config config = from_setup(setup, source);
+  facts.set("parameters", Layout(config.model).size());
+  facts.set("lineage", stored_json(lineage, Value::Kind::list, "its lineage", source));
+  facts.set("recipe", recipe_of(config));
+}
+
+void inspect_checkpoint(const Path& path, Inspection& inspection) {
+  const CheckpointHeader header = verify_checkpoint(path);
+  inspection.checkpoints = {header.step};
+  inspection.facts = Value::map({{"step", header.step},
+                                 {"state", hex(header.state)},
+                                 {"replay_class", header.replay_class},
+                                 {"replica", header.replica},
+                                 {"drill", header.drill}});
+  add_recipe(inspection.facts, header.setup, header.lineage, path);
+}
+
+Value describe_launch(const LaunchRecord& launch) {
+  return Value::map(
+      {{"unix_time", launch.unix_time},
+       {"version", launch.version},
+       {"backend", launch.backend},
+       {"nccl", parse_json(launch.setup, "a launch's setup")["nccl"]},
+       {"drill", launch.drill},
+       {"devices", Value::list_of(launch.seats, [](const Seat& seat) { return Value(seat.device.name); })}});
+}
+
+Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
+  Value incidents = Value::list();
+  Value anomalies = Value::list();
+  for (const Note& note : ledger.notes()) {
+    if (note.kind == "incident")
+      incidents.push(stored_json(note.json, Value::Kind::map, "an incident", folder.ledger()));
+    if (note.kind != "anomaly") continue;
+    Value anomaly = stored_json(note.json, Value::Kind::map, "an anomaly", folder.ledger());
+    anomaly.set("step", note.step);
+    anomalies.push(anomaly);
+  }
+  Value facts = Value::map(
+      {{"first_step", ledger.origin().step},
+       {"step", ledger.last_step()},
+       {"state", hex(ledger.state_at(ledger.last_step()))},
+       {"verified", ledger.verified_step()},
+       {"unaudited", to_value(ledger.unaudited())},
+       {"replay_class", ledger.launches().back().replay_class},
+       {"drill", ledger.is_drill()},
+       {"ledger_bytes", ledger.scan().end.offset},
+       {"torn_bytes", ledger.scan().torn_bytes},
+       {"rollbacks", ledger.branches()},
+       {"launches", Value::list_of(ledger.launches(), describe_launch)},
+       {"incidents", incidents},
+       {"anomalies", anomalies},
+       {"stragglers", Value::list_of(find_stragglers(ledger), [](const Finding& f) { return to_value(f); })}});
+  add_recipe(facts, ledger.launches().back().setup, ledger.origin().lineage, folder.ledger());
+  return facts;
+}
+
+void inspect_run(const Path& root, Inspection& inspection) {
+  const RunFolder folder(root);
+  // Listed first: a run that is still training records a step before it writes its checkpoint.
+  const std::vector<int64_t> steps = folder.checkpoint_steps();
+  std::optional<Ledger> ledger;
+  noting_damage(inspection, [&] {
+    inspection.facts = ledger_facts(folder, ledger.emplace(RunFolder::existing(root).ledger()));
+    ledger->require_whole();
+  });
+  for (const int64_t step : steps) {
+    noting_damage(inspection, [&] {
+      const CheckpointHeader header = verify_checkpoint(folder.checkpoint(step));
+      if (!ledger || ledger->damage() || is_on_live_branch(folder, *ledger, step, header))
+        inspection.checkpoints.push_back(step);
+    });
+  }
+}
+
+std::string shown(const Value& value) { return value.kind() == Value::Kind::text ? value.text() : to_json(value); }
+
+}  // namespace
+
+Inspection inspect(const Path& target) {
+  Inspection inspection;
+  if (std::filesystem::is_regular_file(target)) {
+    noting_damage(inspection, [&] { inspect_checkpoint(target, inspection); });
+  } else {
+    inspect_run(target, inspection);
+  }
+  return inspection;
+}
+
+Value to_value(const Inspection& inspection) {
+  Value value = Value::map({{"verdict", name_of(inspection.verdict())},
+                            {"checkpoints", Value::list_of(inspection.checkpoints)},
+                            {"problems", Value::list_of(inspection.problems)}});
+  merge(value, inspection.facts);
+  return value;
+}
+
+std::string describe(const Inspection& inspection) {
+  std::string text =
+      inspection.problems.empty() ? "CLEAN  every hash holds; only triage checks the computing\n" : "DAMAGED\n";
+  for (const std::string& problem : inspection.problems) text += report_line("problem", problem);
+  std::vector<std::string> steps;
+  for (const int64_t step : inspection.checkpoints) steps.push_back(std::to_string(step));
+  text += report_line("checkpoints", steps.empty() ? "none" : join(steps, ", "));
+  for (const auto& [key, fact] : inspection.facts.members()) {
+    std::string label = key;
+    std::ranges::replace(label, '_', ' ');
+    if (fact.kind() == Value::Kind::list || fact.kind() == Value::Kind::map) continue;
+    text +=
+        report_line(label, key == "verified" ? fmt::format("up to step {}, by two devices", shown(fact)) : shown(fact));
+  }
+  const auto each = [&](std::string_view key) { return items_or_none(inspection.facts[key]); };
+  for (const Value& launch : each("launches")) {
+    const std::string nccl = launch["nccl"].is_null() ? "" : ", NCCL " + shown(launch["nccl"]["version"]);
+    text += report_line("launch", fmt::format("{}, {}{}", counted(std::ssize(launch["devices"].items()), "device"),
+                                              shown(launch["backend"]), nccl));
+  }
+  for (const Value& incident : each("incidents")) {
+    text += report_line("incident",
+                        fmt::format("step {}, {}: {}", shown(incident["step"]),
+                                    incident["device"].is_null() ? "no single device" : shown(incident["device"]),
+                                    shown(incident["evidence"])));
+  }
+  for (const Value& slow : each("stragglers"))
+    text += report_line("slow", shown(slow["device"]) + ": " + shown(slow["evidence"]));
+  for (const Value& range : each("unaudited"))
+    text += report_line("unaudited", describe({StepRange{range.items()[0].integer(), range.items()[1].integer()}}));
+  if (const auto anomalies = each("anomalies"); !anomalies.empty()) {
+    text += report_line("anomalies", fmt::format("{}, all reproducible; the last at step {}: {}", anomalies.size(),
+                                                 shown(anomalies.back()["step"]), shown(anomalies.back()["evidence"])));
+  }
+  for (const Value& parent : each("lineage")) {
+    text += report_line("started from",
+                        fmt::format("{}, changing {}", shown(parent["checkpoint"]), shown(parent["changed"])));
+  }
+  return text;
+}
+
+}  // namespace lockstep

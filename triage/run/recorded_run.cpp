@@ -1,0 +1,177 @@
+#include "triage/run/recorded_run.h"
+
+#include <algorithm>
+#include <set>
+
+#include "trainer/step/replay_class.h"
+
+namespace lockstep {
+namespace {
+
+/// How far a checkpoint with no ledger is replayed, unless --steps says.
+constexpr int64_t kLoneSteps = 8;
+
+void check_class(const Subject& subject, const std::string& recorded, int64_t step) {
+  if (recorded == subject.replay_class) return;
+  throw SharedError(Exit::inconclusive,
+                    fmt::format("step {} was computed in replay class '{}', and this launch is in '{}'; replay it on a "
+                                "device of its class, with --steps inside one class",
+                                step, recorded, subject.replay_class));
+}
+
+void open_lone_checkpoint(Subject& subject) {
+  const TriageRequest& request = subject.request;
+  const CheckpointHeader& header = subject.lone_checkpoint.emplace(verify_checkpoint(request.target));
+  if (!request.live) {
+    refuse("{}: lies in no run, so there is no record to compare with; add --live to compare devices with each other",
+           request.target.string());
+  }
+  subject.config = from_setup(header.setup, request.target);
+
+  const StepRange asked = request.steps.value_or(StepRange());
+  if (asked.last <= header.step)
+    refuse("--steps: {} holds step {}, so only later steps can be replayed", request.target.string(), header.step);
+  subject.range.first = std::max(asked.first, header.step + 1);
+  subject.range.last = asked.last == StepRange::kOpen ? subject.range.first + kLoneSteps - 1 : asked.last;
+}
+
+/// The stretch that follows a checkpoint of the run.
+StepRange stretch_after(const Subject& subject) {
+  const int64_t step = verify_checkpoint(subject.request.target).step;
+  const std::vector<int64_t> steps = subject.folder->checkpoint_steps();
+  const auto next = std::ranges::upper_bound(steps, step);
+  return {step + 1, next == steps.end() ? StepRange::kOpen : *next};
+}
+
+void open_run(Subject& subject, bool from_checkpoint) {
+  // Listed first: a run that is still training records a step before it writes its checkpoint.
+  const std::vector<int64_t> checkpoints = subject.folder->checkpoint_steps();
+  const Ledger& ledger = subject.ledger.emplace(subject.folder->ledger());
+  ledger.require_whole();
+  subject.config = from_setup(ledger.launches().back().setup, subject.folder->ledger());
+  const StepRange held{ledger.origin().step + 1, ledger.last_attempted_step()};
+  const auto& steps = subject.request.steps;
+  subject.is_whole_run = !steps && !from_checkpoint;
+  const StepRange asked = steps ? *steps : from_checkpoint ? stretch_after(subject) : StepRange();
+  if (asked.last > held.last && !checkpoints.empty() && checkpoints.back() > ledger.last_step()) {
+    // Unless a rewind left it behind, this shows that the ledger has lost steps that were asked for.
+    is_on_live_branch(*subject.folder, ledger, checkpoints.back(),
+                      verify_checkpoint(subject.folder->checkpoint(checkpoints.back())));
+  }
+  subject.range = {std::max(asked.first, held.first), std::min(asked.last, held.last)};
+  if (steps && subject.range.last < subject.range.first) {
+    refuse("--steps: {} has {}", subject.folder->root().string(), describe(merged({held})));
+  }
+  if (subject.range.last < subject.range.first) return;
+  // These two belong to the launch that computed the range. The paths of the last launch are likelier to be right.
+  const Config computed = from_setup(ledger.launch_of(subject.range.last).setup, subject.folder->ledger());
+  subject.config.algorithms = computed.algorithms;
+  subject.config.train.head_chunk = computed.train.head_chunk;
+}
+
+void open_data(Subject& subject) {
+  Config& config = subject.config;
+  const std::string recorded = config.contents["data.train"];
+  if (!subject.request.data.empty()) set_key(config, "data.train", Value::list_of(subject.request.data), "--data");
+  try {
+    subject.data.emplace(config, false);
+  } catch (const Error& error) {
+    if (error.exit() != Exit::bad_input || !subject.request.data.empty()) throw;
+    fail(Exit::inconclusive, "{}; give the data that the run was trained on with --data PATH", error.what());
+  }
+  const Corpus& corpus = *subject.data->training().corpus;
+  if (corpus.fingerprint() != recorded) {
+    fail(Exit::inconclusive, "{} has {}, but the run was trained on {}; give that data with --data PATH", corpus.name(),
+         corpus.fingerprint(), recorded);
+  }
+}
+
+}  // namespace
+
+Subject::Subject(const TriageRequest& asked, Group& group, const Backend& backend) : request(asked) {
+  group.together([&] {
+    const bool is_checkpoint = std::filesystem::is_regular_file(request.target);
+    folder = is_checkpoint ? RunFolder::around(request.target) : RunFolder::existing(request.target);
+    if (folder) {
+      open_run(*this, is_checkpoint);
+    } else {
+      open_lone_checkpoint(*this);
+    }
+    replay_class = lockstep::replay_class(config, backend);
+    if (lone_checkpoint) check_class(*this, lone_checkpoint->replay_class, lone_checkpoint->step);
+    for (int64_t step = range.first; ledger && step <= range.last; ++step)
+      check_class(*this, ledger->launch_of(step).replay_class, step);
+    open_data(*this);
+  });
+  // A run that is still training grows while the members read it.
+  for (const StepRange& theirs : group.gather(range)) range.last = std::min(range.last, theirs.last);
+}
+
+std::vector<int64_t> Subject::verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const {
+  if (lone_checkpoint) return {lone_checkpoint->step};
+  std::vector<int64_t> present;
+  group.together([&] { present = folder->checkpoint_steps(); });
+  present = group.share(present, 0);
+  for (std::set<int64_t> good;;) {
+    std::set<int64_t> needed;
+    for (const StepRange& wanted : ranges) {
+      auto first = std::ranges::lower_bound(present, wanted.first);
+      needed.insert(first == present.begin() ? first : first - 1, std::ranges::upper_bound(present, wanted.last));
+    }
+    if (std::ranges::includes(good, needed)) return {needed.begin(), needed.end()};
+    std::vector<int64_t> abandoned;
+    group.together([&] {
+      int64_t turn = 0;
+      for (const int64_t step : needed) {
+        if (good.contains(step) || turn++ % group.size() != group.index()) continue;
+        bool is_live = false;
+        unless_pruned(step, [&] {
+          is_live = is_on_live_branch(*folder, *ledger, step, verify_checkpoint(folder->checkpoint(step)));
+        });
+        if (!is_live) abandoned.push_back(step);
+      }
+    });
+    good.insert(needed.begin(), needed.end());
+    for (const auto& theirs : group.gather(abandoned)) {
+      for (const int64_t step : theirs) std::erase(present, step);
+    }
+  }
+}
+
+Checkpoint Subject::load(int64_t step) const {
+  return read_checkpoint(folder ? folder->checkpoint(step) : request.target);
+}
+
+bool Subject::unless_pruned(int64_t step, const std::function<void()>& read) const {
+  try {
+    read();
+    return true;
+  } catch (const std::exception&) {
+    if (std::error_code ignored; !folder || std::filesystem::exists(folder->checkpoint(step), ignored)) throw;
+    return false;
+  }
+}
+
+void Subject::check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const {
+  check_class(*this, ledger->launch_of(recorded.step).replay_class, recorded.step);
+  for (const Execution& execution : replayed) {
+    if (execution.result.tokens == recorded.microbatches.at(execution.microbatch).result.tokens) continue;
+    throw SharedError(
+        Exit::inconclusive,
+        fmt::format(
+            "{} gives other tokens for step {}, microbatch {} than the run had; give the run's data with --data PATH",
+            data->training().corpus->name(), recorded.step, execution.microbatch));
+  }
+}
+
+Report Subject::blank_report() const {
+  Report report;
+  report.rank = request.rank;
+  report.confidence = request.confidence;
+  report.drill = request.drill || (ledger ? ledger->is_drill() : lone_checkpoint->drill);
+  report.run = folder ? folder->root() : request.target;
+  if (ledger) report.train_arguments = ledger->launches().back().arguments;
+  return report;
+}
+
+}  // namespace lockstep
