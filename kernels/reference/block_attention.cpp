@@ -71,7 +71,7 @@ void attend_query(const Head& head, int64_t query, const Factors& values, Matrix
 }
 
 /// Stores one query head's gradient, and carries on the chains of its key head in `dk` and `dv`.
-void attend_backward(const AttentionBackward& op, int64_t sequence, int64_t number, Matrix& dk, Matrix& dv) {
+void differentiate_head(const AttentionBackward& op, int64_t sequence, int64_t number, Matrix& dk, Matrix& dv) {
   const Head head(op, sequence, number);
   const auto own = [&](const Tensor& tensor) { return head_of(tensor, op.shape, sequence, number); };
   const auto of_keys = [&](const Tensor& tensor) { return head_of(tensor, op.shape, sequence, head.key_head); };
@@ -127,7 +127,7 @@ void attend_in_blocks(const AttentionBackward& op) {
       Matrix dk(op.k.rows / shape.sequences, shape.head_size);
       Matrix dv = dk;
       for (int64_t member = 0; member < group; ++member)
-        attend_backward(op, sequence, key_head * group + member, dk, dv);
+        differentiate_head(op, sequence, key_head * group + member, dk, dv);
       dk.store(head_of(op.dk, shape, sequence, key_head));
       dv.store(head_of(op.dv, shape, sequence, key_head));
     }

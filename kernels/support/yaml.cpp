@@ -15,7 +15,7 @@ namespace {
 
 constexpr int64_t kLargestFileBytes = 1 << 20;
 constexpr int64_t kMostValues = 100'000;
-constexpr size_t kDeepest = 32;
+constexpr size_t kDeepestYaml = 32;
 constexpr int kMostEmptyDocuments = 8;
 
 /// Builds a Value from parser events, which unlike yaml-cpp's own tree lets the limits act while aliases expand.
@@ -72,7 +72,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void open(const YAML::Mark& mark, YAML::anchor_t anchor) {
-    if (open_.size() >= kDeepest) refuse("{}:{}: nested more than {} deep", source_, mark.line + 1, kDeepest);
+    if (open_.size() >= kDeepestYaml) refuse("{}:{}: nested more than {} deep", source_, mark.line + 1, kDeepestYaml);
     open_.push_back({mark.line + 1, anchor, weight_, {}});
   }
 

@@ -170,7 +170,7 @@ void Partition::restore(const StateScalars& given, const Reader& read) {
   for_state_chunks({0, ops_.layout.size()}, [&](int64_t part, Span chunk) {
     values.resize(chunk.count);
     read(part, chunk, values);
-    const Stored stored = store_values(backend_, ops_, part, chunk.first, values);
+    const DigestTerms stored = store_values(backend_, ops_, part, chunk.first, values);
     replica_ += stored.whole;
     held_ += stored.held;
   });

@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t kRoundedAtOnce = 1 << 16;
 
 /// Rounds to the working type, and returns the digests' terms for those values.
-Stored store_working(Backend& backend, const StepOps& ops, Span span, const float* values) {
+DigestTerms store_working(Backend& backend, const StepOps& ops, Span span, const float* values) {
   const Tensor& working = ops.inputs.weights;
   std::vector<uint16_t> rounded(span.count);
   std::vector<float> widened(span.count);
@@ -36,12 +36,13 @@ Digest digest_weights(Backend& backend, const StepOps& ops) {
   return backend.read_values<Digest>(ops.digests)[0];
 }
 
-Stored store_values(Backend& backend, const StepOps& ops, int64_t part, int64_t first, std::span<const float> values) {
+DigestTerms store_values(Backend& backend, const StepOps& ops, int64_t part, int64_t first,
+                         std::span<const float> values) {
   const Span span{first, std::ssize(values)};
   const Span held = overlap(span, ops.held.span);
   const auto own = values.subspan(held.first - first, held.count);
   const int64_t base = part * ops.layout.size();
-  Stored stored;
+  DigestTerms stored;
   stored.whole.state = digest_on_host(values, base + first);
   stored.held.state = held.count == span.count ? stored.whole.state : digest_on_host(own, base + held.first);
 
@@ -53,7 +54,8 @@ Stored store_values(Backend& backend, const StepOps& ops, int64_t part, int64_t 
   }
   if (held.count > 0) backend.write(ops.held.within(held).part(part), std::as_bytes(own));
   for (int64_t done = 0; part == 0 && done < span.count; done += kRoundedAtOnce) {
-    const Stored working = store_working(backend, ops, overlap(span, {first + done, kRoundedAtOnce}), &values[done]);
+    const DigestTerms working =
+        store_working(backend, ops, overlap(span, {first + done, kRoundedAtOnce}), &values[done]);
     stored.whole += working.whole;
     stored.held += working.held;
   }

@@ -13,13 +13,14 @@ Replica take_digests(Backend& backend, const StepOps& ops, const std::vector<Op>
 /// Of all the working weights of a rank that holds a shard.
 Digest digest_weights(Backend& backend, const StepOps& ops);
 
-struct Stored {
+struct DigestTerms {
   Replica whole;
   Replica held;
 };
 
 /// Keeps what this rank holds of `values`, which are a part of the state from parameter `first`. The digests come from
 /// the host, so that a device that stores or digests wrongly fails its first check.
-Stored store_values(Backend& backend, const StepOps& ops, int64_t part, int64_t first, std::span<const float> values);
+DigestTerms store_values(Backend& backend, const StepOps& ops, int64_t part, int64_t first,
+                         std::span<const float> values);
 
 }  // namespace lockstep

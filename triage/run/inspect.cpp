@@ -152,7 +152,8 @@ std::string describe(const Inspection& inspection) {
   for (const Value& slow : each("stragglers"))
     text += report_line("slow", shown(slow["device"]) + ": " + shown(slow["evidence"]));
   for (const Value& range : each("unaudited"))
-    text += report_line("unaudited", describe({StepRange{range.items()[0].integer(), range.items()[1].integer()}}));
+    text += report_line("unaudited",
+                        describe(std::vector{StepRange{range.items()[0].integer(), range.items()[1].integer()}}));
   if (const auto anomalies = each("anomalies"); !anomalies.empty()) {
     text += report_line("anomalies", fmt::format("{}, all reproducible; the last at step {}: {}", anomalies.size(),
                                                  shown(anomalies.back()["step"]), shown(anomalies.back()["evidence"])));

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "kernels/numbers/storage.h"
+#include "kernels/support/format.h"
 #include "tests/cuda/ptx/kernel.h"
 
 namespace ptx {
@@ -108,7 +109,7 @@ class Table {
   /// For an instruction that does the same whatever the letter of its type.
   template <class F>
   void add_for(std::string_view letters, const std::string& name, const std::string& width, F function) {
-    for (const char letter : letters) add(name + "." + letter + width, function);
+    for (const char letter : letters) add(fmt::format("{}.{}{}", name, letter, width), function);
   }
 
   template <class U, class S>
