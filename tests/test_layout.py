@@ -51,7 +51,9 @@ def test_the_picture_has_every_folder_and_none_is_crowded():
 
 def test_replay_and_the_searches_know_only_a_workload():
     for name, text in SOURCES.items():
-        if name.startswith("triage/") and not name.startswith(("triage/diagnosis/", "triage/campaign/", "triage/fleet/")):
+        if name.startswith("triage/") and not name.startswith(
+            ("triage/diagnosis/", "triage/campaign/", "triage/fleet/")
+        ):
             assert "stepper" not in text.lower(), name
 
 

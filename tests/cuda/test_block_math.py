@@ -74,6 +74,21 @@ def test_a_gpu_that_fails_where_its_kind_passes_is_a_finding():
     assert "not accused" in gpu_train("run", *HOPPER, env=knobs(bad_mma=1), code=2).err
 
 
+def test_a_reproducer_convicts_the_gpu_that_it_names_and_clears_none_that_did_not_run_it_as_trained():
+    recipe = [*WIDE, "train.steps=1", "guard.shadow=0"]
+    recipe.remove("train.steps=3")
+    faults = [fault("gpu1", "forward/0/mlp.up", bit=9, steps=1)]
+    gpu_train("run", *recipe, ranks=2, faults=faults)
+    gpu_triage("run", "--live", "--rate", 0.9, "--reproducer", "fault.h5", ranks=3, faults=faults, code=10)
+
+    def verdict(gpu, **settings):
+        words = ["reproduce", "fault.h5", "--duration", "0s", "--device", "cuda"]
+        environment = knobs(**settings) | {"CUDA_VISIBLE_DEVICES": str(gpu)}
+        return lockstep(*words, binary=EMULATED, env=environment, code=None)["verdict"]
+
+    assert [verdict(1), verdict(1, bad_mma=0b10), verdict(0, novel=1)] == ["clean", "hardware", "incomparable"]
+
+
 def test_a_scan_accuses_a_gpu_of_wrong_blocks_only_beside_one_of_its_kind():
     def scan(**options):
         return lockstep("scan", "--device", "cuda", "--duration", "0s", "--memory-mib", 1, binary=EMULATED, **options)

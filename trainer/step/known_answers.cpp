@@ -171,6 +171,7 @@ std::optional<StepRecord> Stepper::second_opinion(int64_t step, std::optional<in
 
 std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Group& group, Exit refusal) {
   std::vector<std::string> lines = gpus_with_wrong_blocks(backend, config.train.math, group, refusal);
+  std::erase(lines, "");
   if (!lines.empty()) return lines;
   TestOutcome own{backend.name(), ""};
   ProbedProducts probed;

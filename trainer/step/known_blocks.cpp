@@ -91,7 +91,7 @@ std::string why_blocks_differ(Backend& backend, Math math, const Mismatch& misma
         backend.name(), name_of(other), name_of(math), name_of(other));
   }
   return fmt::format(
-      "its tensor cores ({}) do not compute {} math ({}), and no GPU of that kind here does, so it is not "
+      "its tensor cores ({}) do not compute {} math ({}). That may be how they are made, so it is not "
       "accused; lockstep scan on two of the kind can tell a fault from a design. Use --device cpu or "
       "other GPUs, or begin a new run with train.math=portable",
       backend.name(), name_of(math), describe(mismatch));
@@ -107,7 +107,8 @@ std::optional<int> first_of_failing_kind(const std::vector<TestOutcome>& outcome
 }
 
 std::vector<std::string> gpus_with_wrong_blocks(Backend& backend, Math math, Group& group, Exit refusal) {
-  if (!is_block_math(math)) return {};
+  std::vector<std::string> lines(group.size());
+  if (!is_block_math(math)) return lines;
   TestOutcome own{backend.name(), ""};
   std::string explanation;
   group.together([&] {
@@ -119,18 +120,18 @@ std::vector<std::string> gpus_with_wrong_blocks(Backend& backend, Math math, Gro
   const std::vector<TestOutcome> outcomes = group.gather(own);
   if (const std::optional<int> member = first_of_failing_kind(outcomes))
     throw SharedError(refusal, describe(group.seats()[*member].device) + ": " + group.share(explanation, *member));
-  std::vector<std::string> lines;
   for (int member = 0; member < group.size(); ++member) {
     if (outcomes[member].failure.empty()) continue;
-    lines.push_back(fmt::format("{} fails a known-answer test that others of its kind pass, at {}",
-                                describe(group.seats()[member].device), outcomes[member].failure));
+    lines[member] = fmt::format("{} fails a known-answer test that others of its kind pass, at {}",
+                                describe(group.seats()[member].device), outcomes[member].failure);
   }
   return lines;
 }
 
 void require_right_blocks(Backend& backend, Math math, Group& group) {
-  if (const auto lines = gpus_with_wrong_blocks(backend, math, group, Exit::bad_input); !lines.empty())
-    throw SharedError(Exit::hardware, join(lines, "; "));
+  std::vector<std::string> lines = gpus_with_wrong_blocks(backend, math, group, Exit::bad_input);
+  std::erase(lines, "");
+  if (!lines.empty()) throw SharedError(Exit::hardware, join(lines, "; "));
 }
 
 }  // namespace lockstep

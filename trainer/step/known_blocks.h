@@ -33,8 +33,8 @@ void fields(Archive& archive, TestOutcome& outcome) {
 /// The first member that fails, and of whose kind none passes.
 std::optional<int> first_of_failing_kind(const std::vector<TestOutcome>& outcomes);
 
-/// In hopper or ampere math, has every member that is a GPU take the block test, and returns a line for each that fails
-/// where another of its kind passes. A kind of which none passes is a SharedError with `refusal`.
+/// In hopper or ampere math, has every member that is a GPU take the block test. Returns a line for each member, empty
+/// unless it fails where another of its kind passes. A kind of which none passes is a SharedError with `refusal`.
 std::vector<std::string> gpus_with_wrong_blocks(Backend& backend, Math math, Group& group, Exit refusal);
 /// The same, and any such line is a SharedError that is a hardware finding.
 void require_right_blocks(Backend& backend, Math math, Group& group);

@@ -244,7 +244,7 @@ class Examiner {
     if (!bench.suspect)
       made->suspect =
           to_json(Value::map({{"device", finding.seat->device.name}, {"hardware", to_value(finding)["hardware"]}}));
-    if (subject_.config.train.math != Math::portable) {
+    if (subject_.config.train.math == Math::tensor_core) {
       made->tensor_core_class = stepper_.backend().tensor_core_class();
       Value algorithms = Value::map();
       for (const auto& [shape, algorithm] : subject_.config.algorithms) algorithms.set(shape, algorithm);

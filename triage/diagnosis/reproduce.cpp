@@ -153,10 +153,16 @@ std::optional<std::string> prepare_for(const Reproducer& file, const Case& posed
   if (file.numerics_version != kNumericsVersion)
     return fmt::format("the file has numerics version {}, and this Lockstep {}", file.numerics_version,
                        kNumericsVersion);
-  // A GPU like the one that made the file is known to have the blocks, and may well be the one that fails them.
-  const bool may_lack_blocks = backend.gpu_stream() != nullptr && file.tensor_core_class != backend.tensor_core_class();
-  if (const Math math = posed.op().math(); is_block_math(math) && may_lack_blocks) {
-    if (const auto mismatch = test_blocks(backend, math)) return why_blocks_differ(backend, math, *mismatch);
+  if (const Math math = posed.op().math(); is_block_math(math) && backend.gpu_stream() != nullptr) {
+    // The GPU that the file names has trained in this math, and so is known to have its blocks.
+    const Value suspect = parse_json(file.suspect.empty() ? "{}" : file.suspect, "its suspect");
+    const bool is_suspect = text_or_empty(suspect["hardware"]) == gpu_user().seat.device.hardware;
+    if (const auto mismatch = is_suspect ? std::nullopt : test_blocks(backend, math))
+      return why_blocks_differ(backend, math, *mismatch);
+    // A fault in the library's kernel would be passed over, and our own kernel would then seem to clear the GPU.
+    const ProbedProducts probed = backend.prepare({posed.op()});
+    if (!probed.without_library.empty() && probed.wrong.empty())
+      return "cuBLASLt is missing here or fails its order probe, so the product may not run as it did in training";
   }
   if (file.tensor_core_class.empty() || posed.op().math() != Math::tensor_core) return std::nullopt;
   if (file.tensor_core_class != backend.tensor_core_class())

@@ -22,7 +22,11 @@ constexpr uint32_t kMostAlignmentBytes = 16;
 constexpr std::string_view kNoAlgorithm = "none";
 
 void check(cublasStatus_t status, std::string_view doing) {
-  if (status != CUBLAS_STATUS_SUCCESS) give_up_gpu("cuBLASLt", doing, CUBLAS(cublasLtGetStatusString)(status));
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  // The library says only that it failed. Any call of CUDA says how, which may be a fault in this GPU's memory.
+  size_t free = 0, total = 0;
+  gpu::check(cudaMemGetInfo(&free, &total), doing);
+  give_up_gpu("cuBLASLt", doing, CUBLAS(cublasLtGetStatusString)(status));
 }
 
 /// A view as the library has it. It is column-major, so it computes our out = a b as out' = b' a'.
@@ -286,6 +290,7 @@ TensorCores::TensorCores() : state_(std::make_unique<State>()) {}
 TensorCores::~TensorCores() = default;
 
 std::string TensorCores::library_class() {
+  if (!is_library_here()) return "no cuBLASLt";
   std::string text = fmt::format("cuBLASLt {}", CUBLAS(cublasLtGetVersion)());
   for (const char* name : {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION",
                            "CUBLAS_EMULATION_STRATEGY"}) {

@@ -118,9 +118,12 @@ std::vector<TestResult> vote_on_recipe(Config config, double seconds, Pacer& pac
     throw SharedError(Exit::bad_input,
                       config.source + ": it or its files differ between the hosts, which would be taken for a fault");
   settle_replay_class(config, "", backend, group);
-  // One that fails among others of its kind is outvoted.
-  gpus_with_wrong_blocks(backend, config.train.math, group, Exit::bad_input);
-  return Election(config, group, backend).run(seconds, pacer);
+  const std::vector<std::string> lines = gpus_with_wrong_blocks(backend, config.train.math, group, Exit::bad_input);
+  std::vector<TestResult> results = Election(config, group, backend).run(seconds, pacer);
+  for (int member = 0; member < group.size(); ++member) {
+    if (!lines[member].empty() && results[member].failures++ == 0) results[member].evidence = lines[member];
+  }
+  return results;
 }
 
 }  // namespace lockstep::fleet

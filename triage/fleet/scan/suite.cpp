@@ -113,12 +113,13 @@ Suite::Suite(uint64_t seed) {
     if (config.model.family == Family::gpt2)
       for_each_integer_product(config.train.precision, true, [&](Case posed) { keep(products_, std::move(posed)); });
   }
+  // Always the same inputs, so that passing once shows that a later failure is no gap in the model of the blocks.
   for (const Math math : {Math::hopper, Math::ampere}) {
     const auto keep_block = [&](Case posed) { keep(blocks_[math], std::move(posed)); };
-    for_each_block_product(math, seed, keep_block);
+    for_each_block_product(math, 0, keep_block);
     for (const int64_t head_size : {64, 128}) {
       for_each_block_attention({.head_size = head_size, .math = math, .key_block = Arithmetic().key_block}, Type::bf16,
-                               seed, keep_block);
+                               0, keep_block);
     }
   }
 }

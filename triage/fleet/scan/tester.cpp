@@ -117,7 +117,8 @@ class Tester {
     }
     if (pass == 0) result_.answers = answers;
     if (answers.size() > 1 && std::ranges::count(answers, answers.back()) < 2) {
-      for (const char* name : {"ops", "training"})
+      for (const char* name :
+           is_gpu_ ? std::vector{"ops", "training", "blocks", "tensor cores"} : std::vector{"ops", "training"})
         test(name).obstacle =
             "the cores of this host get different answers from the reference back end, so one of them is faulty";
     }
@@ -149,12 +150,15 @@ class Tester {
 
   /// A GPU is tested in the math of which it gets more right. A CPU has both in one kernel.
   void test_blocks(TestResult& t) {
+    std::map<Math, std::vector<std::optional<Mismatch>>> tried;
     const auto passes = [&](Math math) {
-      return std::ranges::count_if(suite_->blocks(math), [&](Case& posed) { return !posed.check(backend_); });
+      for (Case& posed : suite_->blocks(math)) tried[math].push_back(posed.check(backend_));
+      return std::ranges::count(tried[math], false, &std::optional<Mismatch>::has_value);
     };
-    if (!math_) math_ = is_gpu_ && passes(Math::ampere) > passes(Math::hopper) ? Math::ampere : Math::hopper;
+    const int64_t passed = passes(math_.value_or(Math::hopper));
+    if (!math_) math_ = is_gpu_ && passes(Math::ampere) > passed ? Math::ampere : Math::hopper;
     const int64_t failures = t.failures;
-    for (Case& posed : suite_->blocks(*math_)) note(t, posed.check(backend_));
+    for (const std::optional<Mismatch>& mismatch : tried[*math_]) note(t, mismatch);
     result_.has_known_blocks |= t.failures == failures;
   }
 
