@@ -1,6 +1,7 @@
 #include "trainer/step/known_answers.h"
 
 #include <algorithm>
+#include <set>
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/numbers/philox.h"

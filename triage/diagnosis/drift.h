@@ -1,6 +1,7 @@
 // How far a fault moved the weights over the steps that followed it.
 #pragma once
 
+#include "trainer/step/stepper.h"
 #include "triage/report/diagnosis.h"
 #include "triage/run/session.h"
 
