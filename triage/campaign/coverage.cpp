@@ -6,6 +6,7 @@
 #include "kernels/faults/injector.h"
 #include "trainer/config/keys.h"
 #include "trainer/run/loop.h"
+#include "trainer/step/stepper.h"
 #include "trainer/workload/workload.h"
 #include "triage/campaign/instruction/child.h"
 #include "triage/evidence/run_referee.h"

@@ -43,12 +43,12 @@ void inspect_checkpoint(const Path& path, Inspection& inspection) {
   add_recipe(inspection.facts, header.setup, header.lineage, path);
 }
 
-Value describe_launch(const LaunchRecord& launch) {
+Value describe_launch(const LaunchRecord& launch, const Path& ledger) {
   return Value::map(
       {{"unix_time", launch.unix_time},
        {"version", launch.version},
        {"backend", launch.backend},
-       {"nccl", parse_json(launch.setup, "a launch's setup")["nccl"]},
+       {"nccl", parse_json(launch.setup, ledger.string())["nccl"]},
        {"drill", launch.drill},
        {"devices", Value::list_of(launch.seats, [](const Seat& seat) { return Value(seat.device.name); })}});
 }
@@ -75,7 +75,8 @@ Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
        {"ledger_bytes", ledger.scan().end.offset},
        {"torn_bytes", ledger.scan().torn_bytes},
        {"rollbacks", ledger.branches()},
-       {"launches", Value::list_of(ledger.launches(), describe_launch)},
+       {"launches",
+        Value::list_of(ledger.launches(), [&](const LaunchRecord& l) { return describe_launch(l, folder.ledger()); })},
        {"incidents", incidents},
        {"anomalies", anomalies},
        {"stragglers", Value::list_of(find_stragglers(ledger), [](const Finding& f) { return to_value(f); })}});
