@@ -1,7 +1,6 @@
 """Hopper and ampere math on emulated GPUs: the CPU's bits, and who is blamed when they are not."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -118,9 +117,8 @@ def test_the_check_that_a_run_fits_counts_scratch():
     assert roomy["fits"] and roomy["scratch_bytes"] > 32 << 20 and not plan(without_scratch + 16)["fits"]
 
 
-@pytest.mark.parametrize(("name", "least"), [("gpt2-124m-hopper", 450_000), ("llama-1.5b-hopper", 50_000)])
-def test_the_estimate_for_an_h100_stays_above_its_target(name, least):
-    """It is made of counts, and so is the same on every machine."""
-    words = [BUILT / "gpu_estimate", "--json", ROOT / f"configs/{name}.yaml"]
-    estimate = json.loads(subprocess.run(words, env=os.environ, capture_output=True, check=True).stdout)
-    assert estimate["estimated_tokens_per_second"] >= least and estimate["memory_bytes"] < 70 << 30
+def test_the_estimate_for_an_h100_stays_above_its_target():
+    """It is made of counts, and so is the same on every machine. The larger recipe takes minutes: see docs/gpu.md."""
+    words = [BUILT / "gpu_estimate", "--json", ROOT / "configs/gpt2-124m-hopper.yaml"]
+    estimate = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
+    assert estimate["estimated_tokens_per_second"] >= 450_000 and estimate["memory_bytes"] < 70 << 30
