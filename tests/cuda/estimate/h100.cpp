@@ -57,12 +57,6 @@ Cost cost_of_launch(const ptx::Launch& launch, const ptx::Hardware& hardware) {
       std::max({blocks * mean.bytes / kBytesPerSecond, each * mean.instructions / kSchedulers / kIssueShare / kHertz,
                 each * mean.mmas * kFlopsOfMma / (kMmaFlops / kMultiprocessors),
                 std::max(longest, waves * mean.cycles) / kHertz});
-  if (getenv("K"))
-    fprintf(stderr, "%.1f us blocks %u res %d | bytes %.1f issue %.1f mma %.1f lat %.1f alone %.1f %s\n", seconds * 1e6,
-            launch.blocks, resident_blocks(launch), blocks * mean.bytes / kBytesPerSecond * 1e6,
-            each * mean.instructions / kSchedulers / kIssueShare / kHertz * 1e6,
-            each * mean.mmas * kFlopsOfMma / (kMmaFlops / kMultiprocessors) * 1e6,
-            std::max(longest, waves * mean.cycles) / kHertz * 1e6, alone / kHertz * 1e6, launch.kernel->name.c_str());
   return {seconds + alone / kHertz + kLaunchSeconds, 1, blocks * mean.bytes, blocks * mean.instructions,
           std::ceil(waves)};
 }
