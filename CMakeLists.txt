@@ -63,7 +63,12 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/crc.hpp REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+include_directories(SYSTEM ${BOOST_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} third_party)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
@@ -100,6 +105,11 @@ include(tools/cmake/install.cmake)
 
 compile_by_folder(lockstep_kernels lockstep_model lockstep_checkpoint lockstep_trainer lockstep_triage lockstep_campaign
   lockstep_tools)
+
+# These spend their time in the kernels, and build a third faster so.
+foreach(name triage campaign tools)
+  target_compile_options(lockstep_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 set(usual_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <future> <map> <memory> <optional> <set> <span>
   <string> <variant> <vector> <kernels/support/format.h>)

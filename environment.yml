@@ -15,4 +15,8 @@ dependencies:
   - cli11
   - nlohmann_json
   - xxhash>=0.8
+  - libboost-headers
+  - libhwloc>=2.5
+  - icu
+  - protozero
   - gtest

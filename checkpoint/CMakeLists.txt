@@ -4,7 +4,6 @@ add_library(lockstep_checkpoint STATIC
   ledger/frames.cpp
   ledger/ledger.cpp
   ledger/records.cpp
-  run/background_writer.cpp
   run/device_history.cpp
   run/folder.cpp
   run/lock.cpp

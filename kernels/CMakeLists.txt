@@ -5,10 +5,11 @@ add_library(lockstep_kernels STATIC
   collectives/signals.cpp
   collectives/threads.cpp
   cpu/cpu.cpp
-  cpu/crew.cpp
+  cpu/thread_pool.cpp
   cpu/targets.cpp
   cpu/workers.cpp
   cuda/choice.cpp
+  devices/cores.cpp
   devices/device.cpp
   devices/limits.cpp
   inventory/facts.cpp
@@ -39,7 +40,8 @@ add_library(lockstep_kernels STATIC
 target_include_directories(lockstep_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(lockstep_kernels
   PUBLIC fmt::fmt
-  PRIVATE ${CMAKE_DL_LIBS} MPI::MPI_CXX Threads::Threads nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::XXHASH PkgConfig::YAML)
+  PRIVATE ${CMAKE_DL_LIBS} MPI::MPI_CXX Threads::Threads nlohmann_json::nlohmann_json PkgConfig::HIGHWAY
+    PkgConfig::HWLOC PkgConfig::ICU PkgConfig::XXHASH PkgConfig::YAML)
 set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp)

@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 add_library(op_cases STATIC kernels/op_cases.cpp)
 target_link_libraries(op_cases PUBLIC lockstep_kernels)
 
@@ -44,7 +46,6 @@ target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})
 
 # A stand-in for NVML, which tests put on the library path.
 add_library(nvidia-ml SHARED cuda/emulator/nvml.cpp)
-target_include_directories(nvidia-ml PRIVATE ${PROJECT_SOURCE_DIR})
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/nvml)
 
 if(LOCKSTEP_HAS_CUDA)

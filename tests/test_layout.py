@@ -21,6 +21,11 @@ SEAMS = {
     "cublasLt.h": "kernels/cuda/products/tensor_cores.cpp",
     "nccl.h": "kernels/cuda/nccl_group.cpp",
     "cuda_runtime": "kernels/cuda/launch/runtime.h",
+    "hwloc.h": "kernels/devices/cores.cpp",
+    "unicode/": "kernels/support/yaml.cpp",
+    "protozero/": "checkpoint/run/tensorboard.cpp",
+    "boost/math/": "triage/evidence/odds.cpp",
+    "nvidia/nvml.h": "kernels/inventory/nvml.h",
     "Zydis/": "triage/campaign/instruction/x86.cpp",
     "CLI/": "tools/lockstep/command_line.cpp",
 }

@@ -12,7 +12,7 @@ if [ ! -x build/lint/bin/mypy ]; then
   build/lint/bin/pip install --quiet 'ruff==0.14.*' 'mypy==1.18.*' numpy
 fi
 
-files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+files() { git ls-files -z --cached --others --exclude-standard "$@" ':!third_party'; }
 files '*.cpp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' '*.sbatch' .ci/run tools/bench | xargs -0 shellcheck
 build/lint/bin/ruff check --quiet

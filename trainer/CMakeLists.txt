@@ -41,7 +41,7 @@ add_library(lockstep_trainer STATIC
   step/stepper.cpp
   store/audit.cpp
   store/checkpointer.cpp
-  store/journal.cpp
+  store/run_writer.cpp
   store/saver.cpp
   store/team.cpp
   workload/finding.cpp

@@ -12,24 +12,24 @@ namespace {
 /// A triage from the record that was told which steps to replay has no limit.
 constexpr double kDefaultBudgetSeconds = 3600;
 
-void add_context(Report& report, const Subject& subject) {
+void add_context(Report& report, const RecordedRun& subject) {
   if (report.steps.empty()) return;
   const int64_t verified = subject.ledger ? subject.ledger->verified_step() : 0;
   report.taken_on_trust = merged({{verified + 1, report.steps.front().first - 1}});
   if (!subject.ledger || !report.findings.empty()) return;
-  const auto incidents = std::ranges::count(subject.ledger->notes(), "incident", &Note::kind);
+  const auto incidents = std::ranges::count(subject.ledger->notes(), Note::Kind::incident, &Note::kind);
   if (incidents > 0)
     report.notes.push_back(
         fmt::format("the ledger has {} from training, which lockstep inspect lists", counted(incidents, "incident")));
 }
 
 /// A page that cannot be written must not cost the verdict.
-void write_page(Report& report, const TriageRequest& request, const Subject* subject, Group& group) {
+void write_page(Report& report, const TriageRequest& request, const RecordedRun* subject, Group& group) {
   if (!request.page || group.index() != 0) return;
   try {
     write_atomically(
         *request.page,
-        report_page(report, subject != nullptr && subject->ledger ? chronicle_of(*subject, report) : Chronicle()));
+        report_page(report, subject != nullptr && subject->ledger ? timeline_of(*subject, report) : Timeline()));
   } catch (const Error& error) {
     report.notes.push_back(fmt::format("no report was written: {}", error.what()));
   }
@@ -40,10 +40,10 @@ void write_page(Report& report, const TriageRequest& request, const Subject* sub
 Report triage(const TriageRequest& request, Group& group, Backend& backend, const Console& console,
               const std::function<void(const Config&)>& on_opened) {
   try {
-    const Subject subject(request, group, backend);
+    const RecordedRun subject(request, group, backend);
     Splice splice(backend);
     std::unique_ptr<Workload> workload;
-    group.together([&] {
+    group.run_checked([&] {
       on_opened(subject.config);
       workload = make_training(subject.config, splice, *subject.data);
     });

@@ -46,7 +46,7 @@ void Ledger::take(const Frame& frame) {
     case FrameKind::discarded: take_step(frame); break;
     case FrameKind::branch: cut_after(unpack<int64_t>(frame.payload)); break;
     case FrameKind::audit: take_mark(unpack<AuditMark>(frame.payload)); break;
-    case FrameKind::note: notes_.push_back(unpack<Note>(frame.payload)); break;
+    case FrameKind::note: notes_.push_back(read_note(unpack<StoredNote>(frame.payload))); break;
   }
 }
 
@@ -95,7 +95,7 @@ void Ledger::cut_after(int64_t step) {
   if (step < origin_.step || step > last_step())
     fail(Exit::damaged, "a branch starts at step {}, which is not there", step);
   for (; last_step() > step; live_.pop_back()) abandoned_.insert(live_.back().chain);
-  std::erase_if(notes_, [&](const Note& note) { return note.step > step && note.kind != "incident"; });
+  std::erase_if(notes_, [&](const Note& note) { return note.step > step && note.kind != Note::Kind::incident; });
   audit_owed_until_ = std::min(audit_owed_until_, step);
   discarded_.reset();
   ++branches_;

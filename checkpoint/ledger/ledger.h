@@ -83,7 +83,7 @@ class LedgerWriter {
 
   void append(const LaunchRecord& launch) { put(FrameKind::launch, pack(launch)); }
   void append(const StepRecord& record) { put(FrameKind::step, pack(record)); }
-  void append(const Note& note) { put(FrameKind::note, pack(note)); }
+  void append(const Note& note) { put(FrameKind::note, pack(stored(note))); }
   void append(const AuditMark& mark) { put(FrameKind::audit, pack(mark)); }
   /// Keeps an attempt as evidence, without making it part of the run.
   void append_discarded(const StepRecord& record) { put(FrameKind::discarded, pack(record)); }

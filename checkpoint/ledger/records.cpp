@@ -1,12 +1,15 @@
 #include "checkpoint/ledger/records.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "kernels/support/hash.h"
 
 namespace lockstep {
 namespace {
+
+constexpr std::array<std::string_view, 4> kNoteKinds = {"incident", "anomaly", "validation", "retraction"};
 
 template <class Items, class Rank>
 const auto& with_rank(const Items& items, int rank, Rank projection) {
@@ -30,7 +33,7 @@ const RankRecord& StepRecord::of_rank(int rank) const { return with_rank(ranks, 
 bool StepRecord::is_verified() const {
   if (!committed || update_check == UpdateCheck::none || rechecks.size() < microbatches.size()) return false;
   const auto is_sound = [&](const RankRecord& r) {
-    return r.found == r.left && r.left == ranks.front().left && r.updated.state == state;
+    return r.after_compute == r.before && r.before == ranks.front().before && r.after_update.state == state;
   };
   if (ranks.size() < 2 || !std::ranges::all_of(ranks, is_sound)) return false;
   std::vector<bool> confirmed(microbatches.size());
@@ -43,6 +46,33 @@ bool StepRecord::is_verified() const {
 }
 
 const Seat& LaunchRecord::seat(int rank) const { return with_rank(seats, rank, &Seat::rank); }
+
+StepRecord completed(StepRecord attempt, const Update& update, Digest state, Digest previous) {
+  for (size_t i = 0; i < attempt.ranks.size(); ++i) attempt.ranks[i].after_update = update.replicas[i];
+  attempt.committed = true;
+  attempt.update_check = update.check;
+  attempt.shards = update.shards;
+  attempt.state = state;
+  attempt.chain = next_chain(previous, attempt);
+  return attempt;
+}
+
+StoredNote stored(const Note& note) {
+  return {note.step, std::string(kNoteKinds.at(static_cast<size_t>(note.kind))), to_json(note.facts)};
+}
+
+Note read_note(const StoredNote& stored) {
+  Note note{stored.step, static_cast<Note::Kind>(std::ranges::find(kNoteKinds, stored.kind) - kNoteKinds.begin())};
+  try {
+    if (note.kind != Note::Kind::unknown) note.facts = parse_json(stored.json, "its text");
+    if (note.facts.kind() != Value::Kind::map) refuse("it is no JSON object");
+    for (const char* key : {"device", "guard"}) text_or_empty(note.facts[key]);
+    if (!note.facts["loss"].is_null()) note.facts["loss"].real();
+  } catch (const Error& error) {
+    fail(Exit::damaged, "a note on step {} is malformed: {}", note.step, error.what());
+  }
+  return note;
+}
 
 Digest first_chain(int64_t step, Digest state) { return hash_bytes(pack(step, state)); }
 

@@ -6,6 +6,7 @@
 
 #include "kernels/devices/device.h"
 #include "kernels/numbers/digest.h"
+#include "kernels/support/value.h"
 
 namespace lockstep {
 
@@ -22,6 +23,7 @@ struct Result {
   std::vector<Digest> tensors;
   /// Of what each op put out, in the order of `LaunchRecord::ops`. Taken only in hyper-checkpointing.
   std::vector<Digest> ops{};
+  auto fields() { return std::tie(tokens, out_of_range, loss, norm, checksum, digest, tensors, ops); }
 };
 
 /// One number that stands for all of a result.
@@ -32,6 +34,7 @@ struct Execution {
   int32_t microbatch = 0;
   int32_t rank = 0;
   Result result;
+  auto fields() { return std::tie(microbatch, rank, result); }
 };
 
 /// The digests of one rank's copy of the state, and of the working weights that it computes with.
@@ -43,6 +46,7 @@ struct Replica {
   /// Digests are sums, so those of spans add up.
   Replica& operator+=(const Replica& other) { return *this = {state + other.state, weights + other.weights}; }
   Replica operator-(const Replica& other) const { return {state - other.state, weights - other.weights}; }
+  auto fields() { return std::tie(state, weights); }
 };
 
 Digest digest_of(const Replica& replica);
@@ -50,17 +54,28 @@ Digest digest_of(const Replica& replica);
 struct RankRecord {
   int32_t rank = 0;
   /// As the last update left it, as it was found after computing, and after this step's update.
-  Replica left, found, updated;
+  Replica before, after_compute, after_update;
   /// Checksums: the total of its microbatches', of its accumulator as it left, and of the sum as it arrived.
-  Int128 owed = 0, sent = 0, received = 0;
+  Int128 expected_checksum = 0, sent = 0, received = 0;
   /// The digest of the sum.
   Digest sum = 0;
   float compute_seconds = 0;
   float reduce_seconds = 0;
+  auto fields() {
+    return std::tie(rank, before, after_compute, after_update, expected_checksum, sent, received, sum, compute_seconds,
+                    reduce_seconds);
+  }
 };
 
 /// How an update was compared: between whole replicas, or, in shards, not at all, by a second rank, or without success.
 enum class UpdateCheck : uint8_t { replicas, none, shards, failed };
+
+/// What the ranks measured after a step's update. The fields are those of StepRecord.
+struct Update {
+  std::vector<Replica> replicas;
+  UpdateCheck check = UpdateCheck::replicas;
+  std::vector<Replica> shards{};
+};
 
 struct StepRecord {
   int64_t step = 0;
@@ -90,7 +105,14 @@ struct StepRecord {
   const RankRecord& of_rank(int rank) const;
   /// Whether two ranks that began alike got the same bits, for every microbatch and for the new state.
   bool is_verified() const;
+  auto fields() {
+    return std::tie(step, state, chain, committed, skipped, loss, grad_norm, learning_rate, loss_scale, microbatches,
+                    rechecks, ranks, update_check, shards);
+  }
 };
+
+/// The record of a committed step, which led to `state` from the one whose chain hash is `previous`.
+StepRecord completed(StepRecord attempt, const Update& update, Digest state, Digest previous);
 
 Digest first_chain(int64_t step, Digest state);
 Digest next_chain(Digest previous, const StepRecord& record);
@@ -107,6 +129,7 @@ struct Origin {
   std::string lineage = "[]";
 
   bool has_parent() const { return lineage != "[]"; }
+  auto fields() { return std::tie(numerics_version, step, state, tensors, lineage); }
 };
 
 struct LaunchRecord {
@@ -126,6 +149,7 @@ struct LaunchRecord {
   std::vector<std::string> ops{};
 
   const Seat& seat(int rank) const;
+  auto fields() { return std::tie(unix_time, version, replay_class, backend, drill, seats, setup, arguments, ops); }
 };
 
 /// What is known about the live branch's steps beyond their own records.
@@ -140,51 +164,32 @@ struct AuditMark {
   };
   Kind kind = Kind::owed;
   int64_t step = 0;
+  auto fields() { return std::tie(kind, step); }
 };
 
-/// Something that happened at a step: an incident, an alarm that was dismissed, a quarantine or a validation.
+/// Something that happened at a step. An anomaly is an alarm that was dismissed.
 struct Note {
+  /// `unknown` is any that a later version has added.
+  enum class Kind : uint8_t { incident, anomaly, validation, retraction, unknown };
+
+  int64_t step = 0;
+  Kind kind = Kind::unknown;
+  Value facts = Value::map();
+
+  /// Empty for an incident that names no device.
+  std::string device() const { return text_or_empty(facts["device"]); }
+};
+
+/// A note as it is stored and sent.
+struct StoredNote {
   int64_t step = 0;
   std::string kind;
   std::string json;
+  auto fields() { return std::tie(step, kind, json); }
 };
 
-template <class Archive>
-void fields(Archive& archive, Result& r) {
-  archive(r.tokens, r.out_of_range, r.loss, r.norm, r.checksum, r.digest, r.tensors, r.ops);
-}
-template <class Archive>
-void fields(Archive& archive, Execution& e) {
-  archive(e.microbatch, e.rank, e.result);
-}
-template <class Archive>
-void fields(Archive& archive, Replica& r) {
-  archive(r.state, r.weights);
-}
-template <class Archive>
-void fields(Archive& archive, RankRecord& r) {
-  archive(r.rank, r.left, r.found, r.updated, r.owed, r.sent, r.received, r.sum, r.compute_seconds, r.reduce_seconds);
-}
-template <class Archive>
-void fields(Archive& archive, StepRecord& s) {
-  archive(s.step, s.state, s.chain, s.committed, s.skipped, s.loss, s.grad_norm, s.learning_rate, s.loss_scale,
-          s.microbatches, s.rechecks, s.ranks, s.update_check, s.shards);
-}
-template <class Archive>
-void fields(Archive& archive, Origin& o) {
-  archive(o.numerics_version, o.step, o.state, o.tensors, o.lineage);
-}
-template <class Archive>
-void fields(Archive& archive, LaunchRecord& l) {
-  archive(l.unix_time, l.version, l.replay_class, l.backend, l.drill, l.seats, l.setup, l.arguments, l.ops);
-}
-template <class Archive>
-void fields(Archive& archive, AuditMark& m) {
-  archive(m.kind, m.step);
-}
-template <class Archive>
-void fields(Archive& archive, Note& n) {
-  archive(n.step, n.kind, n.json);
-}
+StoredNote stored(const Note& note);
+/// Fails as `damaged` if it is malformed.
+Note read_note(const StoredNote& stored);
 
 }  // namespace lockstep

@@ -42,12 +42,8 @@ struct Standing {
   int64_t scanned_at = 0;
 
   bool is_suspected() const { return suspicions.size() > suspicions.count("warnings"); }
+  auto fields() { return std::tie(device, faults, quarantined, reason, unix_time, drill); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Standing& s) {
-  archive(s.device, s.faults, s.quarantined, s.reason, s.unix_time, s.drill);
-}
 
 Value to_value(const Standing& standing);
 /// All that stands against hardware which `device` uses.

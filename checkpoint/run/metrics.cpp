@@ -42,12 +42,12 @@ Metrics::Metrics(Path run, const Ledger& ledger, int64_t tokens_per_step)
   last_step_ = std::max(last_step_, ledger.origin().step);
   std::map<int64_t, const Note*> validations;
   for (const Note& note : ledger.notes()) {
-    if (note.kind == "validation") validations[note.step] = &note;
+    if (note.kind == Note::Kind::validation) validations[note.step] = &note;
   }
   while (last_step_ < ledger.last_step()) {
     add_step(ledger.step(last_step_ + 1), std::nullopt);
     if (!validations.contains(last_step_)) continue;
-    const Value note = parse_json(validations[last_step_]->json, run_.string());
+    const Value& note = validations[last_step_]->facts;
     if (!note["loss"].is_null()) add_validation(last_step_, note["loss"].real());
   }
   if (validations.contains(last_step_)) validated_step_ = last_step_;

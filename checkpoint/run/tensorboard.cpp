@@ -1,6 +1,8 @@
 #include "checkpoint/run/tensorboard.h"
 
+#include <boost/crc.hpp>
 #include <chrono>
+#include <protozero/pbf_writer.hpp>
 
 namespace lockstep {
 namespace {
@@ -15,28 +17,10 @@ std::string bytes_of(T value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-std::string varint(uint64_t number) {
-  std::string bytes;
-  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
-  return bytes + static_cast<char>(number);
-}
-
-// The low three bits of a field's key give its wire type.
-std::string integer_field(int number, int64_t value) { return varint(number << 3) + varint(value); }
-std::string double_field(int number, double value) { return varint(number << 3 | 1) + bytes_of(value); }
-std::string nested_field(int number, const std::string& bytes) {
-  return varint(number << 3 | 2) + varint(bytes.size()) + bytes;
-}
-std::string float_field(int number, float value) { return varint(number << 3 | 5) + bytes_of(value); }
-
 /// `bytes`, and then their CRC-32C, masked as a TFRecord's is.
 std::string with_check(const std::string& bytes) {
-  uint32_t crc = ~0U;
-  for (const char byte : bytes) {
-    crc ^= static_cast<uint8_t>(byte);
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0x82f63b78U);
-  }
-  return bytes + bytes_of<uint32_t>((~crc >> 15 | ~crc << 17) + 0xa282ead8U);
+  const uint32_t crc = boost::crc<32, 0x1edc6f41, ~0U, ~0U, true, true>(bytes.data(), bytes.size());
+  return bytes + bytes_of<uint32_t>((crc >> 15 | crc << 17) + 0xa282ead8U);
 }
 
 /// TensorBoard reads the files in the order of their names, which a count keeps although clocks differ between hosts.
@@ -58,20 +42,29 @@ double unix_time_now() {
 }
 
 EventFile::EventFile(const Path& folder, int64_t first_step) : file_(File::create(next_file_in(folder))) {
-  add_event(0, unix_time_now(), nested_field(kFileVersion, "brain.Event:2"));
-  add_event(first_step, unix_time_now(), nested_field(kSessionLog, integer_field(kSessionStatus, kSessionStart)));
+  add_event(0, unix_time_now(), kFileVersion, "brain.Event:2");
+  std::string start;
+  protozero::pbf_writer(start).add_enum(kSessionStatus, kSessionStart);
+  add_event(first_step, unix_time_now(), kSessionLog, start);
 }
 
 void EventFile::add(int64_t step, double unix_time, const std::vector<std::pair<std::string, double>>& scalars) {
   std::string summary;
-  for (const auto& [tag, value] : scalars)
-    summary +=
-        nested_field(kSummaryValue, nested_field(kTag, tag) + float_field(kSimpleValue, static_cast<float>(value)));
-  add_event(step, unix_time, nested_field(kSummary, summary));
+  protozero::pbf_writer values(summary);
+  for (const auto& [tag, number] : scalars) {
+    protozero::pbf_writer value(values, kSummaryValue);
+    value.add_string(kTag, tag);
+    value.add_float(kSimpleValue, static_cast<float>(number));
+  }
+  add_event(step, unix_time, kSummary, summary);
 }
 
-void EventFile::add_event(int64_t step, double unix_time, const std::string& content) {
-  const std::string event = double_field(kWallTime, unix_time) + integer_field(kStep, step) + content;
+void EventFile::add_event(int64_t step, double unix_time, int field, const std::string& content) {
+  std::string event;
+  protozero::pbf_writer writer(event);
+  writer.add_double(kWallTime, unix_time);
+  writer.add_int64(kStep, step);
+  writer.add_bytes(field, content);
   const std::string record = with_check(bytes_of<uint64_t>(event.size())) + with_check(event);
   file_.write(end_, std::as_bytes(std::span(record)));
   end_ += std::ssize(record);

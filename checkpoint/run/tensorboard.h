@@ -1,5 +1,4 @@
-// Scalars in TensorBoard's event files. Three small messages are all that is needed, so they are encoded here and
-// protobuf is not a dependency.
+// Scalars in TensorBoard's event files.
 #pragma once
 
 #include <vector>
@@ -16,7 +15,7 @@ class EventFile {
   void add(int64_t step, double unix_time, const std::vector<std::pair<std::string, double>>& scalars);
 
  private:
-  void add_event(int64_t step, double unix_time, const std::string& content);
+  void add_event(int64_t step, double unix_time, int field, const std::string& content);
 
   File file_;
   int64_t end_ = 0;

@@ -49,7 +49,7 @@ struct Parts {
 struct Checkpoint {
   CheckpointHeader header;
   HostState state;
-  /// Only for writing: `state` then has no values.
+  /// Only for writing: the values of `state` are then not used.
   std::optional<Parts> parts{};
 };
 

@@ -15,12 +15,8 @@ struct StateScalars {
   float loss_scale = 1;
   /// Updates since the loss scale last changed. Always 0 without loss scaling.
   int64_t calm_updates = 0;
+  auto fields() { return std::tie(updates, loss_scale, calm_updates); }
 };
-
-template <class Archive>
-void fields(Archive& archive, StateScalars& scalars) {
-  archive(scalars.updates, scalars.loss_scale, scalars.calm_updates);
-}
 
 /// `values` is the digest of the weights and both moments as one array.
 inline Digest state_digest(Digest values, const StateScalars& scalars) {

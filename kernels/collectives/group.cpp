@@ -9,12 +9,8 @@ namespace {
 struct Failure {
   Exit exit = Exit::done;
   std::string message;
+  auto fields() { return std::tie(exit, message); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Failure& failure) {
-  archive(failure.exit, failure.message);
-}
 
 Failure failure_of(const std::function<void()>& work, const Seat& seat) {
   try {
@@ -48,7 +44,7 @@ class SoloGroup : public Group {
     std::ranges::copy(sent, received.begin());
   }
   std::unique_ptr<Group> split(int) override { return solo_group(self()); }
-  void rest() override {}
+  void sleeping_barrier() override {}
 };
 
 }  // namespace
@@ -68,22 +64,22 @@ std::pair<std::vector<Seat>, int> Group::members_of(int part) {
   return {members, static_cast<int>(std::count(parts.begin(), parts.begin() + index_, part))};
 }
 
-void Group::together(const std::function<void()>& work) { throw_first(*this, failure_of(work, self())); }
+void Group::run_checked(const std::function<void()>& work) { throw_first(*this, failure_of(work, self())); }
 
-void Group::together_at_length(const std::function<void()>& work) {
+void Group::run_checked_at_length(const std::function<void()>& work) {
   const Failure own = failure_of(work, self());
-  rest();
+  sleeping_barrier();
   throw_first(*this, own);
 }
 
-void Group::apart(const std::function<void()>& work) {
+void Group::run_split(const std::function<void()>& work) {
   Failure own;
   try {
     work();
   } catch (const SharedError& error) {
     own = {error.exit(), error.what()};
   }
-  rest();
+  sleeping_barrier();
   throw_first(*this, own);
 }
 

@@ -48,7 +48,7 @@ class Group {
   /// The members that give the same `part` (0 or more) form a group, in their present order.
   virtual std::unique_ptr<Group> split(int part) = 0;
   /// A barrier that sleeps, for waits that may be long.
-  virtual void rest() = 0;
+  virtual void sleeping_barrier() = 0;
   /// Runs `wait`, which waits for the other members by means of its own, so that one that hangs can be named.
   virtual void await_members(const std::function<void()>& wait) { wait(); }
 
@@ -71,12 +71,12 @@ class Group {
   }
 
   /// Runs `work`, which must not communicate. If it fails anywhere, all throw the first failure as a SharedError.
-  void together(const std::function<void()>& work);
+  void run_checked(const std::function<void()>& work);
   /// The same, for work that may take one member longer than the time-out.
-  void together_at_length(const std::function<void()>& work);
+  void run_checked_at_length(const std::function<void()>& work);
   /// Runs `work`, in which parts of this group go their own ways, and waits for all of them. A part's SharedError
   /// becomes the whole group's.
-  void apart(const std::function<void()>& work);
+  void run_split(const std::function<void()>& work);
 
  protected:
   /// For `split`: the seats of those who give the same part, and this member's index among them.

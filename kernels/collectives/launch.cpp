@@ -158,7 +158,7 @@ class MpiGroup : public Group {
     wait();
   }
 
-  void rest() override {
+  void sleeping_barrier() override {
     const RollCall::Waiting waiting(roll_call_, seats(), true);
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Ibarrier(communicator_, &request), "MPI_Ibarrier");

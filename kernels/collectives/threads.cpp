@@ -92,7 +92,7 @@ class ThreadGroup : public Group {
     return std::make_unique<ThreadGroup>(post_, std::move(members), own);
   }
 
-  void rest() override { gather_bytes({}); }
+  void sleeping_barrier() override { gather_bytes({}); }
 
  private:
   Post& post_;

@@ -64,7 +64,7 @@ void Workers::run(int64_t count, int threads, const void* context, Call call) {
   const auto team = static_cast<int>(std::min<int64_t>(threads, count));
   Job job{*this, count, team, context, call, team};
   ++job_;
-  crew_.run([](void* own, int thread) { static_cast<Job*>(own)->work(thread); }, &job);
+  pool_.run([](void* own, int thread) { static_cast<Job*>(own)->work(thread); }, &job);
   if (job.failure) std::rethrow_exception(job.failure);
 }
 

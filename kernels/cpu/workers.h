@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/cpu/crew.h"
+#include "kernels/cpu/thread_pool.h"
 
 namespace lockstep::cpu {
 
@@ -33,7 +33,7 @@ class alignas(64) Scratch {
 
 class Workers {
  public:
-  Workers(int threads, bool spins) : scratch_(threads), began_(threads), crew_(threads, spins) {}
+  Workers(int threads, bool spins) : scratch_(threads), began_(threads), pool_(threads, spins) {}
 
   int threads() const { return static_cast<int>(scratch_.size()); }
   /// How many threads are worth waking for work of about this many element operations.
@@ -71,7 +71,7 @@ class Workers {
   /// The number of the job in hand, and for each thread the last in which its first task was begun.
   uint64_t job_ = 0;
   std::vector<Began> began_;
-  Crew crew_;
+  ThreadPool pool_;
 };
 
 }  // namespace lockstep::cpu

@@ -75,7 +75,7 @@ class CudaBackend : public Backend {
 
   void run(const Op& op) override {
     const gpu::Watchdog::Watch watch(watchdog_);
-    const NamedRange range(op.address);
+    const NamedRange range(op.address.text());
     queue_.scratch.reset();
     std::visit([&](const auto& kind) { gpu::execute(kind, queue_); }, op.kind);
   }
@@ -86,7 +86,7 @@ class CudaBackend : public Backend {
     if (accumulate == nullptr || sample == nullptr || !gpu::can_ride(*sample, *accumulate))
       return Backend::run_pair(first, second);
     const gpu::Watchdog::Watch watch(watchdog_);
-    const NamedRange range(first.address);
+    const NamedRange range(first.address.text());
     queue_.scratch.reset();
     gpu::execute(*accumulate, queue_, *sample);
   }
@@ -113,6 +113,16 @@ class CudaBackend : public Backend {
                             tensor.rows, cudaMemcpyDeviceToHost, copy_.get()),
           "copying from the GPU");
     wait_for_copies();
+  }
+
+  std::function<double()> timed(const std::function<void()>& enqueue) override {
+    const auto before = compute_.stamp();
+    enqueue();
+    return [before, after = compute_.stamp()] {
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, before.get(), after.get()), "reading the GPU's clock");
+      return milliseconds / 1e3;
+    };
   }
 
   std::string tensor_core_class() const override {

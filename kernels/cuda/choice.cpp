@@ -52,10 +52,10 @@ std::optional<Gpu> choose_gpu(const std::string& wanted, int local_rank, const G
 }
 
 std::vector<Seat> gpu_seats(std::vector<Seat> seats) {
-  std::map<std::string, int> taken;
+  std::map<std::string, int> taken, numbers;
   for (Seat& seat : seats) {
     Device& device = seat.device;
-    const std::string host = device.name.substr(0, device.name.rfind('/'));
+    const std::string host = device.host();
     if (device.hardware.empty()) {
       refuse("rank {} on {} has no GPU, and other ranks have; a launch uses GPUs or, with --device cpu, none",
              seat.rank, host);
@@ -66,7 +66,7 @@ std::vector<Seat> gpu_seats(std::vector<Seat> seats) {
           "cpu",
           host, holder->second, seat.rank, device.hardware);
     }
-    device.name.replace(host.size() + 1, 3, "gpu");
+    device = Device::gpu(host, numbers[host]++, device.hardware, device.pci_address);
   }
   return seats;
 }

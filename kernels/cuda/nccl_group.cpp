@@ -28,7 +28,7 @@ class NcclGroup : public Group {
   void exchange(std::span<const std::byte> sent, int to, std::span<std::byte> received, int from) override {
     hosts_->exchange(sent, to, received, from);
   }
-  void rest() override { hosts_->rest(); }
+  void sleeping_barrier() override { hosts_->sleeping_barrier(); }
   /// A part makes a communicator of its own when it first sums, so a part that idles costs none.
   std::unique_ptr<Group> split(int part) override { return with_nccl(hosts_->split(part), timeout_seconds_); }
 

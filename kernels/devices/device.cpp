@@ -1,6 +1,5 @@
 #include "kernels/devices/device.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +7,9 @@
 #include <fstream>
 #include <map>
 #include <set>
+#include <span>
 
+#include "kernels/devices/cores.h"
 #include "kernels/devices/limits.h"
 #include "kernels/support/error.h"
 #include "kernels/support/text.h"
@@ -18,29 +19,7 @@ namespace {
 
 std::string_view without_host(std::string_view name) { return name.substr(name.rfind('/') + 1); }
 
-std::string core_list(const std::vector<int>& cores) {
-  std::vector<std::string> runs;
-  for (size_t first = 0, last = 0; first < cores.size(); first = ++last) {
-    while (last + 1 < cores.size() && cores[last + 1] == cores[last] + 1) ++last;
-    runs.push_back(first == last ? std::to_string(cores[first]) : fmt::format("{}-{}", cores[first], cores[last]));
-  }
-  return join(runs, ",");
-}
-
-/// The host and the runs of cores in hardware such as "node7/cores:0,4-7". No runs for anything else.
-std::pair<std::string, std::vector<StepRange>> cores_in(const std::string& hardware) {
-  constexpr std::string_view kMark = "/cores:";
-  const size_t mark = hardware.rfind(kMark);
-  std::vector<StepRange> runs;
-  if (mark == std::string::npos) return {};
-  for (size_t start = mark + kMark.size(), end = 0; start < hardware.size(); start = end + 1) {
-    end = std::min(hardware.find(',', start), hardware.size());
-    std::string run = hardware.substr(start, end - start);
-    std::ranges::replace(run, '-', ':');
-    if (const auto range = parse_step_range(run)) runs.push_back(*range);
-  }
-  return {hardware.substr(0, mark), runs};
-}
+constexpr std::string_view kCores = "/cores:";
 
 /// How many ranks may run on each core of each host.
 class CoreUse {
@@ -63,9 +42,28 @@ class CoreUse {
 
 }  // namespace
 
-std::string host_of(const Device& device) {
-  const std::string& name = device.name.empty() ? device.hardware : device.name;
-  return name.substr(0, name.find('/'));
+Device Device::gpu(const std::string& host, int64_t number, std::string uuid, std::string pci_address) {
+  return {fmt::format("{}/gpu{}", host, number), std::move(uuid), std::move(pci_address)};
+}
+
+Device Device::named_by(const std::string& word, const std::string& host) {
+  if (Device gpu{"", word}; gpu.has_uuid()) return gpu;
+  const std::string whole = word.find('/') == std::string::npos ? host + "/" + word : word;
+  return whole.find(kCores) != std::string::npos ? Device{"", whole} : Device{whole};
+}
+
+Device Device::on_cores(const std::vector<int>& some) const {
+  return {name, fmt::format("{}{}{}", host(), kCores, core_list(some)), pci_address};
+}
+
+std::string Device::host() const {
+  const std::string& known = name.empty() && !has_uuid() ? hardware : name;
+  return known.substr(0, known.find('/'));
+}
+
+std::vector<int> Device::cores() const {
+  const size_t mark = hardware.rfind(kCores);
+  return mark == std::string::npos ? std::vector<int>() : parse_core_list(hardware.substr(mark + kCores.size()));
 }
 
 bool same_device(const Device& a, const Device& b) {
@@ -73,14 +71,9 @@ bool same_device(const Device& a, const Device& b) {
 }
 
 bool shares_hardware(const Device& a, const Device& b) {
-  const auto [a_host, a_runs] = cores_in(a.hardware);
-  const auto [b_host, b_runs] = cores_in(b.hardware);
-  for (const StepRange& x : a_runs) {
-    for (const StepRange& y : b_runs) {
-      if (a_host == b_host && x.first <= y.last && y.first <= x.last) return true;
-    }
-  }
-  return same_device(a, b);
+  if (same_device(a, b) || Device{"", a.hardware}.host() != Device{"", b.hardware}.host()) return same_device(a, b);
+  const std::vector<int> theirs = b.cores();
+  return std::ranges::any_of(a.cores(), [&](int core) { return std::ranges::binary_search(theirs, core); });
 }
 
 bool names_device(std::string_view word, const Device& device) {
@@ -88,7 +81,7 @@ bool names_device(std::string_view word, const Device& device) {
 }
 
 std::string describe(const Device& device) {
-  if (device.hardware.empty()) return device.name;
+  if (device.hardware.empty() || device.name.empty()) return device.name + device.hardware;
   return fmt::format("{} ({}{})", device.name, device.hardware,
                      device.pci_address.empty() ? "" : ", " + device.pci_address);
 }
@@ -103,15 +96,8 @@ bool is_device_word(std::string_view word) {
 Placement own_placement() {
   std::array<char, 256> host{};
   if (gethostname(host.data(), host.size() - 1) != 0) fail(Exit::failed, "cannot read this machine's host name");
-  Placement placement{host.data(), {}, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN))};
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof mask, &mask) == 0) {
-    for (int core = 0; core < CPU_SETSIZE; ++core) {
-      if (CPU_ISSET(core, &mask)) placement.cores.push_back(core);
-    }
-  }
-  if (sched_getaffinity(getppid(), sizeof mask, &mask) == 0) placement.cores_offered = CPU_COUNT(&mask);
-  placement.quota = core_quota();
+  Placement placement{host.data(), bound_cores(), static_cast<int>(online_cores().size()),
+                      static_cast<int>(bound_cores(getppid()).size()), core_quota()};
   std::ifstream("/proc/sys/kernel/random/boot_id") >> placement.boot;
   return placement;
 }
@@ -123,12 +109,15 @@ std::vector<Seat> cpu_seats(const std::vector<Placement>& placements) {
   for (const Placement& placement : placements) {
     Device device{fmt::format("{}/cpu{}", placement.host, local_ranks[placement.host]++)};
     const bool bound = !placement.cores.empty() && std::ssize(placement.cores) < placement.cores_online;
-    if (bound && use.most_on_a_core_of(placement) == 1) {
-      device.hardware = fmt::format("{}/cores:{}", placement.host, core_list(placement.cores));
-    }
+    if (bound && use.most_on_a_core_of(placement) == 1) device = device.on_cores(placement.cores);
     seats.push_back({static_cast<int>(seats.size()), device});
   }
   return seats;
+}
+
+int local_rank(const std::vector<Placement>& placements, int rank) {
+  return static_cast<int>(
+      std::ranges::count(std::span(placements).first(rank), placements.at(rank).host, &Placement::host));
 }
 
 int fair_thread_count(const std::vector<Placement>& placements, int rank) {

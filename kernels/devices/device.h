@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace lockstep {
@@ -16,16 +17,19 @@ struct Device {
   std::string hardware{};
   std::string pci_address{};
 
+  static Device gpu(const std::string& host, int64_t number, std::string uuid, std::string pci_address);
+  /// What a user's word stands for. One that names no host is on `host`.
+  static Device named_by(const std::string& word, const std::string& host);
+  Device on_cores(const std::vector<int>& some) const;
+
+  /// Empty for a GPU of which only the UUID is known.
+  std::string host() const;
+  std::vector<int> cores() const;
+  bool has_uuid() const { return hardware.starts_with("GPU-"); }
   bool operator==(const Device&) const = default;
+  auto fields() { return std::tie(name, hardware, pci_address); }
 };
 
-template <class Archive>
-void fields(Archive& archive, Device& device) {
-  archive(device.name, device.hardware, device.pci_address);
-}
-
-/// What comes before the slash of its name, or of its cores.
-std::string host_of(const Device& device);
 /// Whether two devices, perhaps of different launches, must be taken for the same hardware.
 bool same_device(const Device& a, const Device& b);
 /// The same, or two sets of cores that have one in common.
@@ -39,12 +43,8 @@ bool is_device_word(std::string_view word);
 struct Seat {
   int rank = 0;
   Device device;
+  auto fields() { return std::tie(rank, device); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Seat& seat) {
-  archive(seat.rank, seat.device);
-}
 
 /// The name, with what identifies the hardware.
 std::string describe(const Device& device);
@@ -73,17 +73,14 @@ struct Placement {
   std::optional<int> quota{};
   /// Names the running kernel.
   std::string boot{};
+  auto fields() { return std::tie(host, cores, cores_online, cores_offered, quota, boot); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Placement& placement) {
-  archive(placement.host, placement.cores, placement.cores_online, placement.cores_offered, placement.quota,
-          placement.boot);
-}
 
 Placement own_placement();
 /// The CPU device of each rank of a launch. Cores identify it only if it is bound to some and shares none of them.
 std::vector<Seat> cpu_seats(const std::vector<Placement>& placements);
+/// Among the ranks of its host.
+int local_rank(const std::vector<Placement>& placements, int rank);
 /// The threads that `rank` can run without crowding the ranks that share its cores.
 int fair_thread_count(const std::vector<Placement>& placements, int rank);
 /// How many of the cores that the launcher was offered on `rank`'s host no rank may use.

@@ -117,12 +117,12 @@ void check_fault_applies(const Fault& fault, const std::vector<Op>& ops) {
   int64_t elements = 0;
   int64_t bits = 0;
   for (const Op& op : ops) {
-    if (addresses.empty() || addresses.back() != op.address) addresses.push_back(op.address);
-    if (!matches_glob(fault.op, op.address)) continue;
+    if (addresses.empty() || addresses.back() != op.address.text()) addresses.push_back(op.address.text());
+    if (!matches_glob(fault.op, op.address.text())) continue;
     const Tensor output = op.outputs().front();
     elements = std::max({elements, output.size(), op.piece.total});
     if (fault.effect == Effect::scale && !is_storage_type(output.type))
-      refuse("{}: effect scale needs floating-point values, and '{}' has {}", fault.place, op.address,
+      refuse("{}: effect scale needs floating-point values, and '{}' has {}", fault.place, op.address.text(),
              name_of(output.type));
     bits = std::max(bits, 8 * size_of(output.type));
   }

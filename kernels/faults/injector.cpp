@@ -59,9 +59,9 @@ class LiveFault {
   }
 
   void after(const Op& op, Backend& backend, int64_t undisturbed_ops) {
-    if (!armed_ || undisturbed_ops < fault_.busy || !matches_glob(fault_.op, op.address)) return;
+    if (!armed_ || undisturbed_ops < fault_.busy || !matches_glob(fault_.op, op.address.text())) return;
     const Tensor output = op.outputs().front();
-    auto& [elements_left, strike] = executions_[op.address];
+    auto& [elements_left, strike] = executions_[op.address.text()];
     if (elements_left <= 0) {
       elements_left = std::max(output.size(), op.piece.total);
       strike = draw(elements_left, 8 * size_of(output.type));

@@ -3,9 +3,6 @@
 #include <dlfcn.h>
 
 #include <array>
-#include <bit>
-
-#include "kernels/inventory/nvml_abi.h"
 
 namespace lockstep {
 namespace {
@@ -30,7 +27,7 @@ std::optional<std::vector<std::string>> Nvml::all_uuids() const {
   if (!is_started_ || !call("nvmlDeviceGetCount_v2", &count)) return std::nullopt;
   std::vector<std::string> uuids(count);
   for (unsigned index = 0; index < count; ++index) {
-    void* device = nullptr;
+    nvmlDevice_t device = nullptr;
     std::array<char, kTextBytes + 1> text{};
     if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) &&
         call("nvmlDeviceGetUUID", device, text.data(), kTextBytes))
@@ -40,14 +37,16 @@ std::optional<std::vector<std::string>> Nvml::all_uuids() const {
 }
 
 std::optional<int64_t> Nvml::field(unsigned number, unsigned scope) const {
-  nvml::FieldValue value{number, scope};
-  if (!get("FieldValues", 1, &value) || value.status != 0) return std::nullopt;
-  switch (value.type) {
-    case nvml::kDouble: return static_cast<int64_t>(std::bit_cast<double>(value.bits));
-    case nvml::kUnsignedInt: return static_cast<uint32_t>(value.bits);
-    case nvml::kSignedInt: return static_cast<int32_t>(value.bits);
-    case nvml::kUnsignedShort: return static_cast<uint16_t>(value.bits);
-    default: return static_cast<int64_t>(value.bits);
+  nvmlFieldValue_t field{};
+  field.fieldId = number;
+  field.scopeId = scope;
+  if (!get("FieldValues", 1, &field) || field.nvmlReturn != NVML_SUCCESS) return std::nullopt;
+  switch (field.valueType) {
+    case NVML_VALUE_TYPE_DOUBLE: return static_cast<int64_t>(field.value.dVal);
+    case NVML_VALUE_TYPE_UNSIGNED_INT: return field.value.uiVal;
+    case NVML_VALUE_TYPE_SIGNED_INT: return field.value.siVal;
+    case NVML_VALUE_TYPE_UNSIGNED_SHORT: return field.value.usVal;
+    default: return field.value.sllVal;
   }
 }
 

@@ -1,6 +1,8 @@
 // NVIDIA's management library, which comes with the driver and is loaded at run time. It needs no CUDA in the build.
 #pragma once
 
+#include <nvidia/nvml.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,13 +41,13 @@ class Nvml {
   void* find(const std::string& name) const;
   template <class... Arguments>
   bool call(const std::string& name, Arguments... arguments) const {
-    const auto function = reinterpret_cast<int (*)(Arguments...)>(find(name));
-    return function != nullptr && function(arguments...) == 0;
+    const auto function = reinterpret_cast<nvmlReturn_t (*)(Arguments...)>(find(name));
+    return function != nullptr && function(arguments...) == NVML_SUCCESS;
   }
 
   std::unique_ptr<void, int (*)(void*)> library_;
   bool is_started_ = false;
-  void* device_ = nullptr;
+  nvmlDevice_t device_ = nullptr;
 };
 
 }  // namespace lockstep

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "kernels/support/console.h"
+
 namespace lockstep {
 namespace {
 
@@ -21,6 +23,12 @@ void for_each_run(const Tensor& tensor, size_t total_bytes, Copy copy) {
 }
 
 }  // namespace
+
+std::function<double()> Backend::timed(const std::function<void()>& enqueue) {
+  const Stopwatch watch;
+  enqueue();
+  return [seconds = watch.seconds()] { return seconds; };
+}
 
 void Backend::write_rounded(const Tensor& tensor, std::span<const float> values) {
   if (tensor.type == Type::fp32) return write(tensor, std::as_bytes(values));

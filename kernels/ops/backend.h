@@ -1,6 +1,7 @@
 // A back end allocates memory, enqueues ops and copies. Only reading waits for the work before it.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -41,6 +42,8 @@ class Backend {
   /// `bytes` holds the view's elements densely, row by row.
   virtual void write(const Tensor& tensor, std::span<const std::byte> bytes) = 0;
   virtual void read(const Tensor& tensor, std::span<std::byte> bytes) = 0;
+  /// Calls `enqueue`. After the next read, what it returns gives the seconds that the device spent on those ops.
+  virtual std::function<double()> timed(const std::function<void()>& enqueue);
   /// Says which step the coming ops belong to, or -1 for none, and who takes part, for back ends that wrap another.
   virtual void announce(int64_t /*step*/, std::span<const Seat> /*group*/) {}
 
@@ -59,6 +62,9 @@ class Backend {
   /// Finds the fastest way to run `ops` that gives their bits. Ops that were not prepared run too, more slowly.
   virtual ProbedProducts prepare(const std::vector<Op>& /*ops*/) { return {}; }
 
+  void run_all(const std::vector<Op>& ops) {
+    for (const Op& op : ops) run(op);
+  }
   template <class T>
   void write_values(const Tensor& tensor, const std::vector<T>& values) {
     write(tensor, std::as_bytes(std::span(values)));
@@ -98,6 +104,7 @@ class WrappingBackend : public Backend {
   void run(const Op& op) override { inner_->run(op); }
   void write(const Tensor& tensor, std::span<const std::byte> bytes) override { inner_->write(tensor, bytes); }
   void read(const Tensor& tensor, std::span<std::byte> bytes) override { inner_->read(tensor, bytes); }
+  std::function<double()> timed(const std::function<void()>& enqueue) override { return inner_->timed(enqueue); }
   void announce(int64_t step, std::span<const Seat> group) override { inner_->announce(step, group); }
   void* gpu_stream() const override { return inner_->gpu_stream(); }
   std::optional<int64_t> free_gpu_bytes() const override { return inner_->free_gpu_bytes(); }

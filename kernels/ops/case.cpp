@@ -100,7 +100,7 @@ std::optional<Mismatch> Case::compare(const std::vector<Bytes>& observed) const 
     for (int64_t element = 0; element < outputs[i].size(); ++element) {
       const uint64_t right = element_bits(outputs[i].type, expected_[i], element);
       const uint64_t got = element_bits(outputs[i].type, observed[i], element);
-      if (right != got) return Mismatch{op_.address, i, element, right, got};
+      if (right != got) return Mismatch{op_.address.text(), i, element, right, got};
     }
   }
   return std::nullopt;

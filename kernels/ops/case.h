@@ -27,12 +27,8 @@ struct CaseData {
   std::string op;
   std::vector<Bytes> inputs;
   std::vector<Bytes> expected;
+  auto fields() { return std::tie(op, inputs, expected); }
 };
-
-template <class Archive>
-void fields(Archive& archive, CaseData& data) {
-  archive(data.op, data.inputs, data.expected);
-}
 
 /// The view in which `CaseData` holds `tensor`.
 inline Tensor as_stored(const Tensor& tensor) { return tensor.column_stride == 1 ? tensor : tensor.transposed(); }

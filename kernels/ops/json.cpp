@@ -167,7 +167,7 @@ Value to_value(Op op, const Buffers& buffers) {
     }
   };
   std::visit([&](auto& kind) { for_each_setting(kind, put); }, op.kind);
-  return Value::map({{"address", op.address},
+  return Value::map({{"address", op.address.text()},
                      {"kind", stored_kind(op.math(), kind_name(op))},
                      {"settings", settings},
                      {"first_element", op.piece.first},

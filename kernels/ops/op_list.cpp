@@ -8,8 +8,6 @@ namespace {
 
 constexpr int64_t kAlignmentBytes = 256;
 
-int64_t padded_bytes(const Buffer& buffer) { return round_up(std::max<int64_t>(buffer.bytes, 1), kAlignmentBytes); }
-
 /// First fit, so that a new tensor tends to land on memory that is still in cache.
 class Arena {
  public:
@@ -32,6 +30,8 @@ class Arena {
 };
 
 }  // namespace
+
+int64_t padded_bytes(const Buffer& buffer) { return round_up(std::max<int64_t>(buffer.bytes, 1), kAlignmentBytes); }
 
 Tensor Buffers::add(Type type, int64_t rows, int64_t columns) {
   return dense_view(*add_bytes(rows * columns * size_of(type)), type, rows, columns);

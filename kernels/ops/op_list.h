@@ -34,12 +34,15 @@ class Buffers {
   Memory memory_;
 };
 
+/// What a buffer takes in an allocation.
+int64_t padded_bytes(const Buffer& buffer);
+
 struct OpList {
   std::vector<Op> ops;
   /// Each lives from the first op that touches it to the last. Ops may also use buffers that the list does not own.
   Buffers temporaries;
 
-  void add(std::string address, Op::Kind kind, Piece piece = {}) { ops.push_back({std::move(address), kind, piece}); }
+  void add(Address address, Op::Kind kind, Piece piece = {}) { ops.push_back({std::move(address), kind, piece}); }
 };
 
 struct MemoryPlan {

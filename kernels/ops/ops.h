@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "kernels/ops/address.h"
 #include "kernels/ops/tensor.h"
 #include "kernels/support/bytes.h"
 
@@ -68,12 +69,8 @@ struct Tally {
     checksum_low = static_cast<uint64_t>(checksum);
     checksum_high = static_cast<int64_t>(checksum >> 64);
   }
+  auto fields() { return std::tie(digest, checksum_low, checksum_high, squares, out_of_range); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Tally& t) {
-  archive(t.digest, t.checksum_low, t.checksum_high, t.squares, t.out_of_range);
-}
 
 /// What a microbatch does to the accumulator. One that is only being checked leaves it alone.
 enum class Contribution : int64_t { none, first, further };
@@ -310,8 +307,7 @@ struct Op {
                             AttentionBackward, CrossEntropy, Accumulate, CheckSum, Total, RowMoments, AdamW, TakeDigest,
                             Clear, Hold>;
 
-  /// PHASE/PLACE/NAME, such as forward/1/mlp.up.
-  std::string address;
+  Address address;
   Kind kind;
   Piece piece{};
 

@@ -17,12 +17,6 @@ int64_t score_flops(const Tensor& q, const AttentionShape& shape) {
 
 }  // namespace
 
-std::string any_layer(const std::string& address) {
-  const size_t first = address.find('/') + 1;
-  const size_t end = address.find_first_not_of("0123456789", first);
-  return end == first ? address : address.substr(0, first) + "*" + address.substr(end);
-}
-
 int64_t flops_of(const Op& op) {
   if (const auto* product = std::get_if<Product>(&op.kind)) return 2 * product->out.size() * product->a.columns;
   if (const auto* forward = std::get_if<Attention>(&op.kind)) return 2 * score_flops(forward->q, forward->shape);
@@ -48,7 +42,7 @@ void Profiler::run(const Op& op) {
   if (!is_in_step_) return;
   if (gpu_stream() != nullptr) read_values<std::byte>(op.outputs().front().row_range(0, 1).column_range(0, 1));
   last_ = now();
-  OpTime& time = times_[op.address];
+  OpTime& time = times_[op.address.text()];
   ++time.calls;
   time.seconds += last_ - start;
   time.flops += static_cast<double>(flops_of(op));
@@ -57,8 +51,8 @@ void Profiler::run(const Op& op) {
 std::vector<OpTime> Profiler::times() const {
   std::map<std::string, OpTime> merged;
   for (const auto& [address, time] : times_) {
-    OpTime& sum = merged[any_layer(address)];
-    sum = {any_layer(address), sum.calls + time.calls, sum.seconds + time.seconds, sum.flops + time.flops};
+    OpTime& sum = merged[Address(address).in_any_layer()];
+    sum = {Address(address).in_any_layer(), sum.calls + time.calls, sum.seconds + time.seconds, sum.flops + time.flops};
   }
   std::vector<OpTime> sorted;
   sorted.reserve(merged.size());

@@ -11,9 +11,6 @@ namespace lockstep {
 /// ops.
 int64_t flops_of(const Op& op);
 
-/// An address with * for a layer's number.
-std::string any_layer(const std::string& address);
-
 struct OpTime {
   /// Of any layer.
   std::string address;

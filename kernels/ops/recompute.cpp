@@ -1,7 +1,6 @@
 #include "kernels/ops/recompute.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
@@ -10,8 +9,7 @@ namespace {
 
 /// The layer of an op in `phase`, or nothing if it is in another phase or in no layer.
 std::string layer_of(const Op& op, std::string_view phase) {
-  if (!op.address.starts_with(phase) || std::isdigit(op.address[phase.size()]) == 0) return {};
-  return op.address.substr(phase.size(), op.address.find('/', phase.size()) - phase.size());
+  return op.address.phase() == phase && op.address.is_in_a_layer() ? op.address.place() : "";
 }
 
 struct Layer {
@@ -45,7 +43,7 @@ void repeat_forward(Layer& layer, OpList& list) {
       if (!layer.copies.contains(out.buffer)) layer.copies[out.buffer] = list.temporaries.add_bytes(out.buffer->bytes);
     }
     point_at_copies(op, layer);
-    op.address.replace(0, op.address.find('/'), "recompute");
+    op.address = op.address.in_phase("recompute");
     list.ops.push_back(std::move(op));
   }
   layer.repeated = true;
@@ -56,13 +54,13 @@ void repeat_forward(Layer& layer, OpList& list) {
 OpList with_recomputation(OpList list) {
   std::map<std::string, Layer> layers;
   for (const Op& op : list.ops) {
-    if (const std::string name = layer_of(op, "forward/"); !name.empty()) layers[name].forward.push_back(op);
-    if (const std::string name = layer_of(op, "backward/"); !name.empty()) {
+    if (const std::string name = layer_of(op, "forward"); !name.empty()) layers[name].forward.push_back(op);
+    if (const std::string name = layer_of(op, "backward"); !name.empty()) {
       for (const Tensor& input : op.inputs()) layers[name].read_by_backward.insert(input.buffer);
     }
   }
   for (Op& op : std::exchange(list.ops, {})) {
-    if (const std::string name = layer_of(op, "backward/"); !name.empty()) {
+    if (const std::string name = layer_of(op, "backward"); !name.empty()) {
       Layer& layer = layers[name];
       if (!layer.repeated) repeat_forward(layer, list);
       point_at_copies(op, layer);

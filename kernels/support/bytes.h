@@ -1,5 +1,5 @@
 // Packing values into bytes, for the ledger and for messages between ranks. A type lists its fields once, in
-//   template <class Archive> void fields(Archive& archive, Type& value);
+//   auto fields() { return std::tie(first, second); }
 // and that list serves both directions.
 #pragma once
 
@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -46,11 +47,13 @@ class Packer {
     } else if constexpr (requires { value.has_value(); }) {
       put(value.has_value());
       if (value) put(*value);
+    } else if constexpr (requires { std::tuple_size<T>::value; }) {
+      std::apply(*this, value);
     } else if constexpr (requires { value.begin(); }) {
       put(narrow<uint32_t>(value.size()));
       for (const auto& item : value) put(item);
     } else {
-      fields(*this, const_cast<T&>(value));  // Packing only reads.
+      put(const_cast<T&>(value).fields());  // Packing only reads.
     }
   }
 
@@ -87,13 +90,15 @@ class Unpacker {
       rest_ = rest_.subspan(sizeof value);
     } else if constexpr (requires { value.has_value(); }) {
       if (next<bool>()) get(value.emplace());
+    } else if constexpr (requires { std::tuple_size<T>::value; }) {
+      std::apply(*this, value);
     } else if constexpr (requires { value.begin(); }) {
       const auto count = next<uint32_t>();
       expect(count);
       value.resize(count);
       for (auto& item : value) get(item);
     } else {
-      fields(*this, value);
+      std::apply(*this, value.fields());
     }
   }
 

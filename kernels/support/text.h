@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace lockstep {
@@ -18,12 +19,8 @@ struct StepRange {
 
   bool contains(int64_t step) const { return first <= step && step <= last; }
   bool operator==(const StepRange&) const = default;
+  auto fields() { return std::tie(first, last); }
 };
-
-template <class Archive>
-void fields(Archive& archive, StepRange& range) {
-  archive(range.first, range.last);
-}
 
 /// Accepts 10_000, +5 and 1e4. A leading zero is refused, because YAML readers disagree on whether it means octal.
 std::optional<int64_t> parse_integer(std::string_view text);

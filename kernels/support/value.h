@@ -109,7 +109,7 @@ std::string to_json(const Value& value, int indent = -1);
 /// `source` names the text in errors.
 Value parse_json(std::string_view text, std::string_view source);
 /// Every scalar comes back as text, for the caller to read by the type it expects. Repeated keys are refused.
-Value parse_yaml(std::string text, std::string_view source);
+Value parse_yaml(const std::string& text, std::string_view source);
 Value read_yaml_file(const std::string& path);
 
 }  // namespace lockstep

@@ -1,3 +1,5 @@
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -148,13 +150,14 @@ std::optional<std::string> hidden_cause(const std::string& text, int last_line) 
   return std::nullopt;
 }
 
-/// yaml-cpp does not know a lone CR for the line end that it is. In UTF-16 a NUL stands between CR and LF.
-void mend_line_ends(std::string& text) {
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\r') continue;
-    const size_t next = text.find_first_not_of('\0', i + 1);
-    if (next == std::string::npos || text[next] != '\n') text[i] = '\n';
-  }
+/// As UTF-8, with every line ended by LF, which is the only line end that yaml-cpp knows everywhere.
+std::string decoded(const std::string& bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  const auto size = static_cast<int32_t>(bytes.size());
+  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status);
+  icu::UnicodeString text(bytes.data(), size, marked != nullptr ? marked : "UTF-8");
+  std::string utf8;
+  return text.findAndReplace(u"\r\n", u"\n").findAndReplace(u"\r", u"\n").toUTF8String(utf8);
 }
 
 /// Refuses what the parser would pass over, and a key with it.
@@ -173,8 +176,7 @@ void check_for_hidden_keys(const std::string& text, std::string_view source) {
 
 }  // namespace
 
-Value parse_yaml(std::string text, std::string_view source) {
-  mend_line_ends(text);
+Value parse_yaml(const std::string& text, std::string_view source) {
   check_for_hidden_keys(text, source);
   std::istringstream stream(text);
   TreeBuilder first(source);
@@ -195,6 +197,6 @@ Value parse_yaml(std::string text, std::string_view source) {
   return first.take();
 }
 
-Value read_yaml_file(const std::string& path) { return parse_yaml(read_input(path, kLargestFileBytes), path); }
+Value read_yaml_file(const std::string& path) { return parse_yaml(decoded(read_input(path, kLargestFileBytes)), path); }
 
 }  // namespace lockstep

@@ -93,8 +93,8 @@ TEST(Ledger, KeepsAnAbandonedBranchOffTheLiveOne) {
   write_ledger(path);
   const Ledger before(path);
   LedgerWriter writer(path, before);
-  writer.append(Note{4, "incident", "{}"});
-  writer.append(Note{4, "validation", "{}"});
+  writer.append(Note{4, Note::Kind::incident});
+  writer.append(Note{4, Note::Kind::validation});
   writer.branch_after(2);
   writer.append(step_after(before.chain_at(2), 3, 999));
   writer.append_discarded(step_after(0, 4, 5));
@@ -106,7 +106,7 @@ TEST(Ledger, KeepsAnAbandonedBranchOffTheLiveOne) {
   EXPECT_FALSE(after.is_live(3, before.chain_at(3)));
   EXPECT_TRUE(after.was_abandoned(before.chain_at(3)));
   ASSERT_EQ(after.notes().size(), 1);
-  EXPECT_EQ(after.notes().front().kind, "incident");
+  EXPECT_EQ(after.notes().front().kind, Note::Kind::incident);
 }
 
 TEST(Ledger, KnowsWhatAnAuditStillOwesAndHowFarTheRunIsVerified) {

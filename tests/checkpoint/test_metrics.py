@@ -63,7 +63,7 @@ def test_tensorboard_shows_the_live_branch(fast):
             def curve(tag):
                 url = f"{address}/data/plugin/scalars/scalars?run=tensorboard&tag={tag}"
                 try:
-                    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
+                    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=30) as answer:
                         return [(step, value) for _, step, value in json.load(answer)]
                 except OSError:
                     return []
@@ -74,4 +74,4 @@ def test_tensorboard_shows_the_live_branch(fast):
                 time.sleep(0.1)
             assert curve("loss") == expected
         finally:
-            server.terminate()
+            server.kill()  # It can miss a SIGTERM.

@@ -12,6 +12,7 @@ target_compile_options(ptx PRIVATE -march=native -O3)
 # The back end's own objects, nvcc's code included, with stand-ins in the place of NVIDIA's libraries.
 add_library(emulator OBJECT emulator/cublas.cpp emulator/kernels.cpp emulator/nccl.cpp emulator/runtime.cpp)
 target_link_libraries(emulator PUBLIC lockstep_cuda_objects ptx)
+target_compile_options(emulator PRIVATE -O2)
 
 add_executable(lockstep-emulated)
 target_link_libraries(lockstep-emulated PRIVATE lockstep_tools)

@@ -94,7 +94,7 @@ TEST_F(Emulator, NoticesTheRemovalOfAnyBarrier) {
     });
     emulator::failure() = {};
     noticed += is_noticed ? 1 : 0;
-    EXPECT_TRUE(is_noticed) << "line " << barrier->line << " of a kernel of " << users.front()->op().address;
+    EXPECT_TRUE(is_noticed) << "line " << barrier->line << " of a kernel of " << users.front()->op().address.text();
   }
   EXPECT_GE(noticed, 30);
 }

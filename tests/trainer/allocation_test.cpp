@@ -1,4 +1,4 @@
-// A step that has run once takes no more memory from the back end, and its ops none from the heap.
+// What a step asks of its back end: no more memory once it has run, and few reads.
 #include <malloc.h>
 
 #include "tests/support.h"
@@ -22,7 +22,13 @@ class Counter : public WrappingBackend {
     allocations += in_use() != before ? 1 : 0;
   }
 
+  void read(const Tensor& tensor, std::span<std::byte> bytes) override {
+    ++reads;
+    inner().read(tensor, bytes);
+  }
+
   int64_t allocations = 0;
+  int64_t reads = 0;
 };
 
 TEST(Step, AllocatesNothingOnceItHasRun) {
@@ -42,6 +48,29 @@ TEST(Step, AllocatesNothingOnceItHasRun) {
       }
     }
   }
+}
+
+TEST(Step, ReadsOnceForAllItsMicrobatchesAndOnceForItsUpdate) {
+  const Config config = tiny_config({"train.microbatches=7", "guard.abft.ops=*"});
+  const Dataset data(config);
+  const auto alone = solo_group({});
+  Counter backend(make_cpu_backend("auto", 1));
+  Stepper stepper(config, backend, data);
+  stepper.restore(initial_state(config));
+  Assignment tasks = deal(7, alone->seats());
+  for (int m = 0; m < 7; ++m) tasks.push_back({m, 0, false});
+  const StepRecord record = stepper.attempt(*alone, 1, tasks, {.guards = true, .op_digests = true});
+  EXPECT_EQ(backend.reads, 1);
+  stepper.commit(*alone, record);
+  EXPECT_EQ(backend.reads, 2);
+
+  // More than the table has rows for.
+  const StepRecord first = stepper.attempt(*alone, 2, {{3, 0, false}});
+  const StepRecord many = stepper.attempt(*alone, 2, Assignment(20, {3, 0, false}));
+  EXPECT_EQ(backend.reads, 5);
+  ASSERT_EQ(many.rechecks.size(), 20);
+  for (const Execution& again : many.rechecks)
+    EXPECT_EQ(fingerprint(again.result), fingerprint(first.rechecks[0].result));
 }
 
 }  // namespace

@@ -80,6 +80,13 @@ TEST(Config, ReadsTheSameHoweverItWasSaved) {
   std::string wide = "\xFF\xFE";
   for (const char c : kGood) wide += std::string{c, '\0'};
   EXPECT_EQ(to_setup(complete_config(folder.write("d.yaml", wide))), plain);
+  EXPECT_EQ(to_setup(complete_config(folder.write("d.yaml", wide.substr(2)))), plain);
+  EXPECT_EQ(to_setup(complete_config(folder.write("d.yaml", std::string(kGood) + "# caf\xE9\n"))), plain);
+  // One byte of this comment's letter is that of a CR.
+  EXPECT_EQ(to_setup(complete_config(folder.write("d.yaml", wide + std::string("#\0\x0D\0\n\0#\0\x0D\x01:\0", 12)))),
+            plain);
+  EXPECT_TRUE(fails_with(Exit::bad_input, "d.yaml:4: '%' begins",
+                         [&] { complete_config(folder.write("d.yaml", wide + std::string("%\0a\0", 4))); }));
   const std::string merged =
       "model: {<<: [{layers: 2, heads: 9}, {layers: 7, width: 32}], heads: 2, context: !!int 16}\n"
       "data: {train: text.txt}\ntrain: {steps: 10000}";

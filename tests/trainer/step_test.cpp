@@ -54,12 +54,12 @@ TEST(SelfTest, PassesAHealthyBackEndAndNamesTheOpOfAFaultyOne) {
   EXPECT_FALSE(self_test(*make_cpu_backend("auto", 2), config));
   for (const Op& op : StepOps(config).all()) {
     // A lone member is never without a microbatch, and one layer stands for both.
-    if (op.address == "reduce/all/clear" || op.address.find("/1/") != std::string::npos) continue;
+    if (op.address == "reduce/all/clear" || op.address.place() == "1") continue;
     const auto faults =
-        parse_faults(parse_yaml("- {device: cpu0, bit: 0, element: 0, op: " + op.address + "}", ""), "");
+        parse_faults(parse_yaml("- {device: cpu0, bit: 0, element: 0, op: " + op.address.text() + "}", ""), "");
     const auto faulty = with_faults(make_cpu_backend("auto", 1), faults, {"h/cpu0"});
     faulty->announce(1, {});
-    EXPECT_EQ(self_test(*faulty, config).value_or(Mismatch()).address, op.address);
+    EXPECT_EQ(self_test(*faulty, config).value_or(Mismatch()).address, op.address.text());
   }
 }
 
@@ -140,17 +140,17 @@ TEST(ExactChecks, BlameNobodyForDamageInsideTheCollective) {
 TEST(ExactChecks, NeedAMajorityToBlameAnUpdate) {
   for (const int ranks : {2, 3}) {
     StepRecord record = healthy_record(ranks);
-    record.ranks[0].updated.state = 9;
+    record.ranks[0].after_update.state = 9;
     EXPECT_EQ(blamed(record), (Blamed{{Site::update, ranks == 3 ? std::optional(0) : std::nullopt}}));
   }
 }
 
 TEST(ExactChecks, DoNotBlameAPartedReplicaAgainNorFollowIt) {
   StepRecord record = healthy_record(2);
-  record.ranks[0].left = record.ranks[0].found = {5, 6};
-  record.ranks[0].updated = {7, 8};
+  record.ranks[0].before = record.ranks[0].after_compute = {5, 6};
+  record.ranks[0].after_update = {7, 8};
   EXPECT_EQ(blamed(record), Blamed());
-  EXPECT_EQ(agreed_state(record, 1), 3);
+  EXPECT_EQ(agreed_state(record, {{{7, 8}, record.ranks[1].after_update}}, 1), 3);
 }
 
 }  // namespace

@@ -13,22 +13,22 @@ Scenario tiny_scenario(Work work, const std::vector<std::string>& overrides) {
   return {"tiny", work, config, start, std::make_shared<Dataset>(config), start->state.scalars};
 }
 
-TEST(Workload, GivesItsReferenceFromWhereverItIsTakenUp) {
+TEST(Specimen, GivesItsReferenceFromWhereverItIsTakenUp) {
   const auto backend = make_cpu_backend("auto", 1);
   Settings settings;
   settings.new_tokens = 3;
   for (const Work work : {Work::train, Work::evaluate, Work::generate}) {
     for (const char* family : {"model.family=gpt2", "model.family=qwen3"}) {
       const Scenario scenario = tiny_scenario(work, {family, "train.precision=bf16", "train.head_chunk=8"});
-      const auto workload = make_workload(settings, scenario, 1, *backend);
+      const auto specimen = make_specimen(settings, scenario, 1, *backend);
       Dice dice(0, family);
-      for (size_t position = 0; position < workload->ops().size(); ++position) {
+      for (size_t position = 0; position < specimen->ops().size(); ++position) {
         // What a trial before has left behind must not matter.
         Value record = Value::map();
-        try_strike(settings, *workload, draw_strike(settings, scenario, *workload, Bits::exponent, dice), record);
-        workload->seek(position);
-        ASSERT_EQ(judge(settings, *workload, workload->finish(position))["outcome"].text(), "masked")
-            << scenario.name() << " " << workload->ops()[position].address;
+        try_strike(settings, *specimen, draw_strike(settings, scenario, *specimen, Bits::exponent, dice), record);
+        specimen->seek(position);
+        ASSERT_EQ(judge(settings, *specimen, specimen->finish(position))["outcome"].text(), "masked")
+            << scenario.name() << " " << specimen->ops()[position].address.text();
       }
     }
   }
@@ -40,14 +40,14 @@ TEST(Strike, DoesWhatTheInjectorDoesToAWholeStep) {
   const Scenario scenario = tiny_scenario(Work::train, {});
   Settings settings;
   settings.targets = {Target::activations, Target::gradients, Target::optimizer};
-  const auto workload = make_workload(settings, scenario, 0, *backend);
+  const auto specimen = make_specimen(settings, scenario, 0, *backend);
   const auto alone = solo_group({0, {"cpu0"}});
   int silent = 0;
   for (int trial = 0; trial < 150; ++trial) {
     Dice dice(1, std::to_string(trial));
-    const Strike strike = draw_strike(settings, scenario, *workload, Bits::all, dice);
+    const Strike strike = draw_strike(settings, scenario, *specimen, Bits::all, dice);
     Value record = Value::map();
-    try_strike(settings, *workload, strike, record);
+    try_strike(settings, *specimen, strike, record);
     const auto faulty = with_faults(make_cpu_backend("auto", 1), {strike.as_fault("cpu0", 1)}, alone->self().device);
     Stepper stepper(scenario.config, *faulty, *scenario.data);
     stepper.restore(scenario.state());
@@ -59,7 +59,7 @@ TEST(Strike, DoesWhatTheInjectorDoesToAWholeStep) {
       EXPECT_TRUE(step.skipped || strike.place.target == Target::optimizer) << to_json(record);
       continue;
     }
-    const Value whole = judge(settings, *workload, {"", state.values, {}, workload->reference().loss});
+    const Value whole = judge(settings, *specimen, {"", state.values, {}, specimen->reference().loss});
     const auto bits = [](const Value& v) { return v["changed_bits"].is_null() ? 0 : v["changed_bits"].integer(); };
     EXPECT_EQ(bits(record), bits(whole)) << to_json(record);
     silent += bits(whole) > 0 ? 1 : 0;

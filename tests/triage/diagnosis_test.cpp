@@ -74,7 +74,7 @@ TEST(Case, OfEveryKindOfOpComesBackWholeFromItsText) {
   for_each_op_case(9, 6, 40, [&](Case& posed) {
     Case copy(posed.data());
     EXPECT_EQ(copy.data().op, posed.data().op);
-    EXPECT_FALSE(copy.check(*backend)) << copy.op().address;
+    EXPECT_FALSE(copy.check(*backend)) << copy.op().address.text();
     kinds.insert(kind_name(copy.op()));
   });
   EXPECT_GE(kinds.size(), std::variant_size_v<Op::Kind> - 2);
@@ -83,21 +83,21 @@ TEST(Case, OfEveryKindOfOpComesBackWholeFromItsText) {
 TEST(Page, StaysSmallForAThousandDevicesAndAHundredThousandSteps) {
   constexpr int kDevices = 1024;
   constexpr int64_t kSteps = 100'000;
-  Chronicle chronicle;
-  chronicle.work = WorkMap({1, kSteps});
+  Timeline timeline;
+  timeline.work = WorkMap({1, kSteps});
   Report report;
   for (int device = 0; device < kDevices; ++device) {
     report.probed_devices.push_back(fmt::format("node{}/gpu{}", device / 8, device % 8));
-    const size_t line = chronicle.work.line_of(report.probed_devices.back());
+    const size_t line = timeline.work.line_of(report.probed_devices.back());
     for (int64_t step = 1; step <= kSteps; step += 250)
-      chronicle.work.add(line, step, step > 60'000 ? Work::verified : Work::unchecked);
+      timeline.work.add(line, step, step > 60'000 ? Work::verified : Work::unchecked);
   }
-  chronicle.work.add(777, 71'234, Work::wrong);
+  timeline.work.add(777, 71'234, Work::wrong);
   for (int64_t step = 1; step <= kSteps; ++step) {
     const auto x = static_cast<double>(step);
-    chronicle.loss.push_back({x, step == 80'001 ? 9 : 2 + 800 / (x + 100) + std::sin(x) / 20});
-    chronicle.grad_norm.push_back({x, step == 5 ? NAN : 1.1 + std::sin(x)});
-    if (step % 100 == 0) chronicle.checkpoints.push_back(x);
+    timeline.loss.push_back({x, step == 80'001 ? 9 : 2 + 800 / (x + 100) + std::sin(x) / 20});
+    timeline.grad_norm.push_back({x, step == 5 ? NAN : 1.1 + std::sin(x)});
+    if (step % 100 == 0) timeline.checkpoints.push_back(x);
   }
   Pool pool{0, kDevices};
   for (int round = 1; pool.size() > 1; ++round) {
@@ -109,7 +109,7 @@ TEST(Page, StaysSmallForAThousandDevicesAndAHundredThousandSteps) {
   report.verdict = Verdict::hardware;
   report.mismatches = report.findings = {{.seat = Seat{777, {"node97/gpu1"}}, .step = 71'234}};
   report.diagnoses.resize(1);
-  const std::string page = report_page(report, chronicle);
+  const std::string page = report_page(report, timeline);
   EXPECT_LT(page.size(), 150'000);
   EXPECT_NE(page.find("node97/gpu1, steps 71001-71500: wrong"), std::string::npos);
   // For the test that opens it in a browser.

@@ -13,7 +13,6 @@ from harness import ROOT, lockstep
 
 CHECKERS = Path(os.environ.get("LOCKSTEP_CHECKERS", "/nonexistent"))
 PROMTOOL = shutil.which("promtool", path=f"{CHECKERS / 'usr/bin'}:{os.environ['PATH']}")
-HEADERS = [*CHECKERS.glob("**/nvml.h"), *Path("/usr/local/cuda").glob("**/nvml.h")]
 
 
 def write(folder, **files):
@@ -133,9 +132,3 @@ def test_promtool_accepts_the_metrics_and_the_rules_fire_on_them():
     }
     Path("test.yml").write_text(json.dumps({"rule_files": [str(ROOT / "configs/alerts.yml")], "tests": [case]}))
     subprocess.run([PROMTOOL, "test", "rules", "test.yml"], check=True)
-
-
-@pytest.mark.skipif(not HEADERS, reason="needs NVIDIA's nvml.h")
-def test_the_stand_in_and_our_types_agree_with_nvidias_header():
-    flags = ["-std=c++20", "-fsyntax-only", "-DWITH_NVIDIA_HEADER", f"-I{ROOT}", f"-I{HEADERS[0].parent}"]
-    subprocess.run(["c++", *flags, ROOT / "tests/cuda/emulator/nvml.cpp"], check=True)

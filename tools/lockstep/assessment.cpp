@@ -27,7 +27,7 @@ void attach_telemetry(const Job& job, Value& findings) {
   const std::string& uuid = world.self().device.hardware;
   std::string own;
   for (const auto& some : world.gather(named)) {
-    if (!own.empty() || !uuid.starts_with("GPU-") || std::ranges::count(some, uuid) == 0) continue;
+    if (!own.empty() || !world.self().device.has_uuid() || std::ranges::count(some, uuid) == 0) continue;
     own = to_json(fleet::read_telemetry("/sys"));
   }
   const std::vector<std::string> all = world.gather(own);

@@ -19,7 +19,7 @@ Job::Job(const Launch& launch, Group& world, const CommonOptions& options)
 void Job::read_faults() {
   const char* path = std::getenv("LOCKSTEP_FAULTS");
   const bool has_file = path != nullptr && *path != '\0';
-  world().together([&] {
+  world().run_checked([&] {
     if (has_file) faults_ = parse_faults(read_yaml_file(path), path);
   });
   // mpirun passes a variable to other hosts only if asked to, so any one rank makes the whole job a drill.
@@ -41,16 +41,16 @@ void Job::read_faults() {
 void Job::take_devices() {
   Seat own = cpu_world_.self();
   gpu_user() = {own};
-  cpu_world_.together([&] {
+  cpu_world_.run_checked([&] {
     const std::string wanted = options_.device.value_or(options_.kernels ? "cpu" : "");
-    const int local_rank = std::stoi(own.device.name.substr(own.device.name.rfind("/cpu") + 4));
     if (lower_case(wanted) != "cpu")
-      gpu_ = choose_gpu(wanted, local_rank, visible_gpus(survey_gpus), has_nvidia_hardware());
+      gpu_ = choose_gpu(wanted, local_rank(launch_.placements(), own.rank), visible_gpus(survey_gpus),
+                        has_nvidia_hardware());
     own.device = {own.device.name, gpu_ ? gpu_->uuid : "", gpu_ ? gpu_->pci_address : ""};
   });
   std::vector<Seat> seats = cpu_world_.gather(own);
   if (std::ranges::any_of(seats, [](const Seat& seat) { return !seat.device.hardware.empty(); })) {
-    cpu_world_.together([&] { seats = gpu_seats(seats); });
+    cpu_world_.run_checked([&] { seats = gpu_seats(seats); });
     gpu_world_ = with_nccl(launch_.world(seats), options_.timeout_seconds);
     gpu_user() = {gpu_world_->self(), [this](const std::string& evidence) { end_with_memory_fault(evidence); }};
   }
@@ -99,7 +99,7 @@ Backend& Job::start_backend(Group& group, std::optional<int> wanted_threads) {
              idle > 0 ? ", because the launcher bound the ranks; give mpirun --bind-to none or --map-by slot:PE=CORES"
                       : "");
   }
-  group.together([&] {
+  group.run_checked([&] {
     backend_ = with_faults(gpu_ ? make_cuda_backend(*gpu_, options_.timeout_seconds)
                                 : make_cpu_backend(options_.kernels.value_or("auto"), threads, threads <= fair),
                            faults_, group.self().device);
@@ -120,7 +120,7 @@ void Job::check_faults(const std::vector<Config>& configs) const {
 
 Exit Job::once(const std::function<Exit()>& work) const {
   Exit exit = Exit::done;
-  world().together_at_length([&] {
+  world().run_checked_at_length([&] {
     if (world().index() == 0) exit = work();
   });
   return world().share(exit, 0);

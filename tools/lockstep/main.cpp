@@ -21,7 +21,7 @@ Exit run_command(const Launch& launch, Group& world, int argc, const char* const
   const auto commands = all_commands();
   CommonOptions options;
   Invocation invocation;
-  world.together([&] { invocation = parse_command_line(argc, argv, commands, options); });
+  world.run_checked([&] { invocation = parse_command_line(argc, argv, commands, options); });
   launch.watch(options.timeout_seconds);
   Job job(launch, world, options);
   if (invocation.command != nullptr) return invocation.command->run(job);
@@ -50,7 +50,7 @@ Exit run(int argc, const char* const* argv) {
     launch.abort({Exit::failed, error.what()});
   }
   // mpirun kills the job when the first rank exits with a code, so none may before all is printed.
-  world->rest();
+  world->sleeping_barrier();
   return exit;
 }
 

@@ -48,14 +48,14 @@ void blame_dissenters(const std::vector<Ballot>& ballots, Guard guard, const std
 
 void check_memory(const StepRecord& record, std::vector<Alarm>& alarms) {
   for (const RankRecord& rank : record.ranks) {
-    if (rank.found == rank.left) continue;
-    const bool weights = rank.found.weights != rank.left.weights;
+    if (rank.after_compute == rank.before) continue;
+    const bool weights = rank.after_compute.weights != rank.before.weights;
     alarms.push_back({Guard::memory,
                       rank.rank,
                       {},
                       fmt::format("its {} changed in memory, from {} to {}", weights ? "weights" : "optimizer state",
-                                  hex(weights ? rank.left.weights : rank.left.state),
-                                  hex(weights ? rank.found.weights : rank.found.state)),
+                                  hex(weights ? rank.before.weights : rank.before.state),
+                                  hex(weights ? rank.after_compute.weights : rank.after_compute.state)),
                       {},
                       weights ? "memory/all/weights" : "memory/all/moments"});
   }
@@ -64,12 +64,12 @@ void check_memory(const StepRecord& record, std::vector<Alarm>& alarms) {
 bool check_senders(const StepRecord& record, std::vector<Alarm>& alarms) {
   bool sound = true;
   for (const RankRecord& rank : record.ranks) {
-    if (rank.sent == rank.owed) continue;
+    if (rank.sent == rank.expected_checksum) continue;
     alarms.push_back({Guard::sender,
                       rank.rank,
                       {},
                       fmt::format("its accumulator left with checksum {}, but its microbatches add up to {}",
-                                  low_hex(rank.sent), low_hex(rank.owed)),
+                                  low_hex(rank.sent), low_hex(rank.expected_checksum)),
                       {},
                       "reduce/all/send"});
     sound = false;
@@ -78,7 +78,7 @@ bool check_senders(const StepRecord& record, std::vector<Alarm>& alarms) {
 }
 
 void check_receivers(const StepRecord& record, bool senders_sound, std::vector<Alarm>& alarms) {
-  const Int128 expected = total(record, &RankRecord::owed);
+  const Int128 expected = total(record, &RankRecord::expected_checksum);
   std::vector<Ballot> digests;
   std::vector<int> passed;
   std::vector<const RankRecord*> failed;
@@ -144,14 +144,14 @@ std::vector<Alarm> check_update(const StepRecord& record) {
     return {{Guard::update, {}, {}, "the shards' updates, or the weights gathered from them, differ on several ranks"}};
   std::map<std::pair<Digest, Digest>, std::vector<const RankRecord*>> alike;
   for (const RankRecord& rank : record.ranks) {
-    if (rank.found == rank.left) alike[{digest_of(rank.found), rank.sum}].push_back(&rank);
+    if (rank.after_compute == rank.before) alike[{digest_of(rank.after_compute), rank.sum}].push_back(&rank);
   }
   for (const auto& [inputs, ranks] : alike) {
     std::vector<Ballot> states;
     std::vector<Ballot> weights;
     for (const RankRecord* rank : ranks) {
-      states.push_back({rank->rank, rank->updated.state});
-      weights.push_back({rank->rank, rank->updated.weights});
+      states.push_back({rank->rank, rank->after_update.state});
+      weights.push_back({rank->rank, rank->after_update.weights});
     }
     const size_t before = alarms.size();
     blame_dissenters(states, Guard::update, "update/all/adamw", "the new state", alarms);
@@ -162,16 +162,16 @@ std::vector<Alarm> check_update(const StepRecord& record) {
 }
 
 bool began_from(const RankRecord& rank, Digest state) {
-  return rank.found.state == state && rank.found.weights == rank.left.weights;
+  return rank.after_compute.state == state && rank.after_compute.weights == rank.before.weights;
 }
 
-Digest agreed_state(const StepRecord& record, Digest previous) {
-  const Int128 expected = total(record, &RankRecord::owed);
+Digest agreed_state(const StepRecord& record, const Update& update, Digest previous) {
+  const Int128 expected = total(record, &RankRecord::expected_checksum);
   // The ranks with the fewest marks against them decide.
   std::map<int, std::vector<Ballot>> by_marks;
-  for (const RankRecord& rank : record.ranks) {
-    const int marks = (rank.found.state != previous ? 2 : 0) + (rank.received != expected ? 1 : 0);
-    by_marks[marks].push_back({rank.rank, rank.updated.state});
+  for (size_t i = 0; const RankRecord& rank : record.ranks) {
+    const int marks = (rank.after_compute.state != previous ? 2 : 0) + (rank.received != expected ? 1 : 0);
+    by_marks[marks].push_back({rank.rank, update.replicas[i++].state});
   }
   const std::vector<Ballot>& soundest = by_marks.begin()->second;
   return majority(soundest).value_or(soundest.front().value);

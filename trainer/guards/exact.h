@@ -16,7 +16,7 @@ std::vector<Alarm> check_update(const StepRecord& record);
 /// Whether a rank computed from `state`, the one that the step should have begun with.
 bool began_from(const RankRecord& rank, Digest state);
 /// The state that the run goes on from, after a step that should have begun with `previous`.
-Digest agreed_state(const StepRecord& record, Digest previous);
+Digest agreed_state(const StepRecord& record, const Update& update, Digest previous);
 
 /// The alarms of both checks that are proof as they stand. `seats` are those of the record's launch.
 std::vector<Finding> proven_faults(const StepRecord& record, const std::vector<Seat>& seats);

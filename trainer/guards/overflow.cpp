@@ -44,7 +44,7 @@ std::string explain_overflow(Stepper& stepper, int64_t step, int microbatch) {
         culprit = makers.at(accumulate->gradient.buffer);
       return;
     }
-    const Sizes sizes{op.address, in, largest_in(op.outputs(), backend)};
+    const Sizes sizes{op.address.text(), in, largest_in(op.outputs(), backend)};
     makers[op.outputs().front().buffer] = sizes;
     if (!first_large && std::max(in, sizes.out) >= kGradientLimit) first_large = sizes;
     if (!std::isfinite(sizes.out)) culprit = sizes;

@@ -16,9 +16,9 @@ constexpr double kSecondsForAnswersOfALayer = 0.02;
 
 void Probes::make_cases(Group& group) {
   Digest answers = 0;
-  group.together([&] {
+  group.run_checked([&] {
     for_each_known_answer(miniature(config_), [&](Case posed) {
-      if (posed.op().address.starts_with("check/")) return;
+      if (posed.op().address.phase() == "check") return;
       for (const Bytes& answer : posed.expected()) answers = hash_bytes(answer, answers);
       cases_.push_back(std::move(posed));
     });
@@ -40,7 +40,7 @@ std::vector<Finding> Probes::after(const StepRecord& record, Group& group) {
   if (is_off_) return {};
   std::string failure;
   int64_t failed_case = -1;
-  group.together([&] {
+  group.run_checked([&] {
     for (int64_t i = count_; i < count_ + kCasesInASlice && failed_case < 0; ++i) {
       const Case& posed = cases_[i % cases_.size()];
       backend_.announce(record.step, group.seats());
@@ -68,7 +68,7 @@ std::vector<Finding> Probes::after(const StepRecord& record, Group& group) {
     Finding& finding = findings.emplace_back(Finding{.seat = group.seats()[member],
                                                      .step = record.step,
                                                      .guard = Guard::probe,
-                                                     .op = cases_[failed_cases[member]].op().address,
+                                                     .op = cases_[failed_cases[member]].op().address.text(),
                                                      .evidence = "it failed a known-answer test, " + failures[member]});
     for (int other = 0; other < group.size(); ++other) {
       if (failed_cases[other] < 0) finding.add_witness(group.seats()[other].device.name);

@@ -21,16 +21,18 @@ Healer::Healer(const RunPlan& plan, Team& team, RunPosition& position, Checkpoin
       incidents_(plan, team) {}
 
 void Healer::recall() {
-  const Account account = team_.ask([](Journal& journal) { return journal.account(); });
-  for (const Note& incident : account.incidents) checkpointer_.pin(incident.step - 1);
-  incidents_.recall(account.incidents);
+  const Account account = team_.ask([](RunWriter& writer) { return writer.account(); });
+  for (const StoredNote& incident : account.incidents) {
+    checkpointer_.pin(incident.step - 1);
+    incidents_.recall(read_note(incident));
+  }
   owes_audit_ = !account.unaudited.empty();
   if (incidents_.has_suspect()) watch_until_ = position_.recorded_until + config_.guard.watch_steps;
 }
 
 void Healer::finish() {
   TrainResult& result = position_.result;
-  if (owes_audit_) result.unaudited = team_.ask([](Journal& journal) { return journal.account().unaudited; });
+  if (owes_audit_) result.unaudited = team_.ask([](RunWriter& writer) { return writer.account().unaudited; });
   result.findings = incidents_.findings();
   std::ranges::stable_sort(result.findings, {}, &Finding::step);
   result.earlier_incidents = incidents_.earlier();
@@ -54,7 +56,7 @@ void Healer::take_note(int64_t step, const Ruling& ruling) {
   checkpointer_.schedule().notice_trouble();
   if (calls_for_audit(ruling.findings, has_shards())) {
     owes_audit_ = true;
-    team_.write([&](Journal& journal) { journal.append(AuditMark{AuditMark::Kind::owed, position_.furthest_step()}); });
+    team_.write([&](RunWriter& writer) { writer.append(AuditMark{AuditMark::Kind::owed, position_.furthest_step()}); });
   }
   for (const Finding& finding : ruling.findings) {
     const bool is_first =
@@ -71,7 +73,7 @@ void Healer::set_aside(const StepRecord& record, const Ruling& ruling) {
   if (ruling.record_is_wrong) {
     roll_back(record.step - 1);
   } else if (record.step > position_.recorded_until) {
-    team_.write([&](Journal& journal) { journal.append_discarded(record); });
+    team_.write([&](RunWriter& writer) { writer.append_discarded(record); });
   }
   take_note(record.step, ruling);
   if (ruling.decision == Decision::restore)
@@ -86,7 +88,7 @@ void Healer::roll_back(int64_t step) {
                   counted(position_.recorded_until - step, "step"), step);
   team_.console().say("{}", message);
   checkpointer_.settle();
-  team_.write([&](Journal& journal) { journal.roll_back_to(step); });
+  team_.write([&](RunWriter& writer) { writer.roll_back_to(step); });
   incidents_.tell("rollback", step, message);
   position_.recorded_until = step;
   position_.result.verified = std::min(position_.result.verified, step);
@@ -148,7 +150,7 @@ void Healer::weigh_eviction(int64_t rounds_before) {
 
 std::optional<int64_t> Healer::start_audit() {
   checkpointer_.settle();
-  const auto start = team_.ask([](Journal& journal) { return journal.audit_start(); });
+  const auto start = team_.ask([](RunWriter& writer) { return writer.audit_start(); });
   if (!start || *start >= plan_.last_step()) return std::nullopt;
   position_.audit_until = position_.furthest_step();
   team_.console().say("audit: replaying {} with each microbatch on another device",

@@ -7,7 +7,7 @@ namespace lockstep {
 
 Incidents::Incidents(const RunPlan& plan, Team& team)
     : plan_(plan), team_(team), hook_(plan.config.guard.on_event), standings_(plan.request.standings) {
-  team.group().together([&] {
+  team.group().run_checked([&] {
     if (!team.is_writer()) return;
     hook_.check(plan.config.place("guard.on_event"));
     if (plan.request.fleet != plan.folder.root()) Fleet(plan.request.fleet).prepare();
@@ -16,9 +16,7 @@ Incidents::Incidents(const RunPlan& plan, Team& team)
 
 bool Incidents::was_known(const Finding& finding) const {
   return std::ranges::any_of(earlier_, [&](const Note& note) {
-    if (note.step != finding.step) return false;
-    const Value device = parse_json(note.json, plan_.folder.ledger().string())["device"];
-    return finding.seat ? !device.is_null() && device.text() == finding.seat->device.name : device.is_null();
+    return note.step == finding.step && note.device() == (finding.seat ? finding.seat->device.name : "");
   });
 }
 
@@ -46,8 +44,8 @@ void Incidents::note(const std::vector<Finding>& findings, bool from_record) {
         fmt::format("{}: {}", finding.seat ? finding.seat->device.name : "no single device", finding.evidence);
     team_.console().say("alarm: step {}: {}", finding.step, message);
     if (is_new)
-      team_.write([&](Journal& journal) {
-        journal.append(Note{finding.step, "incident", to_json(to_value(finding))});
+      team_.write([&](RunWriter& writer) {
+        writer.append(Note{finding.step, Note::Kind::incident, to_value(finding)});
       });
     if (finding.seat) count(finding);
     tell("fault", finding.step, message, to_value(finding));

@@ -13,7 +13,7 @@ class Incidents {
   Incidents(const RunPlan& plan, Team& team);
 
   /// Those that the ledger holds from earlier launches. An audit that finds one of them again does not count it twice.
-  void recall(std::vector<Note> earlier) { earlier_ = std::move(earlier); }
+  void recall(Note earlier) { earlier_.push_back(std::move(earlier)); }
   /// The findings of one attempt. `from_record` says that it was checked against the ledger, and the ledger was wrong.
   void note(const std::vector<Finding>& findings, bool from_record);
   /// Quarantines the devices that have more than one fault, and returns the ranks that they have in the team.

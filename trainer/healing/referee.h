@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trainer/guards/exact.h"
-#include "trainer/store/journal.h"
+#include "trainer/store/run_writer.h"
 #include "trainer/workload/workload.h"
 
 namespace lockstep {

@@ -98,7 +98,7 @@ ChoiceScore score_choices(const std::vector<ChoiceItem>& items, const Config& co
         &items[i]);
   }
   ChoiceScore own;
-  group.together([&] {
+  group.run_checked([&] {
     for (const auto& [shape, alike] : by_shape) {
       const Scorer scorer(config, backend, weights, shape.first, shape.second);
       for (const ChoiceItem* item : alike) judge(*item, scorer.losses(batch_for(*item, shape.second)), own);

@@ -41,9 +41,9 @@ std::optional<double> split_loss(const Config& config, Backend& backend, const T
   const int64_t turns = std::ssize(workers);
   std::vector<double> own;
   std::optional<Scorer> scorer;
-  group.together([&] { scorer.emplace(config, backend, weights, sequences, length); });
+  group.run_checked([&] { scorer.emplace(config, backend, weights, sequences, length); });
   for (int64_t index = turn < turns ? turn : batches;;) {
-    group.together([&] {
+    group.run_checked([&] {
       for (const Stopwatch round; index < batches && round.seconds() < kRoundSeconds; index += turns) {
         Batch batch;
         for (int64_t i = 0; i < sequences; ++i) split.append_window(index * sequences + i, length, batch);

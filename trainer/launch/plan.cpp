@@ -17,12 +17,8 @@ struct OnDisk {
   int64_t first_step = 0;
   bool has_parent = false;
   std::string replay_class{};
+  auto fields() { return std::tie(run_setup, parent_setup, first_step, has_parent, replay_class); }
 };
-
-template <class Archive>
-void fields(Archive& archive, OnDisk& stored) {
-  archive(stored.run_setup, stored.parent_setup, stored.first_step, stored.has_parent, stored.replay_class);
-}
 
 /// A relaunch may repeat --from, even after that file has gone, but must not name another.
 void check_same_parent(const RunPlan& plan, const Path& from) {
@@ -141,17 +137,17 @@ Config planned_config(const TrainRequest& request) {
 }
 
 RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(std::move(asked)), folder(request.out) {
-  group.together([&] { config = read_config(request.config_path, request.overrides); });
+  group.run_checked([&] { config = read_config(request.config_path, request.overrides); });
   OnDisk stored;
-  group.together([&] {
+  group.run_checked([&] {
     if (group.index() == kWriter) stored = read_stored(*this);
   });
   stored = group.share(stored, kWriter);
-  group.together([&] { settle(*this, stored); });
+  group.run_checked([&] { settle(*this, stored); });
 
   // Each rank reads its own copy of the files. One that differs would be taken for a faulty device.
   const std::string writers_setup = group.share(to_setup(config), kWriter);
-  group.together([&] {
+  group.run_checked([&] {
     const Config writers = from_setup(writers_setup, config.source);
     if (const auto differences = recipe_differences(writers, config); !differences.empty()) {
       refuse("{}: reads differently on {} than on {}: {}", config.source, group.self().device.name,

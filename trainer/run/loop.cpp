@@ -62,7 +62,7 @@ class Loop {
 
  private:
   void take_up() {
-    begin_at(team_.load(stepper_, [](Journal& journal, HostState& state) { return journal.open(state); }));
+    begin_at(team_.load(stepper_, [](RunWriter& writer, HostState& state) { return writer.open(state); }));
     // No replay can cross from one class to another, so the state between them must stay.
     if (plan_.changes_class) checkpointer_.pin(position_.result.step);
     healer_.recall();
@@ -87,7 +87,7 @@ class Loop {
 
   void go_back(int64_t step) {
     checkpointer_.settle();
-    begin_at(team_.load(stepper_, [&](Journal& journal, HostState& state) { return journal.go_back(step, state); }));
+    begin_at(team_.load(stepper_, [&](RunWriter& writer, HostState& state) { return writer.go_back(step, state); }));
   }
 
   void recover(const std::vector<Finding>& findings) {
@@ -100,7 +100,7 @@ class Loop {
     if (!team_.has_self() || !position_.goes_on()) return;
     healer_.watch_suspects();
     if (const auto start = recovery.audits ? healer_.start_audit() : std::nullopt) return go_back(*start);
-    if (!team_.mend(stepper_, position_.holders, position_.result.state)) return go_back(position_.result.step);
+    if (!team_.repair(stepper_, position_.holders, position_.result.state)) return go_back(position_.result.step);
     position_.set_all_holders(team_.group());
   }
 
@@ -128,7 +128,7 @@ class Loop {
     checkpointer_.store();
     if (position_.goes_on()) validate();
     checkpointer_.settle();
-    team_.write([](Journal& journal) { journal.finish(); });
+    team_.write([](RunWriter& writer) { writer.sync(); });
     position_.result.tokens_per_second = progress_.tokens_per_second();
     position_.result.probes = probes_.count();
     position_.result.probe_seconds = probes_.seconds();
@@ -141,7 +141,7 @@ class Loop {
     const int64_t step = position_.result.step + 1;
     std::optional<RecordedStep> recorded;
     if (step <= position_.recorded_until)
-      recorded = team_.ask([&](Journal& journal) { return journal.recorded(step); });
+      recorded = team_.ask([&](RunWriter& writer) { return writer.recorded(step); });
     const AttemptOptions options{
         .guards = true,
         .op_digests = !recorded && checkpointer_.schedule().is_hyper(step) && config_.ledger_tensors,
@@ -155,9 +155,9 @@ class Loop {
     if (before.decision != Decision::go_on) return abandon(record, before);
     const std::vector<Alarm> dismissed = std::move(dispute.alarms);
 
-    stepper_.commit(team_.group(), record);
-    record.state = agreed_state(record, dispute.began);
-    record.chain = next_chain(position_.chain, record);
+    const Update update = stepper_.commit(team_.group(), record);
+    const Digest state = agreed_state(record, update, dispute.began);
+    record = completed(std::move(record), update, state, position_.chain);
     position_.holders.clear();
     dispute.alarms = check_update(record);
     Ruling after = referee_.rule(stepper_, team_.group(), dispute);
@@ -237,24 +237,24 @@ class Loop {
   /// Makes a committed step part of the run.
   void enter(StepRecord& record, const Ruling& ruling, const RecordedStep* recorded) {
     const auto is_outvoted = [&](const RankRecord& rank) {
-      return rank.updated.state != record.state ||
+      return rank.after_update.state != record.state ||
              std::ranges::any_of(check_update(record), [&](const Alarm& a) { return a.rank == rank.rank; });
     };
     find_holders(record, [&](const RankRecord& rank) {
-      return ruling.findings.empty() ? rank.updated.state == record.state : !is_outvoted(rank);
+      return ruling.findings.empty() ? rank.after_update.state == record.state : !is_outvoted(rank);
     });
     if (ruling.record_is_wrong) healer_.roll_back(record.step - 1);
     const bool is_new = record.step > position_.recorded_until;
     if (heals_ && position_.holders.size() < record.ranks.size()) {
       // The evidence is kept apart, and the run's own record shows the replicas as they are about to be mended.
-      if (is_new) team_.write([&](Journal& journal) { journal.append_discarded(record); });
-      const Replica sound = record.of_rank(position_.holders.front()).updated;
-      for (RankRecord& rank : record.ranks) rank.updated = sound;
+      if (is_new) team_.write([&](RunWriter& writer) { writer.append_discarded(record); });
+      const Replica sound = record.of_rank(position_.holders.front()).after_update;
+      for (RankRecord& rank : record.ranks) rank.after_update = sound;
     }
     const auto mark = is_new || !heals_ ? std::nullopt : audit_mark(*recorded, record);
-    team_.write([&](Journal& journal) {
-      if (is_new) journal.append_step(record);
-      if (mark) journal.append(AuditMark{*mark, record.step});
+    team_.write([&](RunWriter& writer) {
+      if (is_new) writer.append_step(record);
+      if (mark) writer.append(AuditMark{*mark, record.step});
     });
     if (position_.result.verified == position_.result.step &&
         (is_new ? record.is_verified() : mark == AuditMark::Kind::verified))
@@ -289,7 +289,7 @@ class Loop {
                           *first->microbatch, first->evidence);
       const Value value = Value::map(
           {{"guard", name_of(first->guard)}, {"microbatch", first->microbatch}, {"evidence", first->evidence}});
-      team_.write([&](Journal& journal) { journal.append(Note{record.step, "anomaly", to_json(value)}); });
+      team_.write([&](RunWriter& writer) { writer.append(Note{record.step, Note::Kind::anomaly, value}); });
     }
     if (!record.skipped) skips_in_a_row_ = 0;
     if (!out_of_range || is_routine_overflow(record.loss_scale)) return;
@@ -300,7 +300,7 @@ class Loop {
     const auto wild =
         std::ranges::find_if(record.microbatches, [](const Execution& e) { return e.result.out_of_range; });
     std::string cause;
-    team_.write([&](Journal&) { cause = explain_overflow(stepper_, record.step, wild->microbatch); });
+    team_.write([&](RunWriter&) { cause = explain_overflow(stepper_, record.step, wild->microbatch); });
     position_.stop(
         Exit::reproducible, record.step,
         fmt::format(
@@ -324,7 +324,7 @@ class Loop {
                                  position_.result.step);
     team_.console().say("step {}: validation loss {:.4f} over {}", position_.result.step, *loss,
                         counted(split.predictions(), "token"));
-    team_.write([&](Journal& journal) { journal.append_validation(position_.result.step, *loss); });
+    team_.write([&](RunWriter& writer) { writer.append_validation(position_.result.step, *loss); });
   }
 
   RunPlan& plan_;
@@ -354,12 +354,12 @@ std::string with_nccl_settings(const std::string& setup, const Group& group) {
 }
 
 void require_room(const RunPlan& plan, Group& group, Backend& backend) {
-  const auto is_here = [&](const Seat& seat) { return host_of(seat.device) == host_of(group.self().device); };
-  group.together([&] {
+  const auto is_here = [&](const Seat& seat) { return seat.device.host() == group.self().device.host(); };
+  group.run_checked([&] {
     const Footprint footprint(plan.config, group.size(), backend.gpu_stream() != nullptr, &backend);
     if (const auto why = why_it_cannot_fit(footprint, plan.config, std::ranges::count_if(group.seats(), is_here),
                                            is_here(group.seats()[kWriter]), backend.free_gpu_bytes()))
-      refuse("{}: does not fit {}: {}", plan.config.source, host_of(group.self().device), *why);
+      refuse("{}: does not fit {}: {}", plan.config.source, group.self().device.host(), *why);
   });
 }
 
@@ -374,7 +374,7 @@ std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Ba
   // A product for which the library failed its probe may take more scratch memory.
   if (is_block_math(plan.config.train.math)) require_room(plan, *group, backend);
   std::optional<Stepper> stepper;
-  group->together([&] { stepper.emplace(plan.config, backend, *plan.data, sharding_of(plan.config, *group)); });
+  group->run_checked([&] { stepper.emplace(plan.config, backend, *plan.data, sharding_of(plan.config, *group)); });
   const LaunchRecord launch{.unix_time = std::time(nullptr),
                             .version = version,
                             .replay_class = plan.replay_class,

@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-/// Reads the moments that the product's riders left, and says what is wrong with it, if anything.
+/// Reads the moments that the product's instruments left, and says what is wrong with it, if anything.
 std::optional<std::string> judge_product(const ProductCheck& check, Backend& backend);
 
 }  // namespace lockstep

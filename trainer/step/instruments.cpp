@@ -8,12 +8,9 @@
 namespace lockstep {
 namespace {
 
-/// Ends the address of a protected product's FP32 results. The address without it is then their rounding's.
-constexpr std::string_view kSums = ".sums";
-
 bool is_protected(const Op& op, const std::vector<std::string>& globs) {
   return std::holds_alternative<Product>(op.kind) &&
-         std::ranges::any_of(globs, [&](const std::string& glob) { return matches_glob(glob, op.address); });
+         std::ranges::any_of(globs, [&](const std::string& glob) { return matches_glob(glob, op.address.text()); });
 }
 
 void check_globs(const Config& config, const std::vector<Op>& ops) {
@@ -29,14 +26,15 @@ void check_globs(const Config& config, const std::vector<Op>& ops) {
       refuse(
           "{}: guard.abft.ops: tensor cores round {} to {} inside cuBLASLt, which leaves no FP32 sums to check; use "
           "guard.shadow, or train.math portable",
-          place, op.address, name_of(product.out.type));
+          place, op.address.text(), name_of(product.out.type));
     }
   }
 }
 
-class Fitter {
+class Instrumenter {
  public:
-  Fitter(const Config& config, OpList& list, Buffers& buffers) : config_(config), list_(list), buffers_(buffers) {}
+  Instrumenter(const Config& config, OpList& list, Buffers& buffers)
+      : config_(config), list_(list), buffers_(buffers) {}
 
   Instruments fit() {
     const Layout layout(config_.model);
@@ -55,9 +53,9 @@ class Fitter {
   }
 
  private:
-  std::vector<Rider>& add(const Op& op) {
+  std::vector<Instrument>& add(const Op& op) {
     list_.ops.push_back(op);
-    return made_.riders.emplace_back();
+    return made_.by_op.emplace_back();
   }
 
   void add_sample(const Accumulate& op) {
@@ -72,8 +70,8 @@ class Fitter {
     const Tensor out = made_.samples.row_range(op.tally.offset / kWordsIn<Tally>, 1)
                            .column_range(0, runs.size())
                            .reshaped(runs.rows, kLength);
-    made_.riders.back().push_back(
-        {.kind = Rider::Kind::sample, .after = {{"check/all/sample", Map{.out = out, .a = runs}}}});
+    made_.by_op.back().push_back(
+        {.kind = Instrument::Kind::sample, .after = {{"check/all/sample", Map{.out = out, .a = runs}}}});
   }
 
   Tensor moments(std::vector<Op>& ops, const Tensor& x, const Tensor& weights = {}) {
@@ -91,20 +89,20 @@ class Fitter {
     const Tensor late = rounds && is_block_math(product.math) ? std::exchange(product.residual, {}) : Tensor();
 
     // The inputs are summed first, since the output may overwrite `start`.
-    Rider rider{Rider::Kind::product_check, made_.product_checks.size()};
-    ProductCheck check{op.address, product.math, product.a.columns, product.b.columns};
-    check.b = moments(rider.before, product.b);
-    check.a = moments(rider.before, product.a, check.b.column_range(0, 1));
+    Instrument instrument{Instrument::Kind::product_check, made_.product_checks.size()};
+    ProductCheck check{op.address.text(), product.math, product.a.columns, product.b.columns};
+    check.b = moments(instrument.before, product.b);
+    check.a = moments(instrument.before, product.a, check.b.column_range(0, 1));
     for (const Tensor& addend : {product.start, product.bias, product.residual}) {
-      if (addend) check.addends.push_back(moments(rider.before, addend));
+      if (addend) check.addends.push_back(moments(instrument.before, addend));
     }
-    check.sums = moments(rider.after, product.out);
-    add({rounds ? op.address + std::string(kSums) : op.address, product, op.piece}).push_back(rider);
+    check.sums = moments(instrument.after, product.out);
+    add({rounds ? op.address.sums() : op.address, product, op.piece}).push_back(instrument);
     if (rounds) add_rounding(op, product.out, late, check);
     made_.product_checks.push_back(check);
   }
 
-  /// Makes `op`'s output from its FP32 `sums`, and has a rider do that a second time.
+  /// Makes `op`'s output from its FP32 `sums`, and has an instrument do that a second time.
   void add_rounding(const Op& op, const Tensor& sums, const Tensor& residual, ProductCheck& check) {
     const Tensor stored = op.outputs().front();
     check.digests = buffers_.add(Type::int64, 2, 1);
@@ -112,16 +110,17 @@ class Fitter {
       return Op{"check/all/rounding", TakeDigest{check.digests.row_range(row, 1), stored}};
     };
     Map last{.out = stored, .a = sums};
-    Rider rider{Rider::Kind::product_check, made_.product_checks.size(), {{"check/all/rounding", last}}, {digest(1)}};
+    Instrument instrument{
+        Instrument::Kind::product_check, made_.product_checks.size(), {{"check/all/rounding", last}}, {digest(1)}};
     if (residual) {
       const Tensor rounded = list_.temporaries.add(stored.type, stored.rows, stored.columns);
-      add({op.address + std::string(kSums), Map{.out = rounded, .a = sums}, op.piece});
-      rider.before.push_back({"check/all/rounding", Map{stored, stored, residual, {}, Function::add}});
-      // The addition ignores its third operand, which keeps the sums alive for the rider.
+      add({op.address.sums(), Map{.out = rounded, .a = sums}, op.piece});
+      instrument.before.push_back({"check/all/rounding", Map{stored, stored, residual, {}, Function::add}});
+      // The addition ignores its third operand, which keeps the sums alive for the instrument.
       last = {stored, rounded, residual, sums, Function::add};
     }
-    rider.before.push_back(digest(0));
-    add({op.address, last, op.piece}).push_back(rider);
+    instrument.before.push_back(digest(0));
+    add({op.address, last, op.piece}).push_back(instrument);
   }
 
   /// Elements are numbered in their logical tensor, so that an address has one digest however the head is chunked.
@@ -129,7 +128,7 @@ class Fitter {
     std::map<std::string, size_t> last_at;
     int64_t words = 0;
     for (size_t i = 0; i < list_.ops.size(); ++i) {
-      last_at[list_.ops[i].address] = i;
+      last_at[list_.ops[i].address.text()] = i;
       words += std::ssize(list_.ops[i].outputs());
     }
     made_.op_digests = buffers_.add(Type::int64, words, 1);
@@ -138,17 +137,17 @@ class Fitter {
       const Op& op = list_.ops[i];
       const std::vector<Tensor> outputs = op.outputs();
       // An op that runs again with no piece of its own carries a sum on, and only its last result counts.
-      const bool is_partial = op.piece.total == 0 && last_at[op.address] != i;
-      if (!is_storage_type(outputs[0].type) || op.address.ends_with(kSums) || is_partial) continue;
-      if (numbers.try_emplace(op.address, numbers.size()).second) made_.addresses.push_back(op.address);
-      Rider rider{Rider::Kind::op_digest};
+      const bool is_partial = op.piece.total == 0 && last_at[op.address.text()] != i;
+      if (!is_storage_type(outputs[0].type) || op.address.is_sums() || is_partial) continue;
+      if (numbers.try_emplace(op.address.text(), numbers.size()).second) made_.addresses.push_back(op.address.text());
+      Instrument instrument{Instrument::Kind::op_digest};
       for (int64_t k = 0; k < std::ssize(outputs); ++k) {
         const int64_t first = k == 0 ? op.piece.first : (k << 40) + (op.piece.total > 0 ? outputs[k].offset : 0);
         const Tensor word = made_.op_digests.row_range(std::ssize(made_.digest_owners), 1);
-        rider.after.push_back({"check/all/trace", TakeDigest{word, outputs[k], first}});
-        made_.digest_owners.push_back(numbers[op.address]);
+        instrument.after.push_back({"check/all/trace", TakeDigest{word, outputs[k], first}});
+        made_.digest_owners.push_back(numbers[op.address.text()]);
       }
-      made_.riders[i].push_back(rider);
+      made_.by_op[i].push_back(instrument);
     }
   }
 
@@ -162,7 +161,7 @@ class Fitter {
 
 Instruments instrument(const Config& config, OpList& microbatch, Buffers& buffers) {
   check_globs(config, microbatch.ops);
-  return Fitter(config, microbatch, buffers).fit();
+  return Instrumenter(config, microbatch, buffers).fit();
 }
 
 }  // namespace lockstep

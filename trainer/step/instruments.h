@@ -23,7 +23,7 @@ struct ProductCheck {
 };
 
 /// Ops to run just before and just after one of the microbatch's.
-struct Rider {
+struct Instrument {
   enum class Kind : uint8_t { sample, product_check, op_digest };
   Kind kind = Kind::sample;
   /// Which of `Instruments::product_checks` it serves.
@@ -38,7 +38,7 @@ struct Instruments {
   static constexpr int64_t kRunLength = 4;
 
   /// For each op of the microbatch.
-  std::vector<std::vector<Rider>> riders;
+  std::vector<std::vector<Instrument>> by_op;
   /// FP32, a row for each parameter. What a small tensor does not fill stays 0.
   Tensor samples;
   std::vector<ProductCheck> product_checks;

@@ -116,8 +116,7 @@ void for_each_known_answer(const Config& small, const std::function<void(Case)>&
   Examiner examiner(visit);
   Stepper stepper(small, examiner, data);
   stepper.restore(initial_state(small));
-  StepRecord record = stepper.attempt(*alone, 1, deal(1, alone->seats()), {.guards = true, .op_digests = true});
-  stepper.commit(*alone, record);
+  take_plain_step(stepper, *alone, 1, {.guards = true, .op_digests = true});
 }
 
 std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
@@ -165,9 +164,7 @@ std::optional<StepRecord> Stepper::second_opinion(int64_t step, std::optional<in
   copy_state(state);
   other.restore(state);
   if (microbatch) return other.attempt(*alone, step, {{*microbatch, 0, false}});
-  StepRecord record = other.attempt(*alone, step, deal(microbatches, alone->seats()));
-  other.commit(*alone, record);
-  return record;
+  return take_plain_step(other, *alone, step);
 }
 
 std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Group& group, Exit refusal) {
@@ -176,7 +173,7 @@ std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Gr
   if (!lines.empty()) return lines;
   TestOutcome own{backend.name(), ""};
   ProbedProducts probed;
-  group.together([&] {
+  group.run_checked([&] {
     if (backend.gpu_stream() == nullptr) return;
     if (const auto mismatch = self_test(backend, config)) {
       own.failure = describe(*mismatch);

@@ -111,7 +111,7 @@ std::vector<std::string> gpus_with_wrong_blocks(Backend& backend, Math math, Gro
   if (!is_block_math(math)) return lines;
   TestOutcome own{backend.name(), ""};
   std::string explanation;
-  group.together([&] {
+  group.run_checked([&] {
     if (const auto mismatch = backend.gpu_stream() != nullptr ? test_blocks(backend, math) : std::nullopt) {
       own.failure = describe(*mismatch);
       explanation = why_blocks_differ(backend, math, *mismatch);

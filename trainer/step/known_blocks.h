@@ -23,12 +23,8 @@ struct TestOutcome {
   std::string kind;
   /// Empty if it passed.
   std::string failure;
+  auto fields() { return std::tie(kind, failure); }
 };
-
-template <class Archive>
-void fields(Archive& archive, TestOutcome& outcome) {
-  archive(outcome.kind, outcome.failure);
-}
 
 /// The first member that fails, and of whose kind none passes.
 std::optional<int> first_of_failing_kind(const std::vector<TestOutcome>& outcomes);

@@ -11,20 +11,25 @@ using enum Collective::Kind;
 
 class Replicated : public Partition {
  public:
-  using Partition::Partition;
+  Replicated(Backend& backend, const StepOps& ops, std::span<const Op> microbatch)
+      : Partition(backend, ops, microbatch) {
+    for (StepSchedule* each : {&in_turn_, &overlapped_}) each->publish.add(ops.digest);
+  }
 
-  Replica measure() const override {
-    const Replica held = take_digests(backend_, ops_, ops_.digest);
+  Replica measured() override {
+    const Replica held = read_digests(results, ops_, ops_.digest);
     return {state_digest(held.state, scalars), held.weights};
   }
 
-  void update(Group& group, StepRecord& record, bool) override {
-    for (size_t i = 0; i < ops_.update.size() && !record.skipped; ++i) backend_.run(ops_.update[i]);
-    const std::vector<Replica> replicas = group.gather(replica_ = measure());
-    for (int i = 0; i < group.size(); ++i) record.ranks[i].updated = replicas[i];
+  Update update(Group& group, const StepRecord& attempt, bool) override {
+    Executor executor(in_turn_, backend_, group);
+    if (!attempt.skipped) executor.run(in_turn_.update);
+    executor.run(in_turn_.publish);
+    results.fetch(0);
+    return {group.gather(replica_ = measured())};
   }
 
-  bool mend(Group& group, int from, bool take, Digest state) override {
+  bool repair(Group& group, int from, bool take, Digest state) override {
     spread(group, from, group.share(scalars, from), take, [&](int64_t part, Span chunk, std::span<float> values) {
       backend_.read(ops_.held.within(chunk).part(part), std::as_writable_bytes(values));
     });
@@ -44,12 +49,20 @@ class Replicated : public Partition {
 
 class ShardedOptimizer : public Partition {
  public:
-  ShardedOptimizer(Backend& backend, const StepOps& ops) : Partition(backend, ops) {
-    for (const Bucket& bucket : ops.buckets) to_shards_.add(bucket.send);
-    to_shards_.add(sum_shards, ops.padded_accumulator);
-    to_shards_.add(ops.receive_shard);
-    to_shards_.add(gather_shards, ops.padded_squares);
-    to_shards_.add(ops.norm);
+  ShardedOptimizer(Backend& backend, const StepOps& ops, std::span<const Op> microbatch)
+      : Partition(backend, ops, microbatch) {
+    for (StepSchedule* each : {&in_turn_, &overlapped_}) {
+      each->update.add(ops.digest);
+      each->publish.add(gather_shards, ops.padded_weights);
+      each->publish.add(ops.gathered);
+      each->publish.add(ops.digest_weights);
+    }
+    Items& reduce = (to_shards_ = in_turn_).reduce = {};
+    for (const Bucket& bucket : ops.buckets) reduce.add(bucket.send);
+    reduce.add(sum_shards, ops.padded_accumulator);
+    reduce.add(ops.receive_shard);
+    reduce.add(gather_shards, ops.padded_squares);
+    reduce.add(ops.norm);
   }
 
   const StepSchedule& schedule(const Group& group, bool checked) const override {
@@ -57,36 +70,41 @@ class ShardedOptimizer : public Partition {
   }
 
   /// A wrong element may have come from any rank on its way, so all get the totals, and a failure names no device.
-  Tally received(Group& group, bool checked) const override {
+  Tally received(Group& group, bool checked) override {
     if (checked) return Partition::received(group, checked);
-    return add_up(group.gather(
-        ops_.receive_shard.empty() ? Tally() : backend_.read_values<Tally>(ops_.received_tallies.row_range(0, 1))[0]));
+    return add_up(
+        group.gather(ops_.receive_shard.empty() ? Tally() : results.read_values<Tally>(ops_.received_tallies)[0]));
   }
 
-  Replica measure() const override {
-    const Replica held = take_digests(backend_, ops_, ops_.digest);
-    return {replica_.state - held_.state + held.state, digest_weights(backend_, ops_)};
+  Replica measured() override {
+    return {replica_.state - held_.state + read_digests(results, ops_, ops_.digest).state,
+            results.read_values<Digest>(ops_.weights_digest)[0]};
   }
 
-  void update(Group& group, StepRecord& record, bool checked) override {
-    const ShardedUpdate outcome = record.skipped ? ShardedUpdate{group.gather(held_)}
-                                                 : update_shards(backend_, ops_, group, record.step, checked);
-    group.gather_shards(backend_, ops_.padded_weights);
-    for (const Op& op : ops_.gathered) backend_.run(op);
-    adopt(record.shards = outcome.shards, group);
+  Update update(Group& group, const StepRecord& attempt, bool checked) override {
+    Executor executor(to_shards_, backend_, group);
+    const bool is_plain = !attempt.skipped && !checked;
+    ShardedUpdate outcome;
+    if (is_plain) executor.run(to_shards_.update);
+    if (!attempt.skipped && checked) outcome = update_shards_twice(backend_, ops_, group, attempt.step);
+    executor.run(to_shards_.publish);
+    results.fetch(0);
+    if (outcome.shards.empty())
+      outcome.shards = group.gather(is_plain ? read_digests(results, ops_, ops_.digest) : held_);
+    adopt(outcome.shards, group);
 
-    const std::vector<Digest> gathered = group.gather(digest_weights(backend_, ops_));
-    const std::vector<Replica> dissents = group.gather(outcome.dissent);
-    for (int i = 0; i < group.size(); ++i) (record.ranks[i].updated = {replica_.state, gathered[i]}) += dissents[i];
+    const Digest gathered = results.read_values<Digest>(ops_.weights_digest)[0];
     // Damage on the way spreads, and would outvote the one rank that still has its own shard right.
-    const bool has_spread = std::ranges::count(gathered, replica_.weights) < group.size() - 1;
-    record.update_check = outcome.is_unsettled || has_spread ? UpdateCheck::failed
-                          : checked || record.skipped        ? UpdateCheck::shards
-                                                             : UpdateCheck::none;
+    const bool has_spread = std::ranges::count(group.gather(gathered), replica_.weights) < group.size() - 1;
+    return {group.gather(Replica{replica_.state + outcome.dissent.state, gathered + outcome.dissent.weights}),
+            outcome.is_unsettled || has_spread ? UpdateCheck::failed
+            : is_plain                         ? UpdateCheck::none
+                                               : UpdateCheck::shards,
+            outcome.shards};
   }
 
   /// Only the working weights have a copy. All get them, and the shards must then add up to the state as they are.
-  bool mend(Group& group, int from, bool, Digest state) override {
+  bool repair(Group& group, int from, bool, Digest state) override {
     const Digest weights = group.share(replica_.weights, from);
     Bytes bytes;
     for_state_chunks({0, ops_.layout.size()}, [&](int64_t part, Span chunk) {
@@ -137,30 +155,35 @@ Tally add_up(const std::vector<Tally>& tallies) {
   return total;
 }
 
-std::unique_ptr<Partition> Partition::of(Backend& backend, const StepOps& ops) {
-  if (ops.is_sharded()) return std::make_unique<ShardedOptimizer>(backend, ops);
-  return std::make_unique<Replicated>(backend, ops);
+std::unique_ptr<Partition> Partition::of(Backend& backend, const StepOps& ops, std::span<const Op> microbatch) {
+  if (ops.is_sharded()) return std::make_unique<ShardedOptimizer>(backend, ops, microbatch);
+  return std::make_unique<Replicated>(backend, ops, microbatch);
 }
 
-Partition::Partition(Backend& backend, const StepOps& ops) : backend_(backend), ops_(ops) {
+Partition::Partition(Backend& backend, const StepOps& ops, std::span<const Op> microbatch)
+    : results(backend, ops), backend_(backend), ops_(ops), in_turn_{microbatch, ops.instruments.by_op} {
+  in_turn_.measure.add(ops.digest);
+  in_turn_.measure.add(ops.digest_weights);
+  in_turn_.update.add(ops.update);
+  overlapped_ = in_turn_;
   for (const Bucket& bucket : ops.buckets) {
-    for (StepSchedule* each : {&in_turn_, &overlapped_}) {
-      each->add(bucket.send);
-      each->add(start_sum, bucket.values);
+    for (Items* reduce : {&in_turn_.reduce, &overlapped_.reduce}) {
+      reduce->add(bucket.send);
+      reduce->add(start_sum, bucket.values);
     }
-    in_turn_.add(bucket.receive);
+    in_turn_.reduce.add(bucket.receive);
     overlapped_.ready_after.resize(overlapped_.reduce.size(), bucket.ready_after);
   }
-  overlapped_.add(finish_sums);
-  for (const Bucket& bucket : ops.buckets) overlapped_.add(bucket.receive);
-  for (StepSchedule* each : {&in_turn_, &overlapped_}) each->add(ops.norm);
+  overlapped_.reduce.add(finish_sums);
+  for (const Bucket& bucket : ops.buckets) overlapped_.reduce.add(bucket.receive);
+  for (Items* reduce : {&in_turn_.reduce, &overlapped_.reduce}) reduce->add(ops.norm);
 }
 
 const StepSchedule& Partition::schedule(const Group& group, bool) const {
   return group.sums_in_background() ? overlapped_ : in_turn_;
 }
 
-Tally Partition::received(Group&, bool) const { return add_up(backend_.read_values<Tally>(ops_.received_tallies)); }
+Tally Partition::received(Group&, bool) { return add_up(results.read_values<Tally>(ops_.received_tallies)); }
 
 void Partition::restore(const StateScalars& given, const Reader& read) {
   scalars = given;

@@ -2,6 +2,7 @@
 // it is repaired and stored. Either every rank has all of it, or each has one shard of the optimizer's part.
 #pragma once
 
+#include "trainer/step/results.h"
 #include "trainer/step/schedule.h"
 #include "trainer/step/state_io.h"
 
@@ -16,20 +17,19 @@ class Partition {
   /// Gives `values` that part of the state for that span of the parameters.
   using Reader = std::function<void(int64_t part, Span, std::span<float> values)>;
 
-  /// `ops` must have its memory.
-  static std::unique_ptr<Partition> of(Backend& backend, const StepOps& ops);
-  Partition(Backend& backend, const StepOps& ops);
+  /// `ops` must have its memory, and `microbatch` is its op list.
+  static std::unique_ptr<Partition> of(Backend& backend, const StepOps& ops, std::span<const Op> microbatch);
+  Partition(Backend& backend, const StepOps& ops, std::span<const Op> microbatch);
   virtual ~Partition() = default;
 
   virtual const StepSchedule& schedule(const Group& group, bool checked) const;
-  /// Of the whole sum, once that schedule has run.
-  virtual Tally received(Group& group, bool checked) const;
-  /// The digests that this rank's state has now.
-  virtual Replica measure() const = 0;
-  /// Applies the sum, unless the step is skipped, and adds the new replicas to `record`.
-  virtual void update(Group& group, StepRecord& record, bool checked) = 0;
+  /// Once that schedule has run and its results are fetched: the whole sum's tally, and this rank's digests.
+  virtual Tally received(Group& group, bool checked);
+  virtual Replica measured() = 0;
+  /// Applies the sum, unless the step is skipped.
+  virtual Update update(Group& group, const StepRecord& attempt, bool checked) = 0;
   /// Repairs the members that `take` it from member `from`. Returns whether all then have `state`.
-  virtual bool mend(Group& group, int from, bool take, Digest state) = 0;
+  virtual bool repair(Group& group, int from, bool take, Digest state) = 0;
   virtual void copy_values(HostState& state) const = 0;
 
   /// Whether a member's state is lost with it, so that nothing can be stored until all are right.
@@ -46,6 +46,7 @@ class Partition {
   const Replica& replica() const { return replica_; }
 
   StateScalars scalars;
+  ResultTable results;
 
  protected:
   Backend& backend_;
@@ -53,8 +54,6 @@ class Partition {
   Replica replica_;
   /// What this rank's shard adds to that.
   Replica held_;
-
- private:
   /// Of the whole sum: bucket by bucket, or overlapped with the backward pass.
   StepSchedule in_turn_, overlapped_;
 };

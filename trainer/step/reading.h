@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace lockstep {
@@ -21,6 +22,7 @@ struct TensorReading {
   bool has_shape = false;
   /// The mean of each eighth of those elements, from the smallest up.
   std::array<int16_t, kParts> shape{};
+  auto fields() { return std::tie(has_norm, norm, has_shape, shape); }
 };
 
 struct Reading {
@@ -29,19 +31,10 @@ struct Reading {
   /// The first checksummed product that failed, and how.
   std::string failed_product{};
   std::string failure{};
+  auto fields() { return std::tie(microbatch, tensors, failed_product, failure); }
 };
 
 /// `sample` is still multiplied by `loss_scale`, a power of two, and `squares` is not.
 TensorReading read_tensor(double squares, std::span<const float> sample, float loss_scale);
-
-template <class Archive>
-void fields(Archive& archive, TensorReading& t) {
-  archive(t.has_norm, t.norm, t.has_shape);
-  for (int16_t& part : t.shape) archive(part);
-}
-template <class Archive>
-void fields(Archive& archive, Reading& r) {
-  archive(r.microbatch, r.tensors, r.failed_product, r.failure);
-}
 
 }  // namespace lockstep

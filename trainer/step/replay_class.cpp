@@ -17,7 +17,7 @@ std::string replay_class(const Config& config, const Backend& backend) {
 
 std::string settle_replay_class(Config& config, const std::string& recorded_class, Backend& backend, Group& group) {
   if (config.train.math != Math::tensor_core) return replay_class(config, backend);
-  group.together([&] {
+  group.run_checked([&] {
     if (backend.tensor_core_class().empty()) {
       refuse("{}: train.math tensor-core needs a GPU, and {} is none", config.place("train.math"),
              group.self().device.name);
@@ -29,7 +29,7 @@ std::string settle_replay_class(Config& config, const std::string& recorded_clas
   });
   config.algorithms = from_setup(group.share(to_setup(config), 0), config.source).algorithms;
   std::string first = group.share(replay_class(config, backend), 0);
-  group.together([&] {
+  group.run_checked([&] {
     if (const std::string own = replay_class(config, backend); own != first) {
       refuse("{} is in replay class '{}' and {} in '{}'; tensor-core math needs like GPUs and one cuBLAS",
              group.seats()[0].device.name, first, group.self().device.name, own);

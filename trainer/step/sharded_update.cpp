@@ -74,7 +74,7 @@ class Round {
   }
 
   Replica update(const StateView& view) const {
-    for (const Op& op : ops_.update_of(view)) backend_.run(op);
+    backend_.run_all(ops_.update_of(view));
     return take_digests(backend_, ops_, ops_.digest_of(view));
   }
 
@@ -106,11 +106,7 @@ class Round {
 
 }  // namespace
 
-ShardedUpdate update_shards(Backend& backend, const StepOps& ops, Group& group, int64_t step, bool checked) {
-  if (!checked) {
-    for (const Op& op : ops.update) backend.run(op);
-    return {group.gather(take_digests(backend, ops, ops.digest))};
-  }
+ShardedUpdate update_shards_twice(Backend& backend, const StepOps& ops, Group& group, int64_t step) {
   ShardedUpdate outcome{std::vector<Replica>(group.size())};
   for (int64_t offset = 0; offset < ops.shard_size; offset += ops.guest.span.count)
     Round(backend, ops, group, offset).run(step, outcome);

@@ -17,6 +17,6 @@ struct ShardedUpdate {
 };
 
 /// Every member calls it, with its shard of the sum in the accumulator. It leaves the working weights ungathered.
-ShardedUpdate update_shards(Backend& backend, const StepOps& ops, Group& group, int64_t step, bool checked);
+ShardedUpdate update_shards_twice(Backend& backend, const StepOps& ops, Group& group, int64_t step);
 
 }  // namespace lockstep

@@ -24,16 +24,15 @@ DigestTerms store_working(Backend& backend, const StepOps& ops, Span span, const
 
 }  // namespace
 
-Replica take_digests(Backend& backend, const StepOps& ops, const std::vector<Op>& digest_ops) {
+Replica read_digests(Backend& from, const StepOps& ops, const std::vector<Op>& digest_ops) {
   if (digest_ops.empty()) return {};
-  for (const Op& op : digest_ops) backend.run(op);
-  const auto digests = backend.read_values<Digest>(ops.digests);
+  const auto digests = from.read_values<Digest>(ops.digests);
   return {digests[0] + digests[1] + digests[2], digests.size() > 3 ? digests[3] : digests[0]};
 }
 
-Digest digest_weights(Backend& backend, const StepOps& ops) {
-  for (const Op& op : ops.digest_weights) backend.run(op);
-  return backend.read_values<Digest>(ops.digests)[0];
+Replica take_digests(Backend& backend, const StepOps& ops, const std::vector<Op>& digest_ops) {
+  backend.run_all(digest_ops);
+  return read_digests(backend, ops, digest_ops);
 }
 
 DigestTerms store_values(Backend& backend, const StepOps& ops, int64_t part, int64_t first,

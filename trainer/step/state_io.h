@@ -8,10 +8,9 @@ namespace lockstep {
 
 // Here a Replica holds the terms that some span adds to the digests, without those of the scalars.
 
-/// Runs ops from `StepOps::digest_of`.
+/// Both are for ops from `StepOps::digest_of`. The first is for when they have been run.
+Replica read_digests(Backend& from, const StepOps& ops, const std::vector<Op>& digest_ops);
 Replica take_digests(Backend& backend, const StepOps& ops, const std::vector<Op>& digest_ops);
-/// Of all the working weights of a rank that holds a shard.
-Digest digest_weights(Backend& backend, const StepOps& ops);
 
 struct DigestTerms {
   Replica whole;

@@ -13,6 +13,8 @@ constexpr int64_t kMostBuckets = 4096;
 /// A CPU's bucket stays in its cache. A GPU's is large enough to hide the launches.
 constexpr int64_t kCpuBucketKib = 512;
 constexpr int64_t kGpuBucketKib = 64 << 10;
+/// A rank whose microbatches have more results than this reads them in several trips.
+constexpr int64_t kMostResultBytes = 64 << 20;
 /// How much of a shard is checked at once.
 constexpr int64_t kCpuGuestSize = 1 << 16;
 constexpr int64_t kGpuGuestSize = 1 << 22;
@@ -37,7 +39,6 @@ void add_state(StepOps& ops, Type precision, int64_t guest_size) {
   ops.padded_accumulator = buffers.add(Type::int64, 1, padded);
   ops.padded_squares = buffers.add(Type::fp64, 1, block_count(padded));
   ops.accumulator = ops.padded_accumulator.column_range(0, ops.layout.size());
-  ops.digests = buffers.add(Type::int64, has_copy ? 4 : 3, 1);
 
   const auto view = [&](Span span, const Tensor& moments, const Tensor& working, const Tensor& sum) {
     return StateView{span,
@@ -70,13 +71,15 @@ void add_tensors(StepOps& ops, const Config& config, bool on_gpu) {
                 .head_chunk = config.train.head_chunk,
                 .on_gpu = on_gpu,
                 .arithmetic = config.arithmetic()};
-  ops.loss_sum = buffers.add(Type::fp32, 1, 1);
-  ops.gradient_tallies = buffers.add_structs<Tally>(std::ssize(ops.layout.parameters()));
-  ops.sum_squares = buffers.add(Type::fp64, 1, 1);
   ops.adam_scalars = buffers.add_structs<AdamScalars>();
 }
 
 void add_microbatch(StepOps& ops, const Config& config) {
+  Buffers& buffers = ops.buffers;
+  ops.further_rows = buffers.add_bytes(0);
+  const size_t first_result = buffers.all().size();
+  ops.loss_sum = buffers.add(Type::fp32, 1, 1);
+  ops.gradient_tallies = buffers.add_structs<Tally>(std::ssize(ops.layout.parameters()));
   const auto accumulate = [&](OpList& list, const Parameter& parameter, const Tensor& gradient) {
     list.add("round/" + parameter.place + "/" + parameter.role,
              Accumulate{.tally = ops.gradient_tallies.row_range(parameter.index, 1),
@@ -89,7 +92,12 @@ void add_microbatch(StepOps& ops, const Config& config) {
   ops.microbatch = training_ops(config.model, ops.inputs, ops.loss_sum, accumulate);
   if (config.train.recompute) ops.microbatch = with_recomputation(std::move(ops.microbatch));
   ops.microbatch.add("check/all/digest", Hold{ops.gradient_tallies.column_range(0, 1)});
-  ops.instruments = instrument(config, ops.microbatch, ops.buffers);
+  ops.instruments = instrument(config, ops.microbatch, buffers);
+  for (const auto& buffer : std::span(buffers.all()).subspan(first_result))
+    ops.microbatch_results.push_back(buffer.get());
+  // Room for every microbatch and its shadow.
+  ops.further_rows->bytes =
+      ops.row_bytes() * std::min(2 * config.train.microbatches - 1, kMostResultBytes / ops.row_bytes());
   ops.clear = {{"reduce/all/clear", Clear{ops.accumulator}}};
 }
 
@@ -99,6 +107,7 @@ void add_reduction(StepOps& ops, int64_t bucket_kib) {
   const int64_t bucket_size = round_up(std::max(wanted, divide_up(size, kMostBuckets)), kBlock);
   ops.sent_tallies = ops.buffers.add_structs<Tally>(divide_up(size, bucket_size));
   ops.received_tallies = ops.buffers.add_structs<Tally>(ops.sent_tallies.rows);
+  ops.sum_squares = ops.buffers.add(Type::fp64, 1, 1);
   const Tensor squares = ops.padded_squares.column_range(0, block_count(size));
   for (int64_t first = 0; first < size; first += bucket_size) {
     const int64_t index = first / bucket_size;
@@ -131,6 +140,8 @@ void add_state_ops(StepOps& ops) {
   const StateView& held = ops.held;
   const Tensor& working = ops.inputs.weights;
   const int64_t size = ops.layout.size();
+  ops.weights_digest = ops.buffers.add(Type::int64, 1, 1);
+  ops.digests = ops.buffers.add(Type::int64, working.type != Type::fp32 ? 4 : 3, 1);
   ops.memory = {{"memory/all/weights", Hold{working}}};
   ops.update = ops.update_of(held);
   ops.digest = ops.digest_of(held);
@@ -140,7 +151,7 @@ void add_state_ops(StepOps& ops) {
     return;
   }
   ops.gathered = {{"update/all/gather", Hold{working}}};
-  ops.digest_weights = {{"check/all/digest", TakeDigest{ops.digests.row_range(0, 1), working, 0}}};
+  ops.digest_weights = {{"check/all/digest", TakeDigest{ops.weights_digest, working, 0}}};
   if (held.span.count == 0) return;
   ops.memory.push_back({"memory/all/moments", Hold{held.m}, {held.span.first, 2 * size, true}});
   ops.memory.push_back({"memory/all/moments", Hold{held.v}, {size + held.span.first, 2 * size, true}});
@@ -168,6 +179,12 @@ StepOps::StepOps(const Config& config, bool on_gpu, Sharding shards)
   add_microbatch(*this, config);
   add_reduction(*this, config.train.bucket_kib > 0 ? config.train.bucket_kib : on_gpu ? kGpuBucketKib : kCpuBucketKib);
   add_state_ops(*this);
+}
+
+int64_t StepOps::row_bytes() const {
+  int64_t bytes = 0;
+  for (const Buffer* buffer : microbatch_results) bytes += padded_bytes(*buffer);
+  return bytes;
 }
 
 std::vector<Op> StepOps::update_of(const StateView& view) const {
@@ -200,10 +217,10 @@ std::vector<Op> StepOps::all() const {
   std::vector<Op> ops;
   const auto append = [&](const std::vector<Op>& more) { ops.insert(ops.end(), more.begin(), more.end()); };
   for (const auto* part : {&memory, &microbatch.ops, &clear}) append(*part);
-  for (const std::vector<Rider>& riders : instruments.riders) {
-    for (const Rider& rider : riders) {
-      append(rider.before);
-      append(rider.after);
+  for (const std::vector<Instrument>& some : instruments.by_op) {
+    for (const Instrument& instrument : some) {
+      append(instrument.before);
+      append(instrument.after);
     }
   }
   for (const Bucket& bucket : buckets) {

@@ -42,6 +42,7 @@ struct StepOps {
   std::vector<Op> all() const;
 
   bool is_sharded() const { return sharding.shards > 1; }
+  int64_t row_bytes() const;
   Span shard(int number) const { return shard_span(layout.size(), shard_size, number); }
   std::vector<Op> update_of(const StateView& view) const;
   /// They fill the first rows of `digests`.
@@ -58,17 +59,21 @@ struct StepOps {
   /// Its two rows are `held.m` and `held.v`.
   Tensor moments;
   ModelInputs inputs;
-  Tensor accumulator;
+  Tensor accumulator, adam_scalars;
   /// The working weights, the accumulator and each block's squared sum, filled up to whole shards.
   Tensor padded_weights, padded_accumulator, padded_squares;
   /// Room for a piece of another rank's shard, to check its update.
   StateView guest;
+  /// These and the tensors from here to `digests` are the ResultTable.
+  Buffer* further_rows = nullptr;
+  std::vector<Buffer*> microbatch_results;
   Tensor loss_sum;
   /// A Tally for each parameter, and for each bucket as it is sent and as it is received.
   Tensor gradient_tallies, sent_tallies, received_tallies;
   /// FP64: the squared norm of the fixed-point sum.
   Tensor sum_squares;
-  Tensor adam_scalars;
+  /// With shards, of all the working weights.
+  Tensor weights_digest;
   /// Of the master weights, m, v and, if they are a copy, the working weights.
   Tensor digests;
 
@@ -84,7 +89,7 @@ struct StepOps {
   std::vector<Op> norm;
   std::vector<Op> update;
   std::vector<Op> digest;
-  /// With shards: the gathered working weights, and their digest in the first row of `digests`.
+  /// With shards: the gathered working weights, and their digest.
   std::vector<Op> gathered, digest_weights;
 };
 

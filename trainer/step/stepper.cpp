@@ -6,7 +6,6 @@
 #include "kernels/numbers/fixed_point.h"
 #include "kernels/numbers/philox.h"
 #include "kernels/numbers/portable.h"
-#include "kernels/support/console.h"
 #include "trainer/step/abft.h"
 #include "trainer/step/optimizer.h"
 #include "trainer/workload/vote.h"
@@ -35,11 +34,9 @@ struct Stepper::Share {
   double grad_norm = 0;
   /// Bad data is found by one rank and must stop all of them.
   std::string refusal;
-
-  template <class Archive>
-  friend void fields(Archive& archive, Share& share) {
-    archive(share.rank, share.summed, share.rechecks, share.readings, share.grad_norm, share.refusal);
-  }
+  /// For each row of the result table that is in use, its task and the digest of its tokens. They are not sent.
+  std::vector<std::pair<Task, Digest>> rows;
+  auto fields() { return std::tie(rank, summed, rechecks, readings, grad_norm, refusal); }
 };
 
 HostState initial_state(const Config& config) {
@@ -61,7 +58,7 @@ Stepper::Stepper(const Config& config, Backend& backend, const Dataset& data, Sh
 void Stepper::allocate() {
   microbatch_.emplace(backend_, std::move(ops_.microbatch));
   ops_.buffers.allocate(backend_);
-  partition_ = Partition::of(backend_, ops_);
+  partition_ = Partition::of(backend_, ops_, microbatch_->ops());
   if (ops_.inputs.angles) backend_.write_values(ops_.inputs.angles, rope_angles(config_.model, config_.model.context));
 }
 
@@ -70,10 +67,6 @@ void Stepper::reshard(Sharding sharding) {
   microbatch_.reset();
   ops_ = StepOps(config_, backend_.gpu_stream() != nullptr, sharding);
   allocate();
-}
-
-void Stepper::run(const std::vector<Op>& ops) const {
-  for (const Op& op : ops) backend_.run(op);
 }
 
 double Stepper::to_mean() const {
@@ -85,13 +78,29 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   const bool sums = std::ranges::any_of(assignment, &Task::summed);
   if (sums) {
     checks_shards_ = options.shards;
-    run(ops_.memory);
+    backend_.run_all(ops_.memory);
   }
-  Executor sum(partition_->schedule(group, checks_shards_), backend_, group);
-  Share own = work(group, step, assignment, options, sum);
-  own.rank.left = replica();
-  own.rank.found = partition_->measure();
-  if (sums) reduce(group, sum, own.rank);
+  const StepSchedule& schedule = partition_->schedule(group, checks_shards_);
+  Executor executor(schedule, backend_, group);
+  Share own;
+  own.rank.rank = group.self().rank;
+  const auto compute_seconds = backend_.timed([&] { compute(step, assignment, options, executor, own); });
+  executor.run(schedule.measure);
+  const auto reduce_seconds = backend_.timed([&] {
+    if (sums) executor.finish_reduce();
+  });
+  collect(step, options, own);
+  own.rank.compute_seconds = static_cast<float>(compute_seconds());
+  own.rank.before = replica();
+  own.rank.after_compute = partition_->measured();
+  if (sums) {
+    const Tally received = partition_->received(group, checks_shards_);
+    own.rank.sent = add_up(partition_->results.read_values<Tally>(ops_.sent_tallies)).checksum();
+    own.rank.received = received.checksum();
+    own.rank.sum = received.digest;
+    own.rank.reduce_seconds = static_cast<float>(reduce_seconds());
+    grad_norm_ = std::sqrt(partition_->results.read_values<double>(ops_.sum_squares)[0]) * to_mean();
+  }
   own.grad_norm = grad_norm_;
 
   StepRecord record;
@@ -114,42 +123,50 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   return record;
 }
 
-Stepper::Share Stepper::work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options,
-                             Executor& sum) {
-  const Stopwatch clock;
-  const int rank = group.self().rank;
+void Stepper::compute(int64_t step, const Assignment& assignment, AttemptOptions options, Executor& executor,
+                      Share& share) {
+  const int rank = share.rank.rank;
   const auto own_sums =
       std::ranges::count_if(assignment, [&](const Task& task) { return task.summed && task.rank == rank; });
-  Share share;
-  share.rank.rank = rank;
+  int64_t summed = 0;
   try {
     for (const Task& task : assignment) {
       if (task.rank != rank) continue;
-      const auto contribution = !task.summed           ? Contribution::none
-                                : share.summed.empty() ? Contribution::first
-                                                       : Contribution::further;
-      const bool overlaps = task.summed && std::ssize(share.summed) + 1 == own_sums;
+      if (std::ssize(share.rows) == partition_->results.rows()) collect(step, options, share);
+      partition_->results.select(std::ssize(share.rows));
+      const auto contribution = !task.summed  ? Contribution::none
+                                : summed == 0 ? Contribution::first
+                                              : Contribution::further;
+      share.rows.emplace_back(task, feed(step, task.microbatch, contribution));
       const bool guarded = options.guards && task.summed;
-      const auto rides = [&](const Rider& rider) {
-        if (rider.kind == Rider::Kind::op_digest) return options.op_digests;
-        if (rider.kind == Rider::Kind::sample) return guarded && config_.guard.statistics;
-        return guarded && checks_product(step, task.microbatch, rider.check);
+      const auto is_wanted = [&](const Instrument& instrument) {
+        if (instrument.kind == Instrument::Kind::op_digest) return options.op_digests;
+        if (instrument.kind == Instrument::Kind::sample) return guarded && config_.guard.statistics;
+        return guarded && checks_product(step, task.microbatch, instrument.check);
       };
-      const Digest tokens = feed(step, task.microbatch, contribution);
-      compute(rides, overlaps ? &sum : nullptr);
-      const auto tallies = backend_.read_values<Tally>(ops_.gradient_tallies);
-      if (task.summed) __builtin_add_overflow(share.rank.owed, add_up(tallies).checksum(), &share.rank.owed);
-      (task.summed ? share.summed : share.rechecks)
-          .push_back({task.microbatch, rank, result_of(tokens, tallies, options.op_digests)});
-      if (guarded) share.readings.push_back(reading_of(step, task.microbatch, tallies));
+      executor.run_microbatch(is_wanted, task.summed && ++summed == own_sums);
     }
   } catch (const Error& error) {
     if (error.exit() != Exit::bad_input) throw;
     share.refusal = error.what();
   }
-  if (share.summed.empty() && std::ranges::any_of(assignment, &Task::summed)) run(ops_.clear);
-  share.rank.compute_seconds = static_cast<float>(clock.seconds());
-  return share;
+  if (summed == 0 && std::ranges::any_of(assignment, &Task::summed)) backend_.run_all(ops_.clear);
+}
+
+void Stepper::collect(int64_t step, AttemptOptions options, Share& share) {
+  ResultTable& results = partition_->results;
+  results.fetch(std::ssize(share.rows));
+  for (int64_t row = 0; const auto& [task, tokens] : std::exchange(share.rows, {})) {
+    results.select(row++);
+    (task.summed ? share.summed : share.rechecks)
+        .push_back({task.microbatch, task.rank, result_of(results, tokens, options.op_digests)});
+    if (!task.summed) continue;
+    __builtin_add_overflow(share.rank.expected_checksum,
+                           add_up(results.read_values<Tally>(ops_.gradient_tallies)).checksum(),
+                           &share.rank.expected_checksum);
+    if (options.guards) share.readings.push_back(reading_of(results, step, task.microbatch));
+  }
+  results.select(0);
 }
 
 Digest Stepper::feed(int64_t step, int microbatch, Contribution contribution) {
@@ -165,26 +182,10 @@ Digest Stepper::feed(int64_t step, int microbatch, Contribution contribution) {
   return batch.digest();
 }
 
-void Stepper::compute(const std::function<bool(const Rider&)>& rides, Executor* overlap) {
-  for (size_t done = 0; done < microbatch_->ops().size();) {
-    const std::vector<Rider>& riders = ops_.instruments.riders[done];
-    for (const Rider& rider : riders) {
-      if (rides(rider)) run(rider.before);
-    }
-    const Op& op = microbatch_->ops()[done++];
-    const bool is_sampled = !riders.empty() && riders[0].kind == Rider::Kind::sample && rides(riders[0]);
-    is_sampled ? backend_.run_pair(op, riders[0].after[0]) : backend_.run(op);
-    for (const Rider& rider : std::span(riders).subspan(is_sampled ? 1 : 0)) {
-      if (rides(rider)) run(rider.after);
-    }
-    if (overlap != nullptr) overlap->run_ready(done);
-  }
-}
-
 Result Stepper::compute_through(int64_t step, int microbatch, const OpRunner& runner) {
   const Digest tokens = feed(step, microbatch, Contribution::none);
   for (const Op& op : microbatch_->ops()) runner(op);
-  return result_of(tokens, backend_.read_values<Tally>(ops_.gradient_tallies), false);
+  return result_of(backend_, tokens, false);
 }
 
 std::vector<Op> Stepper::script() const {
@@ -204,8 +205,9 @@ void Stepper::prime(int64_t step, int microbatch) {
   backend_.write_value(ops_.adam_scalars, adam_scalars(config_.optimizer, step, scalars().updates + 1, to_mean(), 0));
 }
 
-Result Stepper::result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const {
-  const float loss = backend_.read_values<float>(ops_.loss_sum)[0] / static_cast<float>(ops_.inputs.tokens.rows);
+Result Stepper::result_of(Backend& from, Digest tokens, bool with_op_digests) const {
+  const auto tallies = from.read_values<Tally>(ops_.gradient_tallies);
+  const float loss = from.read_values<float>(ops_.loss_sum)[0] / static_cast<float>(ops_.inputs.tokens.rows);
   const Tally total = add_up(tallies);
   Result result{.tokens = tokens, .out_of_range = true, .tensors = {}};
   if (total.out_of_range == 0 && std::isfinite(loss)) {
@@ -214,7 +216,7 @@ Result Stepper::result_of(Digest tokens, const std::vector<Tally>& tallies, bool
   }
   if (with_op_digests) {
     const Instruments& instruments = ops_.instruments;
-    const auto words = backend_.read_values<Digest>(instruments.op_digests);
+    const auto words = from.read_values<Digest>(instruments.op_digests);
     result.ops.resize(instruments.addresses.size());
     for (size_t i = 0; i < instruments.digest_owners.size(); ++i) result.ops[instruments.digest_owners[i]] += words[i];
   }
@@ -225,42 +227,31 @@ bool Stepper::checks_product(int64_t step, int microbatch, size_t check) const {
   return unit_interval(random_bits(check, Purpose::guards, step, microbatch)[0]) < config_.guard.abft_rate;
 }
 
-Reading Stepper::reading_of(int64_t step, int microbatch, const std::vector<Tally>& tallies) const {
+Reading Stepper::reading_of(Backend& from, int64_t step, int microbatch) const {
   const Instruments& instruments = ops_.instruments;
   Reading reading{microbatch};
   if (config_.guard.statistics) {
-    const auto samples = backend_.read_values<float>(instruments.samples);
+    const auto tallies = from.read_values<Tally>(ops_.gradient_tallies);
+    const auto samples = from.read_values<float>(instruments.samples);
     const size_t each = instruments.samples.columns;
     for (size_t t = 0; t < tallies.size(); ++t)
       reading.tensors.push_back(read_tensor(tallies[t].squares, {&samples[t * each], each}, scalars().loss_scale));
   }
   for (size_t i = 0; i < instruments.product_checks.size() && reading.failure.empty(); ++i) {
     if (!checks_product(step, microbatch, i)) continue;
-    reading.failure = judge_product(instruments.product_checks[i], backend_).value_or("");
+    reading.failure = judge_product(instruments.product_checks[i], from).value_or("");
     if (!reading.failure.empty()) reading.failed_product = instruments.product_checks[i].address;
   }
   return reading;
 }
 
-void Stepper::reduce(Group& group, Executor& sum, RankRecord& record) {
-  const Stopwatch watch;
-  sum.run_rest();
-  const Tally received = partition_->received(group, checks_shards_);
-  record.sent = add_up(backend_.read_values<Tally>(ops_.sent_tallies)).checksum();
-  record.received = received.checksum();
-  record.sum = received.digest;
-  record.reduce_seconds = static_cast<float>(watch.seconds());
-  grad_norm_ = std::sqrt(backend_.read_values<double>(ops_.sum_squares)[0]) * to_mean();
-}
-
-void Stepper::commit(Group& group, StepRecord& record) {
-  partition_->scalars = record.skipped ? after_skip(scalars()) : after_update(config_.train, scalars());
-  if (!record.skipped) {
+Update Stepper::commit(Group& group, const StepRecord& attempt) {
+  partition_->scalars = attempt.skipped ? after_skip(scalars()) : after_update(config_.train, scalars());
+  if (!attempt.skipped) {
     backend_.write_value(ops_.adam_scalars,
-                         adam_scalars(config_.optimizer, record.step, scalars().updates, to_mean(), grad_norm_));
+                         adam_scalars(config_.optimizer, attempt.step, scalars().updates, to_mean(), grad_norm_));
   }
-  record.committed = true;
-  partition_->update(group, record, checks_shards_);
+  return partition_->update(group, attempt, checks_shards_);
 }
 
 std::vector<Replica> Stepper::digest_shards(int64_t shards) const {

@@ -22,7 +22,7 @@ class Stepper final : public Workload {
 
   int64_t microbatches() const override { return config_.train.microbatches; }
   StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) override;
-  void commit(Group& group, StepRecord& record) override;
+  Update commit(Group& group, const StepRecord& attempt) override;
   void restore(const HostState& state) override;
   void copy_state(HostState& state) const override;
   const Replica& replica() const override { return partition_->replica(); }
@@ -52,17 +52,15 @@ class Stepper final : public Workload {
  private:
   struct Share;
 
-  Share work(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options, Executor& sum);
+  void compute(int64_t step, const Assignment& assignment, AttemptOptions options, Executor& executor, Share& share);
+  /// Fetches the results of the tasks that have been run, and moves them into `share`.
+  void collect(int64_t step, AttemptOptions options, Share& share);
   /// Returns the digest of the tokens.
   Digest feed(int64_t step, int microbatch, Contribution contribution);
-  /// With `overlap`, each bucket of the sum starts as soon as it is complete.
-  void compute(const std::function<bool(const Rider&)>& rides, Executor* overlap);
-  Result result_of(Digest tokens, const std::vector<Tally>& tallies, bool with_op_digests) const;
-  Reading reading_of(int64_t step, int microbatch, const std::vector<Tally>& tallies) const;
+  Result result_of(Backend& from, Digest tokens, bool with_op_digests) const;
+  Reading reading_of(Backend& from, int64_t step, int microbatch) const;
   bool checks_product(int64_t step, int microbatch, size_t check) const;
-  void reduce(Group& group, Executor& sum, RankRecord& record);
   void allocate();
-  void run(const std::vector<Op>& ops) const;
   double to_mean() const;
 
   const Config& config_;

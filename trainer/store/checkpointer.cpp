@@ -15,14 +15,14 @@ Checkpointer::Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, Ru
 
 void Checkpointer::store() {
   if (position_.holders.empty() || stored_ == position_.result.step) return;
-  if (stepper_.partition().needs_every_member() && !team_.mend(stepper_, position_.holders, position_.result.state))
+  if (stepper_.partition().needs_every_member() && !team_.repair(stepper_, position_.holders, position_.result.state))
     return;
   stored_ = position_.result.step;
   if (schedule_.approaches_focus(position_.result.step)) pinned_.insert(position_.result.step);
   Retention retention{position_.is_auditing(position_.result.step) ? std::nullopt : plan_.config.checkpoint.keep,
                       pinned_};
   retention.pinned.insert(position_.result.verified);
-  saver_.save(position_.holders, {position_.result.step, position_.result.state, position_.chain}, retention);
+  saver_.save(position_, retention);
   since_stored_ = {};
 }
 

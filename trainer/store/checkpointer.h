@@ -22,7 +22,7 @@ class Checkpointer {
   /// Call once a step. One that would stall the run for too long is put off until storage has caught up. The launch's
   /// last step is left to `store`.
   void store_if_due();
-  /// Must come before the journal looks at or moves checkpoints, and before the team changes.
+  /// Must come before the writer looks at or moves checkpoints, and before the team changes.
   void settle() { saver_.settle(); }
   /// After the run has gone back.
   void forget_stored() { stored_ = -1; }

@@ -1,9 +1,12 @@
-// Takes checkpoints from the ranks' devices to the run's folder. A large or sharded state goes in parts, which the
-// members that see the folder write side by side, and the writer adds the root file once all are on disk.
+// Takes checkpoints from the ranks' devices to the run's folder, in the background and from one staged copy a rank.
+// Members that see the folder write the parts side by side, and the writer then adds the root file. A checkpoint of
+// one part has it inside that file.
 #pragma once
 
 #include <future>
+#include <set>
 
+#include "trainer/store/position.h"
 #include "trainer/store/team.h"
 
 namespace lockstep {
@@ -13,39 +16,44 @@ int64_t part_bytes(const Config& config, bool on_gpu);
 /// For each part, the number of the first tensor after it.
 std::vector<int64_t> cut_into_parts(const Layout& layout, int64_t most_bytes, int shards);
 
+struct Retention {
+  /// How many recent checkpoints to keep; all, if not given.
+  std::optional<int64_t> newest;
+  /// States that must stay reachable: the newest checkpoint at or before each is kept.
+  std::set<int64_t> pinned;
+};
+
 /// Every member makes the same calls.
 class Saver {
  public:
   Saver(const RunPlan& plan, Team& team, Stepper& stepper) : plan_(plan), team_(team), stepper_(stepper) {}
 
-  /// Stores the state that the ranks `holders` have, unless that step has a checkpoint. Returns once it is staged.
-  void save(const std::vector<int>& holders, const Moment& moment, const Retention& retention);
-  /// Whether the last checkpoint is on disk, after waiting at most so long.
+  /// Stores the state at `position`, unless that step has a checkpoint. Returns once it is staged.
+  void save(const RunPosition& position, const Retention& retention);
+  /// Whether all that has been begun is on disk, after waiting at most so long.
   bool is_idle_within(double seconds);
-  /// Adds the root file if the parts are there. `settle` waits for them, and must come before the journal looks at or
-  /// moves checkpoints, and before the team changes.
+  /// Moves the checkpoint on if it can, and throws what went wrong in the background. `settle` waits until it is whole,
+  /// and must come before the ledger's writer looks at or moves checkpoints, and before the team changes.
   void poll();
   void settle();
 
  private:
-  struct Pending {
-    Moment moment;
-    Retention retention;
-    Device replica;
-    StateScalars scalars;
-    std::vector<int64_t> part_ends;
-  };
+  enum class Stage : uint8_t { idle, parts, root };
 
-  void save_parts(const std::vector<int>& holders, Pending pending);
   /// Brings `span` of the state to the member `to`, from the shards or else from the member `holder`.
-  void collect(Span span, int holder, int to, HostState* into) const;
-  void finish_own_part();
+  void collect(Span span, int holder, int to);
+  void finish_own_write();
+  void advance();
+  void prune(const Retention& retention, int64_t newest) const;
 
   const RunPlan& plan_;
   Team& team_;
   Stepper& stepper_;
-  std::optional<Pending> pending_;
-  /// Of this rank's finished parts of the pending checkpoint.
+  Stage stage_ = Stage::idle;
+  CheckpointHeader header_;
+  Retention retention_;
+  std::vector<int64_t> part_ends_;
+  /// Of this rank's finished parts.
   Digest written_ = 0;
   Checkpoint staged_;
   /// Last, so that its destructor waits before the staged copy goes.

@@ -19,61 +19,50 @@ Team::Team(std::unique_ptr<Group> group, RunPlan& plan, const LaunchRecord& laun
       launch_(launch),
       writer_(group_->seats()[kWriter].rank),
       console_(group_->index() == kWriter) {
-  if (group_->index() == kWriter) journal_.emplace(plan, launch, console_);
+  if (group_->index() == kWriter) run_writer_.emplace(plan, launch, console_);
 }
 
-/// A staged copy that fails its digest is one more alarm, and `record` goes on after alarms.
-void Team::tolerating_alarms(const std::function<void()>& work) const {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.exit() != Exit::hardware || plan_.config.guard.action != GuardAction::record) throw;
-    console_.say("alarm: {}", error.what());
-  }
-}
-
-void Team::write(const std::function<void(Journal&)>& work) {
-  group_->together([&] {
-    if (!journal_) return;
-    if (is_open_) tolerating_alarms([&] { journal_->poll(); });
-    tolerating_alarms([&] { work(*journal_); });
+void Team::write(const std::function<void(RunWriter&)>& work) {
+  group_->run_checked([&] {
+    if (!run_writer_) return;
+    if (plan_.lock) plan_.lock->require_held();
+    work(*run_writer_);
   });
 }
 
-Start Team::load(Stepper& stepper, const std::function<Start(Journal&, HostState&)>& read) {
+Start Team::load(Stepper& stepper, const std::function<Start(RunWriter&, HostState&)>& read) {
   HostState state;
-  const Start start = ask([&](Journal& journal) {
-    const Start found = read(journal, state);
+  const Start start = ask([&](RunWriter& writer) {
+    const Start found = read(writer, state);
     require(state.parameters() == stepper.layout().size(), "a state fits its model");
     return found;
   });
-  is_open_ = true;
-  group_->together([&] { stepper.reshard(sharding_of(plan_.config, *group_)); });
+  group_->run_checked([&] { stepper.reshard(sharding_of(plan_.config, *group_)); });
   stepper.partition().spread(*group_, writer_index(), start.scalars, true,
                              [&](int64_t part, Span chunk, std::span<float> values) {
                                std::ranges::copy(state.part(part).subspan(chunk.first, chunk.count), values.begin());
                              });
-  group_->together([&] {
+  group_->run_checked([&] {
     if (stepper.replica().state != start.state)
       fail(Exit::hardware, "the state of step {} reached {} changed", start.step, group_->self().device.name);
   });
   return start;
 }
 
-bool Team::mend(Stepper& stepper, const std::vector<int>& holders, Digest state) {
+bool Team::repair(Stepper& stepper, const std::vector<int>& holders, Digest state) {
   std::vector<int> sound;
   for (const Seat& seat : group_->seats()) {
     if (is_among(holders, seat.rank)) sound.push_back(seat.rank);
   }
   if (std::ssize(sound) == group_->size()) return true;
   if (sound.empty()) return false;
-  return stepper.partition().mend(*group_, group_->index_of(sound.front()), !is_among(sound, group_->self().rank),
-                                  state);
+  return stepper.partition().repair(*group_, group_->index_of(sound.front()), !is_among(sound, group_->self().rank),
+                                    state);
 }
 
 const std::vector<bool>& Team::sees_folder() {
   if (!sees_folder_.empty()) return sees_folder_;
-  write([](Journal& journal) { journal.finish(); });
+  write([](RunWriter& writer) { writer.sync(); });
   // The frame hashes make a ledger's last bytes its own, so a like-named file on another host will not pass for it.
   Bytes end(64);
   try {
@@ -88,20 +77,20 @@ const std::vector<bool>& Team::sees_folder() {
 }
 
 bool Team::hand_over(const std::vector<int>& leaving) {
-  write([](Journal& journal) { journal.finish(); });
+  write([](RunWriter& writer) { writer.sync(); });
   const std::vector<bool>& sees = sees_folder();
   int heir = 0;
   while (heir < group_->size() && (is_among(leaving, group_->seats()[heir].rank) || !sees[heir])) ++heir;
   if (heir == group_->size()) return false;
 
-  group_->together([&] {
-    journal_.reset();
+  group_->run_checked([&] {
+    run_writer_.reset();
     plan_.lock.reset();
   });
   writer_ = group_->seats()[heir].rank;
   console_ = Console(group_->index() == heir);
-  group_->together([&] {
-    if (group_->index() == heir) journal_.emplace(plan_, launch_, console_).take_over();
+  group_->run_checked([&] {
+    if (group_->index() == heir) run_writer_.emplace(plan_, launch_, console_).take_over();
   });
   return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trainer/step/stepper.h"
-#include "trainer/store/journal.h"
+#include "trainer/store/run_writer.h"
 
 namespace lockstep {
 
@@ -15,7 +15,7 @@ class Team {
 
   /// False on a rank that has been evicted, which then makes no more calls.
   bool has_self() const { return group_ != nullptr; }
-  bool is_writer() const { return journal_.has_value(); }
+  bool is_writer() const { return run_writer_.has_value(); }
   Group& group() const { return *group_; }
   const Console& console() const { return console_; }
   int writer_index() const { return group_->index_of(writer_); }
@@ -23,25 +23,24 @@ class Team {
   const std::vector<bool>& sees_folder();
 
   /// Has the writer do `work`. If it fails, all stop.
-  void write(const std::function<void(Journal&)>& work);
+  void write(const std::function<void(RunWriter&)>& work);
   /// What the writer's `question` returns.
   template <class Question>
   auto ask(const Question& question) {
-    std::invoke_result_t<Question, Journal&> answer{};
-    write([&](Journal& journal) { answer = question(journal); });
+    std::invoke_result_t<Question, RunWriter&> answer{};
+    write([&](RunWriter& writer) { answer = question(writer); });
     return group_->share(answer, group_->index_of(writer_));
   }
 
   /// Gives every replica the state that the writer's `read` fills.
-  Start load(Stepper& stepper, const std::function<Start(Journal&, HostState&)>& read);
+  Start load(Stepper& stepper, const std::function<Start(RunWriter&, HostState&)>& read);
   /// Gives the ranks that are not among `holders` a copy of `state` from one that is. False if no copy has that digest.
-  bool mend(Stepper& stepper, const std::vector<int>& holders, Digest state);
+  bool repair(Stepper& stepper, const std::vector<int>& holders, Digest state);
 
   /// Goes on without `ranks`. False, with nothing changed, if the writer is one and no other member sees its folder.
   bool evict(const std::vector<int>& ranks);
 
  private:
-  void tolerating_alarms(const std::function<void()>& work) const;
   bool hand_over(const std::vector<int>& leaving);
 
   std::unique_ptr<Group> group_;
@@ -50,8 +49,7 @@ class Team {
   /// A rank.
   int writer_;
   Console console_;
-  std::optional<Journal> journal_;
-  bool is_open_ = false;
+  std::optional<RunWriter> run_writer_;
   std::vector<bool> sees_folder_;
 };
 

@@ -60,13 +60,10 @@ struct Finding {
 
   /// Keeps the first few distinct ones.
   void add_witness(const std::string& name);
+  auto fields() {
+    return std::tie(seat, step, microbatch, site, guard, op, evidence, witnesses, in_replay, lone_witness, occurrences);
+  }
 };
-
-template <class Archive>
-void fields(Archive& archive, Finding& f) {
-  archive(f.seat, f.step, f.microbatch, f.site, f.guard, f.op, f.evidence, f.witnesses, f.in_replay, f.lone_witness,
-          f.occurrences);
-}
 
 /// The same device, or no device and the same site.
 bool same_culprit(const Finding& a, const Finding& b);

@@ -44,8 +44,8 @@ class Workload {
   virtual int64_t microbatches() const = 0;
   /// Computes and, if the assignment says so, sums. Leaves the state alone. Every member gets the same record.
   virtual StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) = 0;
-  /// Applies the last sum, or skips the step if it is out of range, and adds the new replicas to `record`.
-  virtual void commit(Group& group, StepRecord& record) = 0;
+  /// Applies the sum of `attempt`, which was the last with one, or skips the step if it is out of range.
+  virtual Update commit(Group& group, const StepRecord& attempt) = 0;
 
   virtual void restore(const HostState& state) = 0;
   /// Of a shard, only what decides a microbatch: the scalars, and the working weights as the master weights.
@@ -66,10 +66,10 @@ class Workload {
 };
 
 /// A whole step with no guards, for those who only want the next state. It is committed whatever its checks would say.
-inline StepRecord take_plain_step(Workload& workload, Group& group, int64_t step) {
-  StepRecord record = workload.attempt(group, step, deal(workload.microbatches(), group.seats()));
-  workload.commit(group, record);
-  return record;
+inline StepRecord take_plain_step(Workload& workload, Group& group, int64_t step, AttemptOptions options = {}) {
+  StepRecord record = workload.attempt(group, step, deal(workload.microbatches(), group.seats()), options);
+  const Update update = workload.commit(group, record);
+  return completed(std::move(record), update, workload.replica().state, 0);
 }
 
 }  // namespace lockstep

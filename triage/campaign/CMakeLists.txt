@@ -5,7 +5,7 @@ add_library(lockstep_campaign STATIC
   long_term.cpp
   output.cpp
   page.cpp
-  results/logbook.cpp
+  results/trial_log.cpp
   results/protection.cpp
   results/summary.cpp
   results/table.cpp
@@ -15,7 +15,7 @@ add_library(lockstep_campaign STATIC
   workloads/settings.cpp
   workloads/strike.cpp
   workloads/training.cpp
-  workloads/workload.cpp)
+  workloads/specimen.cpp)
 target_link_libraries(lockstep_campaign PUBLIC lockstep_triage lockstep_faults)
 
 # Only version 4 has this header.

@@ -5,7 +5,7 @@
 #include "kernels/support/console.h"
 #include "trainer/step/known_answers.h"
 #include "triage/campaign/output.h"
-#include "triage/campaign/results/logbook.h"
+#include "triage/campaign/results/trial_log.h"
 #include "triage/campaign/trials.h"
 
 namespace lockstep::campaign {
@@ -15,7 +15,7 @@ namespace {
 constexpr double kRoundSeconds = 2;
 constexpr double kSecondsBetweenLines = 5;
 
-void agree(Logbook& logbook, const Settings& settings, const std::vector<Scenario>& scenarios) {
+void agree(TrialLog& logbook, const Settings& settings, const std::vector<Scenario>& scenarios) {
   logbook.agree_on("the campaign", settings.identity);
   Digest state = 0;
   for (size_t i = 0; i < scenarios.size(); ++i) {
@@ -32,7 +32,7 @@ void agree(Logbook& logbook, const Settings& settings, const std::vector<Scenari
 }
 
 /// The members take the trials in turn, so that all work on one scenario at a time and end together.
-void run_trials(const std::vector<const Trial*>& pending, Runner& runner, std::optional<Logbook>& logbook,
+void run_trials(const std::vector<const Trial*>& pending, Runner& runner, std::optional<TrialLog>& logbook,
                 Group& group) {
   const Console console(group.index() == 0);
   const Stopwatch total;
@@ -47,10 +47,10 @@ void run_trials(const std::vector<const Trial*>& pending, Runner& runner, std::o
     } catch (const Error&) {
       failure = std::current_exception();
     }
-    group.rest();
+    group.sleeping_barrier();
     const auto all = group.gather(lines);
     for (const auto& theirs : all) done += std::ssize(theirs);
-    group.together([&] {
+    group.run_checked([&] {
       for (const auto& theirs : all) {
         if (logbook) logbook->append(theirs);
       }
@@ -76,8 +76,8 @@ Result run_one(const std::string& name, const std::vector<Trial>& trials, Runner
 
 Result run_campaign(const Settings& settings, const Path& folder, const std::optional<std::string>& only, Group& group,
                     Backend& backend) {
-  std::optional<Logbook> logbook;
-  group.together([&] {
+  std::optional<TrialLog> logbook;
+  group.run_checked([&] {
     if (const auto why = why_no_instruction_trials(); why && settings.instruction.trials > 0)
       refuse("{}: instruction.trials: {}; set it to 0", settings.source, *why);
     if (group.index() == 0) logbook.emplace(folder).agree_on("the campaign", settings.identity);
@@ -89,7 +89,7 @@ Result run_campaign(const Settings& settings, const Path& folder, const std::opt
   Runner runner(settings, scenarios, backend);
   Result result;
   std::vector<int64_t> missing;
-  group.together_at_length([&] {
+  group.run_checked_at_length([&] {
     if (!logbook) return;
     agree(*logbook, settings, scenarios);
     if (only) result = run_one(*only, trials, runner);
@@ -105,7 +105,7 @@ Result run_campaign(const Settings& settings, const Path& folder, const std::opt
       .say("{}: {} in {}, {} of them done before, on {}", folder.string(), counted(std::ssize(trials), "trial"),
            counted(std::ssize(scenarios), "scenario"), trials.size() - pending.size(), counted(group.size(), "rank"));
   run_trials(pending, runner, logbook, group);
-  group.together_at_length([&] {
+  group.run_checked_at_length([&] {
     if (!logbook) return;
     Records records;
     for (const Trial& trial : trials) records.push_back(&(*logbook)[trial.name]);

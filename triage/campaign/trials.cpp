@@ -49,19 +49,19 @@ std::vector<Trial> list_trials(const Settings& s, const std::vector<Scenario>& s
 Runner::Runner(const Settings& settings, const std::vector<Scenario>& scenarios, Backend& backend)
     : settings_(settings), scenarios_(scenarios), backend_(backend), lone_thread_(make_cpu_backend("auto", 1)) {}
 
-Workload& Runner::workload_for(size_t scenario, int64_t input, bool for_tracing) {
-  if (!workload_ || loaded_ != std::tuple(scenario, input, for_tracing)) {
-    workload_.reset();
-    workload_ = make_workload(settings_, scenarios_[scenario], input, for_tracing ? *lone_thread_ : backend_);
+Specimen& Runner::specimen_for(size_t scenario, int64_t input, bool for_tracing) {
+  if (!specimen_ || loaded_ != std::tuple(scenario, input, for_tracing)) {
+    specimen_.reset();
+    specimen_ = make_specimen(settings_, scenarios_[scenario], input, for_tracing ? *lone_thread_ : backend_);
     loaded_ = {scenario, input, for_tracing};
   }
-  return *workload_;
+  return *specimen_;
 }
 
 /// Always of the first input, so that no trial depends on which came before it.
 Value Runner::census_of(size_t scenario) {
   if (!census_ || census_->first != scenario)
-    census_ = {scenario, instructions_.census(workload_for(scenario, 0, true))};
+    census_ = {scenario, instructions_.census(specimen_for(scenario, 0, true))};
   return census_->second;
 }
 
@@ -81,25 +81,25 @@ Value Runner::run(const Trial& trial) {
     const auto rank = trial.experiment == Experiment::sample
                           ? std::optional(trial.number / settings_.instruction.per_class)
                           : std::nullopt;
-    instructions_.run(settings_, workload_for(trial.scenario, trial.input, true), rank, dice, record);
+    instructions_.run(settings_, specimen_for(trial.scenario, trial.input, true), rank, dice, record);
     return record;
   }
-  Workload& workload = workload_for(trial.scenario, trial.input, false);
+  Specimen& specimen = specimen_for(trial.scenario, trial.input, false);
   if (trial.experiment == Experiment::costs) {
     Value costs = Value::map();
-    for (const auto& [glob, cost] : dynamic_cast<Training&>(workload).measure_checksum_costs()) costs.set(glob, cost);
+    for (const auto& [glob, cost] : dynamic_cast<Training&>(specimen).measure_checksum_costs()) costs.set(glob, cost);
     record.set("costs", costs);
     return record;
   }
   const bool is_long = trial.experiment == Experiment::long_term;
   const Strike strike =
-      draw_strike(settings_, scenario, workload, is_long ? settings_.long_term.bits : settings_.tensor.bits, dice);
+      draw_strike(settings_, scenario, specimen, is_long ? settings_.long_term.bits : settings_.tensor.bits, dice);
   strike.describe(record);
   if (trial.experiment == Experiment::coverage) {
-    try_coverage(settings_, scenario, strike, workload.seconds(), dice, record);
+    try_coverage(settings_, scenario, strike, specimen.seconds(), dice, record);
     return record;
   }
-  try_strike(settings_, workload, strike, record);
+  try_strike(settings_, specimen, strike, record);
   if (!is_long) return record;
   if (!long_term_ || long_term_->first != trial.scenario)
     long_term_.emplace(trial.scenario, LongTermTrials(settings_, scenario, backend_));

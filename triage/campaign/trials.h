@@ -20,18 +20,18 @@ struct Trial {
   int64_t number = 0;
 };
 
-/// In an order that changes workloads seldom. A trial's name decides all that it does, so raising a count only adds
+/// In an order that changes specimens seldom. A trial's name decides all that it does, so raising a count only adds
 /// some.
 std::vector<Trial> list_trials(const Settings& settings, const std::vector<Scenario>& scenarios);
 
-/// Keeps the workload of the last trial for the next.
+/// Keeps the specimen of the last trial for the next.
 class Runner {
  public:
   Runner(const Settings& settings, const std::vector<Scenario>& scenarios, Backend& backend);
   Value run(const Trial& trial);
 
  private:
-  Workload& workload_for(size_t scenario, int64_t input, bool for_tracing);
+  Specimen& specimen_for(size_t scenario, int64_t input, bool for_tracing);
   Value census_of(size_t scenario);
 
   const Settings& settings_;
@@ -40,7 +40,7 @@ class Runner {
   /// A traced child has one thread.
   std::unique_ptr<Backend> lone_thread_;
   std::tuple<size_t, int64_t, bool> loaded_;
-  std::unique_ptr<Workload> workload_;
+  std::unique_ptr<Specimen> specimen_;
   std::optional<std::pair<size_t, Value>> census_;
   InstructionTrials instructions_;
   std::optional<std::pair<size_t, LongTermTrials>> long_term_;

@@ -29,19 +29,18 @@ Placing place_by_ops(Stepper& stepper, int64_t step, int microbatch, const Resul
   const Instruments& instruments = stepper.ops().instruments;
   for (size_t i = 0; i < recorded.ops.size() && i < addresses.size(); ++i) {
     // The launch that recorded the step may have recomputed its activations, and this one not.
-    constexpr std::string_view kAgain = "recompute/";
-    const std::string& address = addresses[i];
-    const std::string own = address.starts_with(kAgain) ? "forward/" + address.substr(kAgain.size()) : address;
+    const Address address = addresses[i];
+    const std::string own = (address.phase() == "recompute" ? address.in_phase("forward") : address).text();
     const size_t number = std::ranges::find(instruments.addresses, own) - instruments.addresses.begin();
     if (number == right.ops.size() || right.ops[number] == recorded.ops[i]) continue;
-    Placing placing{address, "op digests", {}, {}};
+    Placing placing{address.text(), "op digests", {}, {}};
     size_t position = 0;
     stepper.compute_through(step, microbatch, [&](const Op& op) {
       stepper.backend().run(op);
-      for (const Rider& rider : instruments.riders[position++]) {
-        if (rider.kind != Rider::Kind::op_digest || op.address != own) continue;
-        for (size_t k = 0; k < rider.after.size() && !placing.difference; ++k) {
-          const auto& taken = std::get<TakeDigest>(rider.after[k].kind);
+      for (const Instrument& instrument : instruments.by_op[position++]) {
+        if (instrument.kind != Instrument::Kind::op_digest || op.address != own) continue;
+        for (size_t k = 0; k < instrument.after.size() && !placing.difference; ++k) {
+          const auto& taken = std::get<TakeDigest>(instrument.after[k].kind);
           const auto found =
               solve_digest(stepper.backend(), taken.values, taken.first_index, 1, recorded.ops[i] - right.ops[number]);
           if (found) placing.difference = within(*found, output_names(op)[k], k == 0 ? 0 : taken.first_index);
@@ -68,7 +67,7 @@ Placing place_by_tensors(Stepper& stepper, const StepRecord& record, int microba
     stepper.backend().run(op);
     const auto* accumulate = std::get_if<Accumulate>(&op.kind);
     if (accumulate == nullptr || !differing[tensor_of(*accumulate)]) return;
-    rounding = op.address;
+    rounding = op.address.text();
     const size_t t = tensor_of(*accumulate);
     const auto found = solve_digest(stepper.backend(), accumulate->gradient, accumulate->first_index,
                                     1 / record.loss_scale, recorded.tensors[t] - right.tensors[t]);
@@ -153,8 +152,8 @@ std::vector<std::string> likeliest_ops(const std::vector<Op>& ops, const Reach& 
     include(reach, differing);
     if (reached == 0 || std::ranges::count(reach, true) > reached || reached > fewest) continue;
     if (reached < std::exchange(fewest, reached)) likeliest.clear();
-    std::erase(likeliest, op->address);
-    likeliest.push_back(op->address);
+    std::erase(likeliest, op->address.text());
+    likeliest.push_back(op->address.text());
   }
   std::ranges::reverse(likeliest);
   return likeliest;
@@ -179,31 +178,31 @@ Placing place_in_state(Stepper& stepper, Group& group, const StepRecord& record,
   Backend& backend = stepper.backend();
   const Tensor master = ops.held.master;
   const Tensor moments = ops.moments;
-  if (own.left != stepper.replica()) return {};
-  if (own.found.weights != own.left.weights)
+  if (own.before != stepper.replica()) return {};
+  if (own.after_compute.weights != own.before.weights)
     return place_in(backend, {{"memory/all/weights", "the weights", stepper.weights(), 0}},
-                    own.found.weights - own.left.weights);
-  if (own.found.state != own.left.state) {
+                    own.after_compute.weights - own.before.weights);
+  if (own.after_compute.state != own.before.state) {
     return place_in(backend,
                     {{"memory/all/moments", "the moments", moments, master.size()},
                      {"memory/all/master", "the master weights", master, 0}},
-                    own.found.state - own.left.state);
+                    own.after_compute.state - own.before.state);
   }
   StepRecord right = stepper.attempt(group, record.step, deal(stepper.config().train.microbatches, group.seats()));
   if (const Digest sum = right.ranks.front().sum; own.sum != sum) {
-    return own.sent == own.owed
+    return own.sent == own.expected_checksum
                ? place_in(backend, {{"reduce/all/receive", "the sum", ops.accumulator, 0}}, own.sum - sum)
                : Placing();
   }
   if (!record.committed) return {};
   stepper.commit(group, right);
-  if (own.updated.state == stepper.replica().state)
+  if (own.after_update.state == stepper.replica().state)
     return place_in(backend, {{"update/all/cast", "the working weights", stepper.weights(), 0}},
-                    own.updated.weights - stepper.replica().weights);
+                    own.after_update.weights - stepper.replica().weights);
   return place_in(
       backend,
       {{"update/all/adamw", "the weights", master, 0}, {"update/all/adamw", "the moments", moments, master.size()}},
-      own.updated.state - stepper.replica().state);
+      own.after_update.state - stepper.replica().state);
 }
 
 }  // namespace lockstep

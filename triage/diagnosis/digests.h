@@ -15,12 +15,8 @@ struct Placing {
   std::string located_by;
   std::vector<std::string> candidates;
   std::optional<Difference> difference;
+  auto fields() { return std::tie(op, located_by, candidates, difference); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Placing& p) {
-  archive(p.op, p.located_by, p.candidates, p.difference);
-}
 
 /// The one element of `values` that changes their digest by `change` if one of its bits is flipped, or it is zeroed or
 /// made NaN. The digest numbers them from `first`, and takes each times `factor`.

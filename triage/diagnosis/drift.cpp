@@ -32,8 +32,7 @@ void advance(Stepper& stepper, Group& group, HostState& state, int64_t step, int
   Assignment assignment = deal(microbatches, group.seats());
   std::swap(assignment[0].microbatch, assignment[first].microbatch);
   stepper.restore(state);
-  StepRecord record = stepper.attempt(group, step, assignment);
-  stepper.commit(group, record);
+  stepper.commit(group, stepper.attempt(group, step, assignment));
   stepper.copy_state(state);
 }
 
@@ -59,9 +58,9 @@ void Splice::run(const Op& op) {
 }
 
 std::vector<Drift> measure_drift(Session& session, Splice& splice, Group& sound, const Budget& budget,
-                                 const Scene& scene, const Finding& finding,
+                                 const StateBeforeStep& scene, const Finding& finding,
                                  const std::optional<Difference>& difference) {
-  const Subject& subject = session.subject;
+  const RecordedRun& subject = session.subject;
   const Ledger& ledger = *subject.ledger;
   if (scene.step > ledger.last_step()) return {};
   std::optional<HostState> wrong;
@@ -70,7 +69,7 @@ std::vector<Drift> measure_drift(Session& session, Splice& splice, Group& sound,
     advance(*session.workload.stepper(), sound, wrong.emplace(scene.state), scene.step, finding.microbatch.value_or(0));
     splice.arm("", {});
     // The curve is this fault's only if the difference leads to the very state that the culprit recorded.
-    if (sound.share(wrong->digest(), 0) != ledger.step(scene.step).of_rank(finding.seat->rank).updated.state)
+    if (sound.share(wrong->digest(), 0) != ledger.step(scene.step).of_rank(finding.seat->rank).after_update.state)
       wrong.reset();
   }
   const int64_t followed = std::min(ledger.last_step(), scene.step + kFollowedSteps - 1);

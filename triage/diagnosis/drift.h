@@ -23,7 +23,7 @@ class Splice : public WrappingBackend {
 
 /// Every member of `sound` calls it, with the session's stepper on `splice`.
 std::vector<Drift> measure_drift(Session& session, Splice& splice, Group& sound, const Budget& budget,
-                                 const Scene& scene, const Finding& finding,
+                                 const StateBeforeStep& scene, const Finding& finding,
                                  const std::optional<Difference>& difference);
 
 }  // namespace lockstep

@@ -22,12 +22,8 @@ struct Examined {
   int64_t wrong = 0;
   int64_t tried = 0;
   std::optional<WrittenReproducer> reproducer;
+  auto fields() { return std::tie(op, diagnosis, wrong, tried, reproducer); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Examined& o) {
-  archive(o.op, o.diagnosis, o.wrong, o.tried, o.reproducer);
-}
 
 /// The op of the script that makes the element, or else the last of its address.
 std::optional<size_t> position_of(const std::vector<Op>& script, const std::string& address,
@@ -121,47 +117,48 @@ class Examiner {
   }
 
   /// Sound members replay up to the step, unless one of them has kept its state.
-  std::optional<Scene> reach(int64_t step) {
+  std::optional<StateBeforeStep> reach(int64_t step) {
     const bool has_it = is_sound() && session_.scene && session_.scene->step == step;
     const std::vector<int> holders = group_.gather(has_it ? 1 : 0);
     const auto holder = static_cast<int>(std::ranges::find(holders, 1) - holders.begin());
-    std::optional<Scene> scene = has_it ? std::exchange(session_.scene, {}) : std::nullopt;
+    std::optional<StateBeforeStep> scene = has_it ? std::exchange(session_.scene, {}) : std::nullopt;
     if (holder == group_.size()) {
       const std::vector<int64_t> checkpoints = subject_.verified_checkpoints({{step, step - 1}}, group_);
       if (checkpoints.empty() || checkpoints.front() >= step) return std::nullopt;
-      group_.apart([&] {
+      group_.run_split([&] {
         const auto sound = group_.split(is_sound() ? 0 : 1);
         if (is_sound()) scene = replay_to(*sound, checkpoints.front(), step);
       });
     }
     const int from = holder < group_.size() ? holder : sound_.front();
     if (!group_.share(scene.has_value(), from)) return std::nullopt;
-    if (!scene) scene.emplace(Scene{step, {}}).state.values.resize(HostState::kParts * stepper_.layout().size());
+    if (!scene)
+      scene.emplace(StateBeforeStep{step, {}}).state.values.resize(HostState::kParts * stepper_.layout().size());
     scene->state.scalars = group_.share(scene->state.scalars, from);
     group_.broadcast(std::as_writable_bytes(std::span(scene->state.values)), from);
     return scene;
   }
 
-  std::optional<Scene> replay_to(Group& sound, int64_t checkpoint, int64_t step) {
-    sound.together([&] { stepper_.restore(subject_.load(checkpoint).state); });
+  std::optional<StateBeforeStep> replay_to(Group& sound, int64_t checkpoint, int64_t step) {
+    sound.run_checked([&] { stepper_.restore(subject_.load(checkpoint).state); });
     for (int64_t next = checkpoint + 1; next < step; ++next) {
       if (budget_.is_spent(sound)) return std::nullopt;
       const StepRecord record = take_plain_step(stepper_, sound, next);
       if (!proven_faults(record, sound.seats()).empty()) return std::nullopt;
     }
-    Scene scene{step, {}};
+    StateBeforeStep scene{step, {}};
     stepper_.copy_state(scene.state);
     return scene;
   }
 
   Examined examine(const Finding& finding, const std::optional<Rate>& rate, bool is_first) {
     session_.console.say("examining step {} on {}", finding.step, finding.seat->device.name);
-    const std::optional<Scene> scene = reach(finding.step);
+    const std::optional<StateBeforeStep> scene = reach(finding.step);
     if (!scene) return {};
     const bool is_recorded = !finding.in_replay && group_.share(scene->state.digest(), sound_.front()) ==
                                                        subject_.ledger->state_at(finding.step - 1);
     Placing placing;
-    group_.apart([&] {
+    group_.run_split([&] {
       const auto sound = group_.split(is_sound() ? 0 : 1);
       if (is_sound() && is_recorded) placing = place(*sound, *scene, finding);
     });
@@ -174,10 +171,10 @@ class Examiner {
     }
     const bool is_on_bench = std::ranges::count(members, group_.index()) > 0;
     Examined outcome;
-    group_.apart([&] {
+    group_.run_split([&] {
       const auto part = group_.split(is_on_bench ? 0 : 1);
       if (!is_on_bench) return;
-      Bench bench{*part, stepper_, budget_, {}, {}};
+      Comparison bench{*part, stepper_, budget_, {}, {}};
       for (const int member : members) {
         const int index = part->index_of(group_.seats()[member].rank);
         if (member == suspect) bench.suspect = index;
@@ -192,7 +189,7 @@ class Examiner {
     const bool has_own = placing.difference && !placing.op.empty();
     Finding placed = finding;
     placed.op = has_own ? placing.op : outcome.op;
-    group_.apart([&] {
+    group_.run_split([&] {
       const auto sound = group_.split(is_sound() ? 0 : 1);
       if (is_sound())
         outcome.diagnosis.drift = measure_drift(session_, splice_, *sound, budget_, *scene, placed,
@@ -202,7 +199,7 @@ class Examiner {
   }
 
   /// Two members must come to the same, if there are two.
-  Placing place(Group& sound, const Scene& scene, const Finding& finding) {
+  Placing place(Group& sound, const StateBeforeStep& scene, const Finding& finding) {
     const StepRecord record = subject_.ledger->step(finding.step);
     stepper_.restore(scene.state);
     Placing own;
@@ -212,10 +209,10 @@ class Examiner {
       own = place_microbatch(stepper_, sound.self(), record, static_cast<int>(*finding.microbatch),
                              subject_.ledger->launch_of(finding.step).ops);
     }
-    return Bench{sound, stepper_, budget_, {}, {0, std::min(1, sound.size() - 1)}}.agreed(own).value_or(Placing());
+    return Comparison{sound, stepper_, budget_, {}, {0, std::min(1, sound.size() - 1)}}.agreed(own).value_or(Placing());
   }
 
-  Examined work(const Bench& bench, const Scene& scene, const Finding& finding, const Placing& placing,
+  Examined work(const Comparison& bench, const StateBeforeStep& scene, const Finding& finding, const Placing& placing,
                 const std::optional<Rate>& rate) {
     const auto microbatch = static_cast<int>(finding.microbatch.value_or(0));
     Recurrence again;
@@ -229,7 +226,7 @@ class Examiner {
                      again.tried,
                      {}};
     if (again.position) {
-      outcome.op = script[*again.position].address;
+      outcome.op = script[*again.position].address.text();
       outcome.diagnosis = {"recurrence", {}, again.difference, again.looks, {}, {}, {}};
     }
     const std::optional<Difference>& known = outcome.diagnosis.difference;
@@ -256,7 +253,7 @@ class Examiner {
   }
 
   Session& session_;
-  const Subject& subject_;
+  const RecordedRun& subject_;
   Stepper& stepper_;
   Splice& splice_;
   Group& group_;

@@ -78,7 +78,7 @@ std::optional<Op> part_of(Op op, int64_t element) {
 
 class Maker {
  public:
-  Maker(const Bench& bench, const Scene& scene, int microbatch, size_t position)
+  Maker(const Comparison& bench, const StateBeforeStep& scene, int microbatch, size_t position)
       : bench_(bench),
         backend_(bench.stepper.backend()),
         scene_(scene),
@@ -122,9 +122,9 @@ class Maker {
   }
 
  private:
-  const Bench& bench_;
+  const Comparison& bench_;
   Backend& backend_;
-  const Scene& scene_;
+  const StateBeforeStep& scene_;
   int microbatch_;
   std::vector<Op> script_;
   size_t position_;
@@ -195,8 +195,8 @@ std::optional<Difference> difference_in(const Case& posed, const std::vector<Byt
                        observed[first->output]);
 }
 
-std::optional<Reproducer> make_reproducer(const Bench& bench, const Scene& scene, int microbatch, size_t position,
-                                          const std::optional<Difference>& known, int64_t patience) {
+std::optional<Reproducer> make_reproducer(const Comparison& bench, const StateBeforeStep& scene, int microbatch,
+                                          size_t position, const std::optional<Difference>& known, int64_t patience) {
   const Maker maker(bench, scene, microbatch, position);
   std::vector<Op> ops = {maker.op()};
   if (const auto part = known ? part_of(maker.op(), known->elements.front().index) : std::nullopt)

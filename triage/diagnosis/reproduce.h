@@ -12,12 +12,8 @@ struct Trial {
   int64_t failures = 0;
   /// The outputs of the first failure.
   std::vector<Bytes> observed;
+  auto fields() { return std::tie(tries, failures, observed); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Trial& trial) {
-  archive(trial.tries, trial.failures, trial.observed);
-}
 
 /// Gives `backend` the file's algorithms. Returns why its expected bits do not hold there, if they do not.
 std::optional<std::string> prepare_for(const Reproducer& file, const Case& posed, Backend& backend);
@@ -30,7 +26,7 @@ std::optional<Difference> difference_in(const Case& posed, const std::vector<Byt
 /// For the op at `position` of the script. With `patience` above 0 the suspect is tried on synthetic inputs, and then
 /// on the real ones. If it fails on neither, the real ones are kept, with `known` as what was observed. Nothing, if a
 /// witness fails too.
-std::optional<Reproducer> make_reproducer(const Bench& bench, const Scene& scene, int microbatch, size_t position,
-                                          const std::optional<Difference>& known, int64_t patience);
+std::optional<Reproducer> make_reproducer(const Comparison& bench, const StateBeforeStep& scene, int microbatch,
+                                          size_t position, const std::optional<Difference>& known, int64_t patience);
 
 }  // namespace lockstep

@@ -39,7 +39,7 @@ void write_unsealed(const Path& path, const Reproducer& r) {
   file.set_text("/", "kind", "reproducer");
   file.set_integer("/", "format_version", kReproducerFormatVersion);
   file.set_integer("/", "numerics_version", r.numerics_version);
-  file.set_text("/", "address", op.address);
+  file.set_text("/", "address", op.address.text());
   file.set_text("/", "op", r.posed.op);
   file.set_integer("/", "step", r.step);
   file.set_integer("/", "synthetic", r.synthetic ? 1 : 0);

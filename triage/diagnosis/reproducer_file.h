@@ -24,13 +24,11 @@ struct Reproducer {
   std::string suspect = "{}";
   std::string control = "{}";
   std::string versions = "{}";
+  auto fields() {
+    return std::tie(posed, observed, synthetic, drill, step, numerics_version, tensor_core_class, algorithms, suspect,
+                    control, versions);
+  }
 };
-
-template <class Archive>
-void fields(Archive& archive, Reproducer& r) {
-  archive(r.posed, r.observed, r.synthetic, r.drill, r.step, r.numerics_version, r.tensor_core_class, r.algorithms,
-          r.suspect, r.control, r.versions);
-}
 
 /// The file appears whole or not at all.
 void write_reproducer(const Path& path, const Reproducer& reproducer);

@@ -26,7 +26,7 @@ bool any_overlap(const std::vector<Tensor>& some, const std::vector<Tensor>& oth
 
 class Tracer {
  public:
-  Tracer(const Bench& bench, const Scene& scene, int microbatch)
+  Tracer(const Comparison& bench, const StateBeforeStep& scene, int microbatch)
       : bench_(bench),
         backend_(bench.stepper.backend()),
         scene_(scene),
@@ -104,7 +104,7 @@ class Tracer {
     for (; tries < patience && !bound && !bench_.budget.is_spent(bench_.group); ++tries) bound = look(last);
     if (bound || is_behind) found_.tried += tries;
     found_.wrong += bound ? 1 : 0;
-    found_.looks.push_back({static_cast<int64_t>(last), script_[last].address, tries, bound.has_value()});
+    found_.looks.push_back({static_cast<int64_t>(last), script_[last].address.text(), tries, bound.has_value()});
     return bound;
   }
 
@@ -127,9 +127,9 @@ class Tracer {
     return found_;
   }
 
-  const Bench& bench_;
+  const Comparison& bench_;
   Backend& backend_;
-  const Scene& scene_;
+  const StateBeforeStep& scene_;
   int microbatch_;
   std::vector<Op> script_;
   std::vector<std::vector<Tensor>> outputs_;
@@ -140,7 +140,7 @@ class Tracer {
 
 }  // namespace
 
-void Bench::prepare(const HostState& state, int64_t step, int microbatch) const {
+void Comparison::prepare(const HostState& state, int64_t step, int microbatch) const {
   stepper.restore(state);
   stepper.backend().announce(step, group.seats());
   stepper.prime(step, microbatch);
@@ -152,8 +152,8 @@ int64_t patience_for(int64_t wrong, int64_t tried) {
   return wrong == 0 ? kSteadyTries : std::clamp(tries_needed(rate, 0.999), kSteadyTries, kMostPatience);
 }
 
-Recurrence trace_fault(const Bench& bench, const Scene& scene, int microbatch, const std::string& suspected,
-                       int64_t patience) {
+Recurrence trace_fault(const Comparison& bench, const StateBeforeStep& scene, int microbatch,
+                       const std::string& suspected, int64_t patience) {
   return Tracer(bench, scene, microbatch).run(suspected, patience);
 }
 

@@ -11,7 +11,7 @@
 namespace lockstep {
 
 /// The suspect, if it is there, and one or two witnesses. Every member makes the same calls.
-struct Bench {
+struct Comparison {
   Group& group;
   Stepper& stepper;
   const Budget& budget;
@@ -40,8 +40,8 @@ struct Recurrence {
 };
 
 /// Gives up if the fault does not show in `patience` tries. `suspected` is an address that a check has named, or empty.
-Recurrence trace_fault(const Bench& bench, const Scene& scene, int microbatch, const std::string& suspected,
-                       int64_t patience);
+Recurrence trace_fault(const Comparison& bench, const StateBeforeStep& scene, int microbatch,
+                       const std::string& suspected, int64_t patience);
 
 /// The tries within which a fault that has struck so often will very likely strike again.
 int64_t patience_for(int64_t wrong, int64_t tried);

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 
 namespace lockstep {
 
+/// The value that a standard normal variable passes with this chance.
+double z_above(double chance);
 /// The tries after which a fault of this rate has shown itself, with that confidence.
 int64_t tries_needed(double rate, double confidence);
 /// The least rate that this many tries with no failure rule out.
@@ -18,12 +21,8 @@ struct Rate {
   double high = 1;
 
   double value() const { return tried > 0 ? static_cast<double>(wrong) / static_cast<double>(tried) : 0; }
+  auto fields() { return std::tie(wrong, tried, low, high); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Rate& rate) {
-  archive(rate.wrong, rate.tried, rate.low, rate.high);
-}
 
 Rate rate_of(int64_t wrong, int64_t tried, double confidence);
 

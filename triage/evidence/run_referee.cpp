@@ -138,7 +138,7 @@ std::vector<Finding> blame_shards(const Workload& workload, Group& group, const 
   const auto theirs = group.gather(workload.digest_shards(std::ssize(then.shards)));
   std::vector<Replica> right(then.shards.size());
   for (int member = 0; member < group.size(); ++member) {
-    if (now.shards.empty() && now.ranks[member].updated.state == now.state) right = theirs[member];
+    if (now.shards.empty() && now.ranks[member].after_update.state == now.state) right = theirs[member];
     for (size_t i = 0; i < right.size() && !now.shards.empty(); ++i) right[i] += theirs[member][i];
   }
   const ShardComparison comparison = compare_shards(then, now, right);
@@ -164,7 +164,7 @@ std::vector<Finding> blame_shards(const Workload& workload, Group& group, const 
 /// Rounding the weights wrongly leaves the state right, so the chain does not show it.
 bool has_other_update(const StepRecord& now, const StepRecord& then) {
   const auto has_other_weights = [&](const RankRecord& r) {
-    return r.updated.weights != then.ranks.front().updated.weights;
+    return r.after_update.weights != then.ranks.front().after_update.weights;
   };
   return now.chain != then.chain ||
          (then.update_check == UpdateCheck::none && std::ranges::all_of(now.ranks, has_other_weights));
@@ -181,7 +181,7 @@ void judge_recorded_update(const Workload& workload, const Dispute& dispute, Gro
   if (findings.empty() && !had_parted) {
     // Replicas that agreed then and differ from those that agree now point to the software.
     if (then.ranks.size() > 1 || std::ranges::count(dispute.record.ranks, dispute.record.state,
-                                                    [](const RankRecord& r) { return r.updated.state; }) < 2) {
+                                                    [](const RankRecord& r) { return r.after_update.state; }) < 2) {
       ruling.doubt =
           fmt::format("step {} came out differently from the ledger, and too few devices can say why", then.step);
       return;
@@ -193,7 +193,7 @@ void judge_recorded_update(const Workload& workload, const Dispute& dispute, Gro
                                       .evidence = fmt::format("recorded state {}; the replicas that redo it get {}",
                                                               hex(then.state), hex(dispute.record.state))});
     for (const RankRecord& rank : dispute.record.ranks) {
-      if (rank.updated.state == dispute.record.state)
+      if (rank.after_update.state == dispute.record.state)
         finding.add_witness(seat_of(group.seats(), rank.rank).device.name);
     }
   }
@@ -239,16 +239,16 @@ void RunReferee::settle_parted_update(const StepRecord& record, const Group& gro
   if (!parted_ || parted_->step != record.step || !ruling.findings.empty()) return;
   if (parted_->update_check == UpdateCheck::failed) return parted_.reset();
   for (const RankRecord& now : record.ranks) {
-    const Replica& then = parted_->of_rank(now.rank).updated;
-    if (then == now.updated) continue;
+    const Replica& then = parted_->of_rank(now.rank).after_update;
+    if (then == now.after_update) continue;
     Finding& finding = ruling.findings.emplace_back(
         Finding{.seat = seat_of(group.seats(), now.rank),
                 .step = record.step,
                 .site = Site::update,
                 .guard = Guard::update,
-                .op = then.state != now.updated.state ? "update/all/adamw" : "update/all/cast",
+                .op = then.state != now.after_update.state ? "update/all/adamw" : "update/all/cast",
                 .evidence = fmt::format("its new replica was {}, and every replica gets {} when the step is done again",
-                                        hex(digest_of(then)), hex(digest_of(now.updated)))});
+                                        hex(digest_of(then)), hex(digest_of(now.after_update)))});
     for (const Seat& seat : group.seats()) {
       if (seat.rank != now.rank) finding.add_witness(seat.device.name);
     }

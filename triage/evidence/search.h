@@ -53,12 +53,8 @@ struct Probed {
   int round = 0;
   Pool pool;
   bool passed = false;
+  auto fields() { return std::tie(round, pool.first, pool.end, passed); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Probed& probed) {
-  archive(probed.round, probed.pool.first, probed.pool.end, probed.passed);
-}
 
 struct SearchResult {
   /// What disjoint pools agree on.

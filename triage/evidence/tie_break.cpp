@@ -220,7 +220,7 @@ std::vector<Execution> GroupPanel::compute(const Assignment& tasks) {
 
 std::optional<std::string> GroupPanel::self_test(int rank, const Execution* disputed) {
   std::optional<std::string> failure;
-  group_.together([&] {
+  group_.run_checked([&] {
     if (group_.self().rank != rank) return;
     failure = workload_.self_test();
     const auto other =

@@ -16,7 +16,7 @@ class LiveTriage {
  public:
   LiveTriage(Session& session, Group& group, StepRange steps)
       : session_(session), subject_(session.subject), group_(group), steps_(steps) {
-    group.together([&] { start_ = subject_.load(steps.first - 1); });
+    group.run_checked([&] { start_ = subject_.load(steps.first - 1); });
   }
 
   Report run() {
@@ -61,7 +61,7 @@ class LiveTriage {
     const auto own = static_cast<int>(
         std::ranges::find_if(pools, [&](const Pool& p) { return p.holds(group_.index()); }) - pools.begin());
     std::optional<Trace> trace;
-    group_.apart([&] {
+    group_.run_split([&] {
       const auto pool = group_.split(own);
       if (own < std::ssize(pools)) trace = replay_live(session_, *pool, start_, steps_.last, own);
       if (pool->index() != 0) trace.reset();
@@ -148,7 +148,7 @@ class LiveTriage {
                          counted(std::ssize(cleared), "cleared device"));
     const bool is_cleared = std::ranges::binary_search(cleared, group_.index());
     Report report;
-    group_.apart([&] {
+    group_.run_split([&] {
       const auto judges = group_.split(is_cleared ? 0 : 1);
       if (is_cleared) report = triage_from_record(session_, *judges);
     });
@@ -211,7 +211,7 @@ class LiveTriage {
   }
 
   Session& session_;
-  const Subject& subject_;
+  const RecordedRun& subject_;
   Group& group_;
   StepRange steps_;
   Checkpoint start_;
@@ -221,7 +221,7 @@ class LiveTriage {
 };
 
 /// Without --steps: around the ledger's first alarm, or else near its end.
-StepRange default_steps(const Subject& subject) {
+StepRange default_steps(const RecordedRun& subject) {
   const StepRange all = subject.range;
   const int64_t length = divide_up(kDefaultWork, subject.config.train.microbatches);
   const int64_t last = std::min(all.last, alarm_steps(*subject.ledger, all).front() + length / 2);
@@ -232,7 +232,7 @@ StepRange default_steps(const Subject& subject) {
 }  // namespace
 
 Report triage_live(Session& session, Group& group) {
-  const Subject& subject = session.subject;
+  const RecordedRun& subject = session.subject;
   const bool has_steps = subject.range.first <= subject.range.last;
   StepRange steps = has_steps && subject.is_whole_run ? default_steps(subject) : subject.range;
   const std::vector<int64_t> checkpoints = subject.verified_checkpoints({{steps.first, steps.first - 1}}, group);

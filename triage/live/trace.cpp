@@ -23,8 +23,8 @@ Assignment everyone_computes(int64_t microbatches, const Group& pool, int64_t sh
 bool fails(Trace& trace, const StepRecord& record, const Group& pool) {
   trace.failed_checks = proven_faults(record, pool.seats());
   if (trace.failed_checks.empty()) return false;
-  const bool left_right =
-      std::ranges::all_of(record.ranks, [](const RankRecord& r) { return r.sent == r.owed && r.found == r.left; });
+  const bool left_right = std::ranges::all_of(
+      record.ranks, [](const RankRecord& r) { return r.sent == r.expected_checksum && r.after_compute == r.before; });
   trace.outcome.failure = left_right ? Failure::sum : Failure::own_checks;
   return true;
 }
@@ -32,7 +32,7 @@ bool fails(Trace& trace, const StepRecord& record, const Group& pool) {
 }  // namespace
 
 std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint& start, int64_t last, int64_t number) {
-  const Subject& subject = session.subject;
+  const RecordedRun& subject = session.subject;
   Workload& workload = session.workload;
   workload.restore(start.state);
   Trace trace{{start.header.chain}, {}, {}, {}, pool.size() == 1};
@@ -53,13 +53,13 @@ std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint
         }
       }
     }
-    workload.commit(pool, record);
+    const Update update = workload.commit(pool, record);
+    record = completed(std::move(record), update, workload.replica().state, trace.outcome.trace);
     for (const RankRecord& rank : record.ranks) {
-      answers.push_back({rank.rank, std::nullopt, digest_of(rank.updated)});
-      if (rank.updated != record.ranks.front().updated) trace.outcome.failure = Failure::own_checks;
+      answers.push_back({rank.rank, std::nullopt, digest_of(rank.after_update)});
+      if (rank.after_update != record.ranks.front().after_update) trace.outcome.failure = Failure::own_checks;
     }
-    record.state = workload.replica().state;
-    trace.outcome.trace = next_chain(trace.outcome.trace, record);
+    trace.outcome.trace = record.chain;
   }
   return trace;
 }

@@ -11,6 +11,7 @@ struct Answer {
   int32_t rank = 0;
   std::optional<int32_t> microbatch;
   Digest value = 0;
+  auto fields() { return std::tie(rank, microbatch, value); }
 };
 
 /// It ends at the first exact check that fails.
@@ -21,16 +22,8 @@ struct Trace {
   std::vector<Finding> failed_checks;
   std::optional<Anomaly> anomaly;
   bool is_alone = false;
+  auto fields() { return std::tie(outcome.trace, outcome.failure, steps, failed_checks, anomaly, is_alone); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Answer& a) {
-  archive(a.rank, a.microbatch, a.value);
-}
-template <class Archive>
-void fields(Archive& archive, Trace& t) {
-  archive(t.outcome.trace, t.outcome.failure, t.steps, t.failed_checks, t.anomaly, t.is_alone);
-}
 
 /// Every member of `pool` calls it. `number` varies who computes what. Nothing, if the budget runs out.
 std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint& start, int64_t last, int64_t number);

@@ -30,20 +30,20 @@ std::string verdict_part(const Report& report) {
   return tag("div", markup, fmt::format("verdict {}", name_of(report.verdict)));
 }
 
-std::string course_part(const Report& report, const Chronicle& chronicle) {
+std::string course_part(const Report& report, const Timeline& timeline) {
   std::vector<double> wrong;
   for (const Finding& finding : report.mismatches) {
     if (!finding.in_replay) wrong.push_back(static_cast<double>(finding.step));
   }
-  std::vector<html::Marks> marks = {{"checkpoint", kDark, chronicle.checkpoints, true},
-                                    {"alarm, dismissed", kPurple, chronicle.anomalies, true},
-                                    {"fault caught in training", kOrange, chronicle.incidents},
+  std::vector<html::Marks> marks = {{"checkpoint", kDark, timeline.checkpoints, true},
+                                    {"alarm, dismissed", kPurple, timeline.anomalies, true},
+                                    {"fault caught in training", kOrange, timeline.incidents},
                                     {"wrong step", kRed, wrong}};
   const std::string norm =
-      html::draw(html::Chart{"step", "gradient norm", true, {{"", kBlue, chronicle.grad_norm}}, marks});
+      html::draw(html::Chart{"step", "gradient norm", true, {{"", kBlue, timeline.grad_norm}}, marks});
   for (html::Marks& some : marks) some.text.clear();
   return html::section("Loss and gradient norm", "As the ledger recorded them. A small fault leaves no mark on either.",
-                       html::draw(html::Chart{"", "loss", false, {{"", kBlue, chronicle.loss}}, marks}) + norm);
+                       html::draw(html::Chart{"", "loss", false, {{"", kBlue, timeline.loss}}, marks}) + norm);
 }
 
 const std::vector<html::Swatch> kWorkLegend = {{"wrong", kRed},
@@ -193,9 +193,9 @@ std::string drift_part(const std::vector<Drift>& drift) {
 
 }  // namespace
 
-std::string report_page(const Report& report, const Chronicle& chronicle) {
+std::string report_page(const Report& report, const Timeline& timeline) {
   std::string body = verdict_part(report);
-  if (!chronicle.loss.empty()) body += course_part(report, chronicle) + work_part(chronicle.work);
+  if (!timeline.loss.empty()) body += course_part(report, timeline) + work_part(timeline.work);
   if (!report.tree.empty()) body += tree_part(report);
   for (size_t i = 0; i < report.diagnoses.size(); ++i) {
     const Diagnosis& diagnosis = report.diagnoses[i];

@@ -5,6 +5,6 @@
 
 namespace lockstep {
 
-std::string report_page(const Report& report, const Chronicle& chronicle);
+std::string report_page(const Report& report, const Timeline& timeline);
 
 }  // namespace lockstep

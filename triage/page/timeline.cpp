@@ -78,30 +78,29 @@ StepRange WorkMap::steps_of(int64_t column) const {
   return {first, std::min(steps_.last, first + steps_a_column_ - 1)};
 }
 
-Chronicle chronicle_of(const Subject& subject, const Report& report) {
+Timeline timeline_of(const RecordedRun& subject, const Report& report) {
   const Ledger& ledger = *subject.ledger;
-  Chronicle chronicle;
-  WorkMap& map = chronicle.work = WorkMap({ledger.origin().step + 1, ledger.last_attempted_step()});
+  Timeline timeline;
+  WorkMap& map = timeline.work = WorkMap({ledger.origin().step + 1, ledger.last_attempted_step()});
   Assessor assessor(ledger, report);
   for (int64_t step = map.steps().first; step <= map.steps().last; ++step) {
     const StepRecord record = ledger.step(step);
-    chronicle.loss.push_back({static_cast<double>(step), record.loss});
-    chronicle.grad_norm.push_back({static_cast<double>(step), record.grad_norm});
+    timeline.loss.push_back({static_cast<double>(step), record.loss});
+    timeline.grad_norm.push_back({static_cast<double>(step), record.grad_norm});
     assessor.add_step(record, map);
   }
   for (const Finding& finding : report.mismatches) {
     if (finding.seat && !finding.in_replay) map.add(map.line_of(finding.seat->device.name), finding.step, Work::wrong);
   }
   for (const Note& note : ledger.notes()) {
-    if (note.kind == "anomaly") chronicle.anomalies.push_back(static_cast<double>(note.step));
-    if (note.kind != "incident") continue;
-    chronicle.incidents.push_back(static_cast<double>(note.step));
-    const Value device = parse_json(note.json, subject.folder->ledger().string())["device"];
-    if (!device.is_null()) map.add(map.line_of(device.text()), note.step, Work::repaired);
+    if (note.kind == Note::Kind::anomaly) timeline.anomalies.push_back(static_cast<double>(note.step));
+    if (note.kind != Note::Kind::incident) continue;
+    timeline.incidents.push_back(static_cast<double>(note.step));
+    if (!note.device().empty()) map.add(map.line_of(note.device()), note.step, Work::repaired);
   }
   for (const int64_t step : subject.folder->checkpoint_steps())
-    chronicle.checkpoints.push_back(static_cast<double>(step));
-  return chronicle;
+    timeline.checkpoints.push_back(static_cast<double>(step));
+  return timeline;
 }
 
 }  // namespace lockstep

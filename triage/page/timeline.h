@@ -38,7 +38,7 @@ class WorkMap {
   std::map<std::string, size_t> numbers_;
 };
 
-struct Chronicle {
+struct Timeline {
   std::vector<html::Point> loss;
   std::vector<html::Point> grad_norm;
   std::vector<double> checkpoints;
@@ -48,6 +48,6 @@ struct Chronicle {
   WorkMap work;
 };
 
-Chronicle chronicle_of(const Subject& subject, const Report& report);
+Timeline timeline_of(const RecordedRun& subject, const Report& report);
 
 }  // namespace lockstep

@@ -15,12 +15,8 @@ constexpr uint64_t kLayout = 1;
 struct Entry {
   Digest chain = 0;
   Evidence evidence;
+  auto fields() { return std::tie(chain, evidence); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Entry& entry) {
-  archive(entry.chain, entry.evidence);
-}
 
 Path state_folder() {
   if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && *state == '/') return state;
@@ -30,7 +26,7 @@ Path state_folder() {
 
 }  // namespace
 
-Bookmark::Bookmark(const Subject& subject, const Console& console) : subject_(subject), console_(console) {
+Bookmark::Bookmark(const RecordedRun& subject, const Console& console) : subject_(subject), console_(console) {
   const TriageRequest& request = subject.request;
   std::error_code ignored;
   const Digest key =

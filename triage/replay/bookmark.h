@@ -8,7 +8,7 @@ namespace lockstep {
 /// One rank uses it. Nothing here fails: without a bookmark, triage only takes longer.
 class Bookmark {
  public:
-  Bookmark(const Subject& subject, const Console& console);
+  Bookmark(const RecordedRun& subject, const Console& console);
 
   /// The evidence for those of `stretches` that the ledger still has as they were replayed.
   std::vector<Evidence> read(const std::vector<Stretch>& stretches) const;
@@ -19,7 +19,7 @@ class Bookmark {
  private:
   Digest chain_of(const Stretch& stretch) const;
 
-  const Subject& subject_;
+  const RecordedRun& subject_;
   const Console& console_;
   Path path_;
 };

@@ -12,10 +12,10 @@ namespace {
 /// is; later, the same ranks are only wrong in consequence, or right and outvoted.
 std::vector<StepRange> earlier_partings(const Ledger& ledger, int64_t first) {
   const auto has_parted = [&](const StepRecord& record, int rank) {
-    const Replica& own = record.of_rank(rank).left;
+    const Replica& own = record.of_rank(rank).before;
     // Working weights are cast from the state, and can part while the state does not.
     const auto cast_otherwise = [&](const RankRecord& other) {
-      return other.left.state == own.state && other.left != own;
+      return other.before.state == own.state && other.before != own;
     };
     return own.state != ledger.state_at(record.step - 1) || std::ranges::any_of(record.ranks, cast_otherwise);
   };
@@ -68,7 +68,7 @@ Evidence combined(const std::vector<Evidence>& parts) {
 }
 
 /// Adds what the exact checks found in the ledger, where the replay has not judged the same thing with more witnesses.
-void add_recorded_alarms(const Subject& subject, const std::vector<StepRange>& ranges, Evidence& evidence) {
+void add_recorded_alarms(const RecordedRun& subject, const std::vector<StepRange>& ranges, Evidence& evidence) {
   for (const StepRange& range : ranges) {
     for (const Finding& finding : findings_in_ledger(*subject.ledger, range)) {
       const bool named = std::ranges::any_of(evidence.findings, [&](const Finding& f) {
@@ -83,7 +83,7 @@ void add_recorded_alarms(const Subject& subject, const std::vector<StepRange>& r
   }
 }
 
-void check_rank(const Subject& subject) {
+void check_rank(const RecordedRun& subject) {
   if (!subject.request.rank) return;
   for (int64_t step = subject.range.first; step <= subject.range.last; ++step) {
     if (std::ranges::count(subject.ledger->launch_of(step).seats, *subject.request.rank, &Seat::rank) > 0) return;
@@ -112,7 +112,7 @@ Exposure exposure_of(const Finding& culprit, const Ledger& ledger, const Evidenc
       for (const Seat& seat : ledger.launch_of(step).seats) {
         const auto own = std::ranges::find(record.ranks, seat.rank, &RankRecord::rank);
         if (own == record.ranks.end() || !same_device(seat.device, exposure.device) ||
-            own->left.state != ledger.state_at(step - 1))
+            own->before.state != ledger.state_at(step - 1))
           continue;
         ++exposure.steps;
         exposure.microbatches += std::ranges::count(record.microbatches, seat.rank, &Execution::rank);
@@ -122,7 +122,7 @@ Exposure exposure_of(const Finding& culprit, const Ledger& ledger, const Evidenc
   return exposure;
 }
 
-void decide(Report& report, const Subject& subject, const Evidence& evidence, const std::string& cut_short) {
+void decide(Report& report, const RecordedRun& subject, const Evidence& evidence, const std::string& cut_short) {
   const Origin& origin = subject.ledger->origin();
   const auto unseen_before = [&](int64_t step) {
     return without(merged({{origin.step + 1, step - 1}}), evidence.whole);
@@ -169,7 +169,7 @@ std::vector<Finding> findings_in_ledger(const Ledger& ledger, StepRange range) {
 }
 
 Report triage_from_record(Session& session, Group& group) {
-  const Subject& subject = session.subject;
+  const RecordedRun& subject = session.subject;
   Report report = subject.blank_report();
   if (subject.range.last < subject.range.first) {
     report.reasons.emplace_back("the ledger has no step to replay");

@@ -16,7 +16,8 @@ constexpr int kMostAttempts = 3;
 bool had_same_inputs(const RankRecord& rank, const StepRecord& recorded, const StepRecord& replayed) {
   const RankRecord& own = replayed.ranks.front();
   // A skipped step's sum is not applied, and need not be the same on every machine.
-  return rank.found == own.found && recorded.skipped == replayed.skipped && (recorded.skipped || rank.sum == own.sum);
+  return rank.after_compute == own.after_compute && recorded.skipped == replayed.skipped &&
+         (recorded.skipped || rank.sum == own.sum);
 }
 
 class Replayer {
@@ -48,7 +49,7 @@ class Replayer {
   /// False if a run that is still training has pruned the checkpoint.
   bool restore() {
     bool is_gone = false;
-    team_->together([&] {
+    team_->run_checked([&] {
       is_gone = !subject_.unless_pruned(stretch_.checkpoint,
                                         [&] { workload_.restore(subject_.load(stretch_.checkpoint).state); });
     });
@@ -60,7 +61,7 @@ class Replayer {
     if (!speaks() || (session_.scene && session_.scene->step <= step) ||
         std::ranges::none_of(evidence_.findings, is_here))
       return;
-    workload_.copy_state(session_.scene.emplace(Scene{step, {}}).state);
+    workload_.copy_state(session_.scene.emplace(StateBeforeStep{step, {}}).state);
   }
 
   bool doubt(int64_t step, const std::string& reason) {
@@ -79,7 +80,7 @@ class Replayer {
     for (const Execution& execution : recorded.microbatches) {
       const Claim claim{ledger_.launch_of(step).seat(execution.rank), execution};
       // A microbatch is evidence only if its rank computed it from the weights that the replay has.
-      const bool comparable = recorded.of_rank(execution.rank).found.weights == workload_.replica().weights;
+      const bool comparable = recorded.of_rank(execution.rank).after_compute.weights == workload_.replica().weights;
       if (comparable) claims.push_back(claim);
       if (!comparable && execution.rank == subject_.request.rank) evidence_.departures.push_back(step);
       if (!share_only || (comparable && execution.rank == subject_.request.rank)) wanted.push_back(claim);
@@ -91,8 +92,8 @@ class Replayer {
     if (!share_only) extend(evidence_.whole, step);
     if (share_only || !recorded.committed) return false;
 
-    workload_.commit(*team_, *replayed);
-    if (!judge_update(recorded, *replayed)) return false;
+    const Update update = workload_.commit(*team_, *replayed);
+    if (!judge_update(recorded, completed(*replayed, update, 0, 0))) return false;
     if (step > ledger_.last_step() || workload_.replica().state == recorded.state) return true;
     evidence_.departures.push_back(step);
     return false;
@@ -185,12 +186,14 @@ class Replayer {
   }
 
   bool judge_update(const StepRecord& recorded, const StepRecord& replayed) {
-    const auto is_as_recorded = [&](const RankRecord& r) { return r.updated == recorded.ranks.front().updated; };
+    const auto is_as_recorded = [&](const RankRecord& r) {
+      return r.after_update == recorded.ranks.front().after_update;
+    };
     if (!recorded.shards.empty() && !std::ranges::all_of(replayed.ranks, is_as_recorded))
       return judge_shards(recorded, replayed);
     std::vector<Testimony> testimonies;
     const auto testify = [&](const Seat& seat, const RankRecord& rank, bool from_record) {
-      testimonies.push_back({seat, digest_of(rank.updated), "state " + hex(rank.updated.state), from_record});
+      testimonies.push_back({seat, digest_of(rank.after_update), "state " + hex(rank.after_update.state), from_record});
     };
     for (const RankRecord& rank : recorded.ranks) {
       if (had_same_inputs(rank, recorded, replayed))
@@ -228,7 +231,7 @@ class Replayer {
         if (!again) again = repeat_through(step);
         std::vector<Digest> values(team_->size());
         for (int member = 0; member < team_->size(); ++member) {
-          if ((*again)[member] == digest_of(replayed.ranks[member].updated))
+          if ((*again)[member] == digest_of(replayed.ranks[member].after_update))
             values[member] = digest_of(theirs[member][i]);
         }
         return values;
@@ -251,15 +254,15 @@ class Replayer {
     if (!restore()) return std::vector<Digest>(team_->size());
     std::optional<StepRecord> other;
     for (int64_t step = stretch_.checkpoint + 1; step <= last; ++step) {
-      if (step == last) team_->together([&] { other = workload_.second_opinion(step, std::nullopt); });
+      if (step == last) team_->run_checked([&] { other = workload_.second_opinion(step, std::nullopt); });
       take_plain_step(workload_, *team_, step);
     }
-    const bool shared = !other || other->ranks.front().updated == workload_.replica();
+    const bool shared = !other || other->ranks.front().after_update == workload_.replica();
     return team_->gather(shared ? digest_of(workload_.replica()) : 0);
   }
 
   Session& session_;
-  const Subject& subject_;
+  const RecordedRun& subject_;
   const Ledger& ledger_;
   Workload& workload_;
   std::unique_ptr<Group> team_;

@@ -26,13 +26,11 @@ struct Evidence {
   std::vector<std::string> doubts;
   /// Recorded microbatches that were computed again.
   int64_t compared = 0;
+  auto fields() {
+    return std::tie(stretch, is_cut_short, discredited, findings, replayed, whole, departures, updates, self_checked,
+                    anomalies, doubts, compared);
+  }
 };
-
-template <class Archive>
-void fields(Archive& archive, Evidence& e) {
-  archive(e.stretch, e.is_cut_short, e.discredited, e.findings, e.replayed, e.whole, e.departures, e.updates,
-          e.self_checked, e.anomalies, e.doubts, e.compared);
-}
 
 /// Every member of `team` calls it. One of them returns the evidence of each stretch that was begun, and the rest
 /// return none. A member that turns out to be faulty leaves the team. `on_step` is told of each step that is begun.

@@ -127,7 +127,7 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
     const Stopwatch watch;
     pace.begin_turn(turn.teams);
     std::vector<Evidence> evidence;
-    group.apart([&] {
+    group.run_split([&] {
       evidence =
           replay(session, group.split(static_cast<int>(turn.team)), turn.own, [&](int64_t step) { pace.step(step); });
     });

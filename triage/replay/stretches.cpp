@@ -4,7 +4,7 @@
 #include <bit>
 #include <tuple>
 
-#include "kernels/support/value.h"
+#include "trainer/workload/finding.h"
 
 namespace lockstep {
 
@@ -27,9 +27,9 @@ std::vector<int64_t> alarm_steps(const Ledger& ledger, StepRange range) {
   std::vector<int64_t> spikes;
   for (const Note& note : ledger.notes()) {
     if (!range.contains(note.step)) continue;
-    if (note.kind == "incident" && incidents.size() < kMostOfAKind) incidents.push_back(note.step);
-    if (note.kind == "anomaly" && spikes.size() < kMostOfAKind &&
-        parse_json(note.json, "a note")["guard"].text() == "loss_spike")
+    if (note.kind == Note::Kind::incident && incidents.size() < kMostOfAKind) incidents.push_back(note.step);
+    if (note.kind == Note::Kind::anomaly && spikes.size() < kMostOfAKind &&
+        text_or_empty(note.facts["guard"]) == name_of(Guard::loss_spike))
       spikes.push_back(note.step);
   }
   incidents.insert(incidents.end(), spikes.begin(), spikes.end());

@@ -12,12 +12,8 @@ struct Stretch {
 
   int64_t steps() const { return last - checkpoint; }
   bool operator==(const Stretch&) const = default;
+  auto fields() { return std::tie(checkpoint, last); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Stretch& stretch) {
-  archive(stretch.checkpoint, stretch.last);
-}
 
 /// Ascending. Both arguments are too.
 std::vector<Stretch> cut_into_stretches(const std::vector<StepRange>& ranges, const std::vector<int64_t>& checkpoints);

@@ -12,6 +12,7 @@ struct Look {
   std::string address;
   int64_t tries = 0;
   bool was_wrong = false;
+  auto fields() { return std::tie(position, address, tries, was_wrong); }
 };
 
 /// How far a faulty run's weights are from the fault-free ones after a step.
@@ -23,6 +24,7 @@ struct Drift {
   double changed = 0;
   /// From the run's own checkpoint, with all its faults. Otherwise from replaying this one fault alone.
   bool from_checkpoint = false;
+  auto fields() { return std::tie(step, distance, changed, from_checkpoint); }
 };
 
 struct Diagnosis {
@@ -37,19 +39,7 @@ struct Diagnosis {
   /// Of its microbatches if the site is compute, and otherwise of its steps.
   std::optional<Rate> rate;
   std::vector<Drift> drift;
+  auto fields() { return std::tie(located_by, candidates, difference, looks, recurrence, rate, drift); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Look& l) {
-  archive(l.position, l.address, l.tries, l.was_wrong);
-}
-template <class Archive>
-void fields(Archive& archive, Drift& d) {
-  archive(d.step, d.distance, d.changed, d.from_checkpoint);
-}
-template <class Archive>
-void fields(Archive& archive, Diagnosis& d) {
-  archive(d.located_by, d.candidates, d.difference, d.looks, d.recurrence, d.rate, d.drift);
-}
 
 }  // namespace lockstep

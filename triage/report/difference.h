@@ -12,6 +12,7 @@ struct WrongElement {
   int64_t index = 0;
   uint64_t expected = 0;
   uint64_t observed = 0;
+  auto fields() { return std::tie(index, expected, observed); }
 };
 
 struct Difference {
@@ -35,16 +36,8 @@ struct Difference {
   std::string pattern() const { return period > 0 ? "periodic lanes" : effect; }
   /// If there is only one.
   std::optional<int> bit() const;
+  auto fields() { return std::tie(output, type, columns, count, elements, mask, effect, period, lanes); }
 };
-
-template <class Archive>
-void fields(Archive& archive, WrongElement& e) {
-  archive(e.index, e.expected, e.observed);
-}
-template <class Archive>
-void fields(Archive& archive, Difference& d) {
-  archive(d.output, d.type, d.columns, d.count, d.elements, d.mask, d.effect, d.period, d.lanes);
-}
 
 /// Both are dense copies of `view`, whose first element is number `first` of the logical tensor. All NaNs are equal.
 std::optional<Difference> difference_of(const std::string& output, const Tensor& view, int64_t first,

@@ -18,6 +18,7 @@ struct SelfChecked {
   std::string device;
   std::vector<StepRange> steps;
   int64_t microbatches = 0;
+  auto fields() { return std::tie(device, steps, microbatches); }
 };
 
 /// A step that is out of range wherever it is computed.
@@ -26,6 +27,7 @@ struct Anomaly {
   int64_t microbatch = 0;
   /// Whether two devices agree on every step before it.
   bool from_verified_state = false;
+  auto fields() { return std::tie(step, microbatch, from_verified_state); }
 };
 
 /// How much of a culprit's work was compared, from its first fault on.
@@ -33,12 +35,14 @@ struct Exposure {
   Device device;
   int64_t microbatches = 0;
   int64_t steps = 0;
+  auto fields() { return std::tie(device, microbatches, steps); }
 };
 
 struct WrittenReproducer {
   std::string path;
   bool synthetic = false;
   std::string device;
+  auto fields() { return std::tie(path, synthetic, device); }
 };
 
 struct Report {
@@ -81,31 +85,12 @@ struct Report {
   // For the next commands.
   std::string run;
   std::vector<std::string> train_arguments;
+  auto fields() {
+    return std::tie(diagnoses, mismatches, exposures, confidence, whole, taken_on_trust, repeats, ruled_out, tree,
+                    probed_devices, reproducer, notes, verdict, findings, steps, unchecked, unseen_before, self_checked,
+                    last_good_checkpoint, rounds, anomaly, reasons, rank, drill, run, train_arguments);
+  }
 };
-
-template <class Archive>
-void fields(Archive& archive, SelfChecked& s) {
-  archive(s.device, s.steps, s.microbatches);
-}
-template <class Archive>
-void fields(Archive& archive, Anomaly& a) {
-  archive(a.step, a.microbatch, a.from_verified_state);
-}
-template <class Archive>
-void fields(Archive& archive, Exposure& e) {
-  archive(e.device, e.microbatches, e.steps);
-}
-template <class Archive>
-void fields(Archive& archive, WrittenReproducer& w) {
-  archive(w.path, w.synthetic, w.device);
-}
-template <class Archive>
-void fields(Archive& archive, Report& r) {
-  archive(r.diagnoses, r.mismatches, r.exposures, r.confidence, r.whole, r.taken_on_trust, r.repeats, r.ruled_out,
-          r.tree, r.probed_devices, r.reproducer, r.notes);
-  archive(r.verdict, r.findings, r.steps, r.unchecked, r.unseen_before, r.self_checked, r.last_good_checkpoint,
-          r.rounds, r.anomaly, r.reasons, r.rank, r.drill, r.run, r.train_arguments);
-}
 
 Value to_value(const std::vector<StepRange>& ranges);
 Value to_value(const Report& report);

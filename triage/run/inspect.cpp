@@ -19,16 +19,12 @@ void noting_damage(Inspection& inspection, const std::function<void()>& check) {
   }
 }
 
-Value stored_json(const std::string& json, Value::Kind kind, const char* what, const Path& source) {
-  Value value = parse_json(json, source.string());
-  if (value.kind() != kind) fail(Exit::damaged, "{}: {} is malformed", source.string(), what);
-  return value;
-}
-
 void add_recipe(Value& facts, const std::string& setup, const std::string& lineage, const Path& source) {
   const Config config = from_setup(setup, source);
+  const Value ancestors = parse_json(lineage, source.string());
+  if (ancestors.kind() != Value::Kind::list) fail(Exit::damaged, "{}: its lineage is malformed", source.string());
   facts.set("parameters", Layout(config.model).size());
-  facts.set("lineage", stored_json(lineage, Value::Kind::list, "its lineage", source));
+  facts.set("lineage", ancestors);
   facts.set("recipe", recipe_of(config));
 }
 
@@ -57,10 +53,9 @@ Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
   Value incidents = Value::list();
   Value anomalies = Value::list();
   for (const Note& note : ledger.notes()) {
-    if (note.kind == "incident")
-      incidents.push(stored_json(note.json, Value::Kind::map, "an incident", folder.ledger()));
-    if (note.kind != "anomaly") continue;
-    Value anomaly = stored_json(note.json, Value::Kind::map, "an anomaly", folder.ledger());
+    if (note.kind == Note::Kind::incident) incidents.push(note.facts);
+    if (note.kind != Note::Kind::anomaly) continue;
+    Value anomaly = note.facts;
     anomaly.set("step", note.step);
     anomalies.push(anomaly);
   }

@@ -11,7 +11,7 @@ namespace {
 /// How far a checkpoint with no ledger is replayed, unless --steps says.
 constexpr int64_t kLoneSteps = 8;
 
-void check_class(const Subject& subject, const std::string& recorded, int64_t step) {
+void check_class(const RecordedRun& subject, const std::string& recorded, int64_t step) {
   if (recorded == subject.replay_class) return;
   throw SharedError(Exit::inconclusive,
                     fmt::format("step {} was computed in replay class '{}', and this launch is in '{}'; replay it on a "
@@ -19,7 +19,7 @@ void check_class(const Subject& subject, const std::string& recorded, int64_t st
                                 step, recorded, subject.replay_class));
 }
 
-void open_lone_checkpoint(Subject& subject) {
+void open_lone_checkpoint(RecordedRun& subject) {
   const TriageRequest& request = subject.request;
   const CheckpointHeader& header = subject.lone_checkpoint.emplace(verify_checkpoint(request.target));
   if (!request.live) {
@@ -36,14 +36,14 @@ void open_lone_checkpoint(Subject& subject) {
 }
 
 /// The stretch that follows a checkpoint of the run.
-StepRange stretch_after(const Subject& subject) {
+StepRange stretch_after(const RecordedRun& subject) {
   const int64_t step = verify_checkpoint(subject.request.target).step;
   const std::vector<int64_t> steps = subject.folder->checkpoint_steps();
   const auto next = std::ranges::upper_bound(steps, step);
   return {step + 1, next == steps.end() ? StepRange::kOpen : *next};
 }
 
-void open_run(Subject& subject, bool from_checkpoint) {
+void open_run(RecordedRun& subject, bool from_checkpoint) {
   // Listed first: a run that is still training records a step before it writes its checkpoint.
   const std::vector<int64_t> checkpoints = subject.folder->checkpoint_steps();
   const Ledger& ledger = subject.ledger.emplace(subject.folder->ledger());
@@ -69,7 +69,7 @@ void open_run(Subject& subject, bool from_checkpoint) {
   subject.config.train.head_chunk = computed.train.head_chunk;
 }
 
-void open_data(Subject& subject) {
+void open_data(RecordedRun& subject) {
   Config& config = subject.config;
   const std::string recorded = config.contents["data.train"];
   if (!subject.request.data.empty()) set_key(config, "data.train", Value::list_of(subject.request.data), "--data");
@@ -88,8 +88,8 @@ void open_data(Subject& subject) {
 
 }  // namespace
 
-Subject::Subject(const TriageRequest& asked, Group& group, const Backend& backend) : request(asked) {
-  group.together([&] {
+RecordedRun::RecordedRun(const TriageRequest& asked, Group& group, const Backend& backend) : request(asked) {
+  group.run_checked([&] {
     const bool is_checkpoint = std::filesystem::is_regular_file(request.target);
     folder = is_checkpoint ? RunFolder::around(request.target) : RunFolder::existing(request.target);
     if (folder) {
@@ -107,10 +107,10 @@ Subject::Subject(const TriageRequest& asked, Group& group, const Backend& backen
   for (const StepRange& theirs : group.gather(range)) range.last = std::min(range.last, theirs.last);
 }
 
-std::vector<int64_t> Subject::verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const {
+std::vector<int64_t> RecordedRun::verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const {
   if (lone_checkpoint) return {lone_checkpoint->step};
   std::vector<int64_t> present;
-  group.together([&] { present = folder->checkpoint_steps(); });
+  group.run_checked([&] { present = folder->checkpoint_steps(); });
   present = group.share(present, 0);
   for (std::set<int64_t> good;;) {
     std::set<int64_t> needed;
@@ -120,7 +120,7 @@ std::vector<int64_t> Subject::verified_checkpoints(const std::vector<StepRange>&
     }
     if (std::ranges::includes(good, needed)) return {needed.begin(), needed.end()};
     std::vector<int64_t> abandoned;
-    group.together([&] {
+    group.run_checked([&] {
       int64_t turn = 0;
       for (const int64_t step : needed) {
         if (good.contains(step) || turn++ % group.size() != group.index()) continue;
@@ -138,11 +138,11 @@ std::vector<int64_t> Subject::verified_checkpoints(const std::vector<StepRange>&
   }
 }
 
-Checkpoint Subject::load(int64_t step) const {
+Checkpoint RecordedRun::load(int64_t step) const {
   return read_checkpoint(folder ? folder->checkpoint(step) : request.target);
 }
 
-bool Subject::unless_pruned(int64_t step, const std::function<void()>& read) const {
+bool RecordedRun::unless_pruned(int64_t step, const std::function<void()>& read) const {
   try {
     read();
     return true;
@@ -152,7 +152,7 @@ bool Subject::unless_pruned(int64_t step, const std::function<void()>& read) con
   }
 }
 
-void Subject::check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const {
+void RecordedRun::check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const {
   check_class(*this, ledger->launch_of(recorded.step).replay_class, recorded.step);
   for (const Execution& execution : replayed) {
     if (execution.result.tokens == recorded.microbatches.at(execution.microbatch).result.tokens) continue;
@@ -164,7 +164,7 @@ void Subject::check_comparable(const StepRecord& recorded, const std::vector<Exe
   }
 }
 
-Report Subject::blank_report() const {
+Report RecordedRun::blank_report() const {
   Report report;
   report.rank = request.rank;
   report.confidence = request.confidence;

@@ -31,9 +31,9 @@ struct TriageRequest {
   std::string versions = "{}";
 };
 
-struct Subject {
+struct RecordedRun {
   /// Every member calls it. Fails as `damaged`, or as `inconclusive` if the run is incomparable.
-  Subject(const TriageRequest& request, Group& group, const Backend& backend);
+  RecordedRun(const TriageRequest& request, Group& group, const Backend& backend);
 
   /// The live-branch checkpoints that `ranges` start from and pass, ascending, each verified by one member.
   std::vector<int64_t> verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const;

@@ -26,18 +26,18 @@ class Budget {
 };
 
 /// The state that a wrong step began from.
-struct Scene {
+struct StateBeforeStep {
   int64_t step = 0;
   HostState state;
 };
 
 struct Session {
-  const Subject& subject;
+  const RecordedRun& subject;
   Workload& workload;
   const Console& console;
   Budget budget;
   /// The earliest that this rank came upon, kept so that a diagnosis need not replay up to it again.
-  std::optional<Scene> scene{};
+  std::optional<StateBeforeStep> scene{};
 };
 
 }  // namespace lockstep

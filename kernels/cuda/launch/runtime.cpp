@@ -11,7 +11,7 @@ namespace lockstep::gpu {
 std::string whereabouts() {
   const Seat& seat = gpu_user().seat;
   if (seat.device.name.empty()) return "this GPU";
-  return fmt::format("{}, rank {}", seat.device.hardware.empty() ? host_of(seat.device) : describe(seat.device),
+  return fmt::format("{}, rank {}", seat.device.hardware.empty() ? seat.device.host() : describe(seat.device),
                      seat.rank);
 }
 
@@ -53,6 +53,14 @@ bool Stream::is_idle() const {
   const cudaError_t status = cudaStreamQuery(get());
   if (status != cudaErrorNotReady) check(status, "running a kernel");
   return status == cudaSuccess;
+}
+
+std::shared_ptr<CUevent_st> Stream::stamp() const {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDefault), "creating an event");
+  std::shared_ptr<CUevent_st> owner(event, cudaEventDestroy);
+  check(cudaEventRecord(event, get()), "recording an event");
+  return owner;
 }
 
 void Stream::follow(cudaStream_t other) const {

@@ -28,6 +28,8 @@ class Stream {
   bool is_idle() const;
   /// Makes later work on this stream wait for all that `other` holds now.
   void follow(cudaStream_t other) const;
+  /// An event that takes the time when the work so far is done.
+  std::shared_ptr<CUevent_st> stamp() const;
 
  private:
   std::shared_ptr<CUstream_st> stream_;

@@ -1,7 +1,8 @@
 // A stand-in for the calls of NVML that Lockstep makes. A GPU's serial is made from its UUID. NVML_NODE describes the
-// host with a word for each GPU, such as "sound idle lost-link". A test also compiles this with NVIDIA's header, which
-// checks each signature, and Lockstep's own copy of the types and numbers.
-#include <cstddef>
+// host with a word for each GPU, such as "sound idle lost-link".
+#include <nvidia/nvml.h>
+
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <iterator>
@@ -9,57 +10,6 @@
 #include <sstream>
 #include <string>
 #include <vector>
-
-#include "kernels/inventory/nvml_abi.h"
-
-namespace ours = lockstep::nvml;
-
-#ifdef WITH_NVIDIA_HEADER
-#include <nvml.h>
-static_assert(sizeof(nvmlFieldValue_t) == sizeof(ours::FieldValue) &&
-              offsetof(nvmlFieldValue_t, scopeId) == offsetof(ours::FieldValue, scope) &&
-              offsetof(nvmlFieldValue_t, valueType) == offsetof(ours::FieldValue, type) &&
-              offsetof(nvmlFieldValue_t, nvmlReturn) == offsetof(ours::FieldValue, status) &&
-              offsetof(nvmlFieldValue_t, value) == offsetof(ours::FieldValue, bits));
-static_assert(sizeof(nvmlPciInfo_t) == sizeof(ours::PciInfo) &&
-              offsetof(nvmlPciInfo_t, domain) == offsetof(ours::PciInfo, domain) &&
-              offsetof(nvmlPciInfo_t, bus) == offsetof(ours::PciInfo, bus) &&
-              offsetof(nvmlPciInfo_t, device) == offsetof(ours::PciInfo, device));
-static_assert(nvmlTemperature_v1 == ours::Temperature().version && NVML_TEMPERATURE_GPU == ours::Temperature().sensor &&
-              offsetof(nvmlTemperature_t, temperature) == offsetof(ours::Temperature, celsius));
-static_assert(NVML_VALUE_TYPE_DOUBLE == ours::kDouble && NVML_VALUE_TYPE_UNSIGNED_INT == ours::kUnsignedInt &&
-              NVML_VALUE_TYPE_SIGNED_INT == ours::kSignedInt && NVML_VALUE_TYPE_UNSIGNED_SHORT == ours::kUnsignedShort);
-static_assert(NVML_FI_DEV_MEMORY_TEMP == ours::kMemoryTemperature &&
-              NVML_FI_DEV_NVLINK_LINK_COUNT == ours::kLinkCount &&
-              NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY == ours::kLinkReplays &&
-              NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY == ours::kLinkRecoveries &&
-              NVML_FI_DEV_NVLINK_ERROR_DL_CRC == ours::kLinkCrcErrors &&
-              NVML_FI_DEV_NVLINK_GET_SPEED == ours::kLinkSpeed &&
-              NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS == ours::kLinkRecoveryEvents &&
-              NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS == ours::kLinkEffectiveErrors);
-static_assert(NVML_NVLINK_ERROR_DL_REPLAY == ours::kCountReplays &&
-              NVML_NVLINK_ERROR_DL_RECOVERY == ours::kCountRecoveries &&
-              NVML_NVLINK_ERROR_DL_CRC_FLIT == ours::kCountCrcFlits &&
-              NVML_MEMORY_ERROR_TYPE_CORRECTED == ours::kCorrected &&
-              NVML_MEMORY_ERROR_TYPE_UNCORRECTED == ours::kUncorrected && NVML_VOLATILE_ECC == ours::kSinceDriverLoad);
-static_assert(nvmlClocksEventReasonGpuIdle == ours::kIdle && nvmlClocksEventReasonSwPowerCap == ours::kPowerCap &&
-              nvmlClocksThrottleReasonHwSlowdown == ours::kHardwareSlowdown &&
-              nvmlClocksEventReasonSwThermalSlowdown == ours::kSoftwareThermal &&
-              nvmlClocksThrottleReasonHwThermalSlowdown == ours::kHardwareThermal &&
-              nvmlClocksThrottleReasonHwPowerBrakeSlowdown == ours::kPowerBrake);
-static_assert(NVML_SUCCESS == 0 && NVML_FEATURE_DISABLED == 0 && sizeof(nvmlEnableState_t) == sizeof(int));
-#else
-using nvmlDevice_t = struct nvmlDevice_st*;
-using nvmlReturn_t = int;
-using nvmlEnableState_t = int;
-using nvmlNvLinkErrorCounter_t = int;
-using nvmlMemoryErrorType_t = int;
-using nvmlEccCounterType_t = int;
-using nvmlTemperatureSensors_t = int;
-using nvmlFieldValue_t = ours::FieldValue;
-using nvmlPciInfo_t = ours::PciInfo;
-using nvmlTemperature_t = ours::Temperature;
-#endif
 
 struct nvmlDevice_st {
   std::string uuid;
@@ -100,22 +50,24 @@ nvmlReturn_t give(nvmlDevice_t device, T* place, Value value, bool is_supported 
   return kDone;
 }
 
-void fill(nvmlDevice_t device, ours::FieldValue& value) {
+void fill(nvmlDevice_t device, nvmlFieldValue_t& value) {
   const bool is_new = device->manner == "blackwell";
   const auto answer = [&](uint64_t number, bool is_supported = true) {
-    value.type = ours::kUnsignedInt;
+    value.valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
     // The rest of the union is not defined.
-    value.status = give(device, &value.bits, number | uint64_t{0xdead} << 32, is_supported);
+    value.nvmlReturn = give(device, &value.value.ullVal, number | uint64_t{0xdead} << 32, is_supported);
   };
-  switch (value.field) {
-    case ours::kLinkCount: return answer(kLinks);
-    case ours::kMemoryTemperature: return answer(61);
-    case ours::kLinkSpeed: return answer(device->manner == "slow-link" && value.scope == 2 ? 13281 : 26562);
-    case ours::kLinkReplays:
-    case ours::kLinkRecoveries:
-    case ours::kLinkCrcErrors: return answer(value.field + value.scope, !is_new && device->manner != "old");
-    case ours::kLinkRecoveryEvents:
-    case ours::kLinkEffectiveErrors: return answer(value.field, is_new);
+  switch (value.fieldId) {
+    case NVML_FI_DEV_NVLINK_LINK_COUNT: return answer(kLinks);
+    case NVML_FI_DEV_MEMORY_TEMP: return answer(61);
+    case NVML_FI_DEV_NVLINK_GET_SPEED:
+      return answer(device->manner == "slow-link" && value.scopeId == 2 ? 13281 : 26562);
+    case NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY:
+    case NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY:
+    case NVML_FI_DEV_NVLINK_ERROR_DL_CRC:
+      return answer(value.fieldId + value.scopeId, !is_new && device->manner != "old");
+    case NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS:
+    case NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS: return answer(value.fieldId, is_new);
     default: return answer(0, false);
   }
 }
@@ -153,7 +105,7 @@ nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
   return kDone;
 }
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int valuesCount, nvmlFieldValue_t* values) {
-  for (int i = 0; i < valuesCount; ++i) fill(device, *reinterpret_cast<ours::FieldValue*>(&values[i]));
+  for (int i = 0; i < valuesCount; ++i) fill(device, values[i]);
   return kDone;
 }
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link, nvmlEnableState_t* isActive) {
@@ -164,14 +116,15 @@ nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned, nvml
   return give(device, counterValue, 10 + counter, device->manner != "blackwell");
 }
 nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigned long long* clocksEventReasons) {
-  return give(device, clocksEventReasons, device->manner == "idle" ? ours::kIdle : 0, device->manner != "old");
+  return give(device, clocksEventReasons, device->manner == "idle" ? nvmlClocksEventReasonGpuIdle : 0,
+              device->manner != "old");
 }
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long* clocksThrottleReasons) {
-  return give(device, clocksThrottleReasons, ours::kHardwareThermal);
+  return give(device, clocksThrottleReasons, nvmlClocksThrottleReasonHwThermalSlowdown);
 }
 nvmlReturn_t nvmlDeviceGetTemperatureV(nvmlDevice_t device, nvmlTemperature_t* temperature) {
-  auto* own = reinterpret_cast<ours::Temperature*>(temperature);
-  return give(device, &own->celsius, 55, device->manner != "old" && own->version == ours::Temperature().version);
+  return give(device, &temperature->temperature, 55,
+              device->manner != "old" && temperature->version == nvmlTemperature_v1);
 }
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t, unsigned* temp) {
   return give(device, temp, 91);
@@ -179,7 +132,10 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* value) { return give(device, value, 7); }
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t errorType, nvmlEccCounterType_t,
                                          unsigned long long* eccCounts) {
-  return give(device, eccCounts, errorType == ours::kCorrected ? 3 : device->manner == "bad-memory" ? 2 : 0);
+  return give(device, eccCounts,
+              errorType == NVML_MEMORY_ERROR_TYPE_CORRECTED ? 3
+              : device->manner == "bad-memory"              ? 2
+                                                            : 0);
 }
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrRows, unsigned* uncRows, unsigned* isPending,
                                        unsigned* failureOccurred) {

@@ -372,6 +372,12 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return cudaSuccess;
 }
 
+/// A millisecond for each piece of work, which must have been done.
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
+  *ms = static_cast<float>(end->position - start->position);
+  return end->position <= end->stream->finished ? cudaSuccess : cudaErrorNotReady;
+}
+
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int) {
   const int dropped = settings().dropped_waits;
   if (!event->stream || dropped == 1 || (dropped == 2 && known(stream).is_summing)) return cudaSuccess;

@@ -16,13 +16,12 @@ using Costs = std::map<std::string, Cost>;
 
 std::string heading_of(const Op& op) {
   const auto is = [&]<class... Kinds>() { return (std::holds_alternative<Kinds>(op.kind) || ...); };
-  if (is.operator()<Product>())
-    return op.address.find("/head/") != std::string::npos ? "Head products" : "Linear products";
+  if (is.operator()<Product>()) return op.address.place() == "head" ? "Head products" : "Linear products";
   if (is.operator()<Attention, AttentionBackward>()) return "Attention";
   if (is.operator()<ColumnSum>()) return "Column sums";
   if (is.operator()<Norm, NormBackward, CrossEntropy, Embed, EmbedBackward>()) return "Norms, loss, embedding";
-  if (op.address.starts_with("forward/") || op.address.starts_with("backward/")) return "Activations, RoPE";
-  return op.address.starts_with("update/") ? "Update" : "Fixed-point pass, tallies, samples";
+  if (op.address.phase() == "forward" || op.address.phase() == "backward") return "Activations, RoPE";
+  return op.address.phase() == "update" ? "Update" : "Fixed-point pass, tallies, samples";
 }
 
 /// Tells the recorder what each piece of work is for.

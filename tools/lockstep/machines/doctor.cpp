@@ -44,7 +44,7 @@ Check check_ranks(const Job& job) {
   const std::vector<std::string> builds = world.gather(version() + " with " + mpi_library());
   std::set<std::string> hosts;
   for (int member = 0; member < world.size(); ++member) {
-    const std::string host = *hosts.insert(host_of(world.seats()[member].device)).first;
+    const std::string host = *hosts.insert(world.seats()[member].device.host()).first;
     if (builds[member] == builds[0]) continue;
     return {"ranks", Status::problem, fmt::format("rank 0 runs {}, and {} runs {}", builds[0], host, builds[member]),
             "install one build on all hosts"};
@@ -81,18 +81,18 @@ void sum_once(Group& group, Backend& backend) {
   const Tensor tensor = buffers.add(Type::int64, 1, kCount);
   std::vector<int64_t> values(kCount);
   for (int64_t i = 0; i < kCount; ++i) values[i] = i * (group.index() + 1);
-  group.together([&] {
+  group.run_checked([&] {
     buffers.allocate(backend);
     backend.write_values(tensor, values);
   });
-  group.together([&] {
+  group.run_checked([&] {
     if (backend.read_values<int64_t>(tensor) != values)
       fail(Exit::failed, "{} does not hold what it was given", describe(group.self().device));
   });
   group.start_sum(backend, tensor);
   group.finish_sums();
   for (int64_t i = 0; i < kCount; ++i) values[i] = i * group.size() * (group.size() + 1) / 2;
-  group.together([&] {
+  group.run_checked([&] {
     if (backend.read_values<int64_t>(tensor) != values)
       fail(Exit::failed, "a sum reached {} wrong", describe(group.self().device));
   });
@@ -110,7 +110,7 @@ class Doctor : public Command {
   }
 
   Exit run(Job& job) override {
-    job.world().together([&] {
+    job.world().run_checked([&] {
       if (out_ && out_->empty()) refuse("--out must name a folder");
     });
     if (job.world().size() == 1) checks_.push_back(check_launcher());
@@ -167,7 +167,7 @@ class Doctor : public Command {
   bool check_nccl(const Job& job) {
     const bool loads = attempt("nccl", "install NCCL 2.14 or later, and put its folder in LD_LIBRARY_PATH", [&] {
       std::string found;
-      job.world().together([&] { found = "NCCL " + nccl_version(); });
+      job.world().run_checked([&] { found = "NCCL " + nccl_version(); });
       return found;
     });
     // One GPU trains without it.

@@ -14,12 +14,8 @@ struct Check {
   Status status = Status::ok;
   std::string found{};
   std::string fix{};
+  auto fields() { return std::tie(name, status, found, fix); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Check& check) {
-  archive(check.name, check.status, check.found, check.fix);
-}
 
 /// Of the file system on which `out` lies or would be made. Every member calls it, and the first has the whole result.
 std::vector<Check> check_storage(Group& group, const Path& out);

@@ -71,7 +71,7 @@ void check_sharing(Group& group, const Path& lock, bool has_locks, std::vector<C
   const std::vector<Sight> sights = group.gather(look_at(lock));
   const auto first_host_with = [&](Sight sight) {
     const auto found = std::ranges::find(sights, sight);
-    return found != sights.end() ? host_of(group.seats()[found - sights.begin()].device) : "";
+    return found != sights.end() ? group.seats()[found - sights.begin()].device.host() : "";
   };
   if (const std::string host = first_host_with(Sight::unseen); !host.empty()) {
     checks.push_back({"sharing", Status::warning, host + " does not see that folder",
@@ -101,7 +101,7 @@ std::vector<Check> check_storage(Group& group, const Path& out) {
   std::optional<File> lock;
   bool has_locks = false;
   try {
-    group.together([&] {
+    group.run_checked([&] {
       if (group.index() != 0) return;
       const Path folder = nearest_existing(out);
       checks = {check_writing(scratch.emplace(folder).path()), check_space(folder)};

@@ -67,10 +67,10 @@ class FleetCommand : public Command {
 
  private:
   void add(const Standing& s) {
-    const std::string host = host_of(s.device);
-    const std::string label = s.device.name.empty() ? s.device.hardware : describe(s.device);
+    const std::string host = s.device.host();
+    const std::string label = describe(s.device);
     const auto list_in = [&](const char* list) {
-      if (is_host_name(host) && !host.starts_with("GPU-")) lists_[list].insert(host);
+      if (is_host_name(host)) lists_[list].insert(host);
     };
     list_in("good");
     if (const auto reasons = reasons_of(s); !reasons.empty()) {
@@ -82,7 +82,7 @@ class FleetCommand : public Command {
       if (!s.drill && (s.quarantined || s.faults > 0 || s.is_suspected())) list_in("bad");
     }
     const auto age = static_cast<double>(std::time(nullptr) - s.scanned_at);
-    const bool computes = is_device_word(s.device.name) || s.device.hardware.starts_with("GPU-");
+    const bool computes = is_device_word(s.device.name) || s.device.has_uuid();
     if (!computes || s.quarantined || age <= overdue_seconds_.value_or(kUsualOverdueSeconds)) return;
     overdue_.push(
         Value::map({{"device", s.device.name}, {"scanned_at", s.scanned_at > 0 ? Value(s.scanned_at) : Value()}}));

@@ -7,13 +7,11 @@
 namespace lockstep {
 namespace {
 
-std::string label(const Device& device) { return device.name.empty() ? device.hardware : describe(device); }
-
 std::string to_text(const std::vector<Standing>& standings, const Fleet& fleet) {
   if (standings.empty()) return fmt::format("no device is quarantined or watched in {}\n", fleet.file().string());
   std::string text;
   for (const Standing& s : standings) {
-    text += fmt::format("{:<13}{}{}: {}\n", s.quarantined ? "QUARANTINED" : "watched", label(s.device),
+    text += fmt::format("{:<13}{}{}: {}\n", s.quarantined ? "QUARANTINED" : "watched", describe(s.device),
                         s.drill ? ", by a drill" : "", s.reason);
   }
   return text;
@@ -75,16 +73,15 @@ class Quarantine : public Command {
 
   /// A seat stands for the hardware that it had in the run's last launch, or else at its last fault.
   Device device(const Fleet& fleet) const {
-    if (word_->starts_with("GPU-")) return {"", *word_};
-    const std::string name = word_->find('/') == std::string::npos ? own_placement().host + "/" + *word_ : *word_;
-    if (name.find("/cores:") != std::string::npos) return {"", name};
+    Device known = Device::named_by(*word_, own_placement().host);
+    const std::string name = known.name;
+    if (name.empty()) return known;
     if (run_) {
       const Ledger ledger(RunFolder(*run_).ledger());
       for (const Seat& seat : ledger.launches().back().seats) {
         if (seat.device.name == name) return seat.device;
       }
     }
-    Device known{name};
     for (const Standing& standing : fleet.history()) {
       if (standing.device.name == name) known = standing.device;
     }
@@ -95,13 +92,14 @@ class Quarantine : public Command {
     std::vector<Standing> standings = fleet.history();
     std::erase_if(standings, [&](const Standing& s) {
       return (s.faults == 0 && !s.quarantined && s.suspicions.empty()) ||
-             (!names_device(*word_, s.device) && !s.device.hardware.ends_with("/" + *word_));
+             (!names_device(*word_, s.device) &&
+              Device::named_by(*word_, s.device.host()) != Device{"", s.device.hardware});
     });
     if (standings.empty()) refuse("{}: has nothing against {}", fleet.file().string(), *word_);
     if (standings.size() > 1) {
       std::vector<std::string> labels;
       labels.reserve(standings.size());
-      for (const Standing& standing : standings) labels.push_back(label(standing.device));
+      for (const Standing& standing : standings) labels.push_back(describe(standing.device));
       refuse("quarantine lift {}: could mean {}; name one by its host or hardware", *word_, join(labels, " or "));
     }
     fleet.append(DeviceEvent{

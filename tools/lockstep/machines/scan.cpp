@@ -32,7 +32,7 @@ class Scan : public Command {
 
   Exit run(Job& job) override {
     job.take_devices();
-    job.world().together([&] { prepare(job); });
+    job.world().run_checked([&] { prepare(job); });
     return conclude(job, fleet::scan(request_, job.world(), job.start_backend(job.world(), 1)));
   }
 

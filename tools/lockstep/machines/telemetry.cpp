@@ -60,7 +60,7 @@ class Telemetry : public Command {
   static std::vector<Standing> history_of(const std::string& host) {
     std::vector<Standing> all =
         Fleet::shared_folder() ? Fleet(*Fleet::shared_folder()).history() : std::vector<Standing>();
-    std::erase_if(all, [&](const Standing& s) { return host_of(s.device) != host; });
+    std::erase_if(all, [&](const Standing& s) { return s.device.host() != host; });
     return all;
   }
 

@@ -22,7 +22,7 @@ class Campaign : public Command {
   Exit run(Job& job) override {
     job.take_devices();
     campaign::Settings settings;
-    job.world().together([&] {
+    job.world().run_checked([&] {
       if (job.is_drill()) refuse("a campaign injects its own faults and needs sound references; unset LOCKSTEP_FAULTS");
       if (out_ && out_->empty()) refuse("--out must name a folder");
       settings = campaign::read_settings(path_, overrides_);

@@ -34,7 +34,7 @@ class Eval : public Command {
     std::vector<ChoiceItem> items;
     Buffers buffers;
     Tensor weights;
-    world.together([&] {
+    world.run_checked([&] {
       Config& config = saved.emplace(target_, job.console()).config;
       job.check_faults(config);
       if (choices_) items = read_choices(*choices_, config.model);

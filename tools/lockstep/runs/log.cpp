@@ -20,9 +20,9 @@ Value to_value(const StepRecord& record, const LaunchRecord& launch) {
   const auto replica = [&](const RankRecord& rank) {
     return Value::map({{"device", launch.seat(rank.rank).device.name},
                        {"rank", rank.rank},
-                       {"weights", hex(rank.found.weights)},
+                       {"weights", hex(rank.after_compute.weights)},
                        {"sum", hex(rank.sum)},
-                       {"state", hex(rank.updated.state)}});
+                       {"state", hex(rank.after_update.state)}});
   };
   return Value::map({{"step", record.step},
                      {"state", hex(record.state)},

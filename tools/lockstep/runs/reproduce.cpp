@@ -15,12 +15,8 @@ struct Answer {
   std::optional<Difference> difference;
   /// Why it could not be tried.
   std::string obstacle;
+  auto fields() { return std::tie(tries, failures, difference, obstacle); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Answer& a) {
-  archive(a.tries, a.failures, a.difference, a.obstacle);
-}
 
 Answer try_here(const Reproducer& file, Backend& backend, const Seat& seat, double seconds) {
   Case posed(file.posed);
@@ -47,20 +43,20 @@ class Reproduce : public Command {
     job.take_devices();
     Group& world = job.world();
     Reproducer file;
-    world.together([&] {
+    world.run_checked([&] {
       if (world.index() == 0) file = read_reproducer(path_);
     });
     file = world.share(file, 0);
     Backend& backend = job.start_backend(world);
     Answer own;
-    world.together([&] { own = try_here(file, backend, world.self(), seconds_.value_or(kDefaultSeconds)); });
+    world.run_checked([&] { own = try_here(file, backend, world.self(), seconds_.value_or(kDefaultSeconds)); });
     const std::vector<Answer> answers = world.gather(own);
     return job.once([&] { return tell(job, file, answers); });
   }
 
  private:
   static Exit tell(const Job& job, const Reproducer& file, const std::vector<Answer>& answers) {
-    const std::string address = Case(file.posed).op().address;
+    const std::string address = Case(file.posed).op().address.text();
     Value devices = Value::list();
     Value findings = Value::list();
     std::string lines;

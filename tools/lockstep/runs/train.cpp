@@ -11,10 +11,9 @@
 namespace lockstep {
 namespace {
 
-Value incidents_of(const TrainResult& result, const RunPlan& plan) {
+Value incidents_of(const TrainResult& result) {
   std::vector<Value> incidents;
-  for (const Note& note : result.earlier_incidents)
-    incidents.push_back(parse_json(note.json, plan.folder.ledger().string()));
+  for (const Note& note : result.earlier_incidents) incidents.push_back(note.facts);
   for (const Finding& finding : result.findings) incidents.push_back(to_value(finding));
   std::ranges::stable_sort(incidents, {}, [](const Value& incident) { return incident["step"].integer(); });
   return Value::list(incidents);
@@ -124,7 +123,7 @@ class Train : public Command {
     request_.abort = [&job](const Error& error) { job.launch().abort(error); };
     request_.drill = job.is_drill();
     request_.spares = spares_.value_or(0);
-    world.together([&] { check_arguments(job); });
+    world.run_checked([&] { check_arguments(job); });
     if (is_dry_) return dry_run(job);
     signals::begin_noting();
     read_quarantine(job);
@@ -132,22 +131,22 @@ class Train : public Command {
     std::optional<RunPlan> plan;
     std::optional<TrainResult> result;
     std::optional<Profiler> profiler;
-    world.apart([&] {
+    world.run_split([&] {
       auto group = world.split(idle ? 1 : 0);
       if (idle) return;
       Backend& backend = job.start_backend(*group);
       plan.emplace(request_, *group, backend);
-      group->together([&] { job.check_faults(plan->config); });
+      group->run_checked([&] { job.check_faults(plan->config); });
       announce(*plan, *group, backend);
       RunReferee referee;
       result = train(*plan, std::move(group), profiles_ ? profiler.emplace(backend) : backend, referee, version());
     });
     Value incidents = Value::list();
-    world.together([&] {
-      if (result) incidents = incidents_of(*result, *plan);
+    world.run_checked([&] {
+      if (result) incidents = incidents_of(*result);
     });
     attach_telemetry(job, incidents);
-    world.together([&] {
+    world.run_checked([&] {
       if (!result) return;
       for (const Seat& seat : world.seats()) {
         if (is_quarantined(seat)) result->quarantined.push_back(seat.device);
@@ -168,7 +167,7 @@ class Train : public Command {
       int64_t here = 0;
       for (const Seat& seat : job.world().seats()) {
         ranks += is_excluded(seat) ? 0 : 1;
-        here += !is_excluded(seat) && host_of(seat.device) == job.host() ? 1 : 0;
+        here += !is_excluded(seat) && seat.device.host() == job.host() ? 1 : 0;
       }
       const Footprint footprint(config, planned_ranks_.value_or(ranks),
                                 planned_ranks_ || backend.gpu_stream() != nullptr, &backend);
@@ -196,7 +195,7 @@ class Train : public Command {
     const auto reader =
         static_cast<int>(std::ranges::find_if(seats, [&](const Seat& s) { return !is_excluded(s); }) - seats.begin());
     request_.fleet = world.share(Fleet::shared_folder().value_or(request_.out).string(), reader);
-    world.together([&] {
+    world.run_checked([&] {
       if (world.index() == reader) request_.standings = Fleet(request_.fleet).standings();
     });
     request_.standings = world.share(request_.standings, reader);

@@ -56,7 +56,7 @@ class Triage : public Command {
     request.rank = rank_;
     request.drill = job.is_drill();
     request.versions = versions();
-    job.world().together([&] {
+    job.world().run_checked([&] {
       if (steps_) request.steps = parse_step_range(*steps_);
       if (steps_ && !request.steps) refuse("--steps {}: expected a step or a range, such as 37, 37:50 or 37:", *steps_);
       if (request.live && rank_)

@@ -37,27 +37,27 @@ std::optional<std::string> why_no_instruction_trials() { return std::nullopt; }
 struct InstructionTrials::Counts {
   x86::Decoder decoder;
   std::map<std::string, std::string> groups;
-  /// For the workload in hand, by signature and by op.
+  /// For the specimen in hand, by signature and by op.
   std::map<std::string, Histogram> known;
   std::vector<const Histogram*> of_op;
   std::vector<std::pair<std::string, int64_t>> classes;
 
-  Tracee stop_in(Workload& workload, size_t position, const std::function<std::string()>& conclude) {
+  Tracee stop_in(Specimen& specimen, size_t position, const std::function<std::string()>& conclude) {
     const auto prepare = [&] {
-      workload.seek(position);
-      workload.lead_into(position);
+      specimen.seek(position);
+      specimen.lead_into(position);
     };
-    return {decoder, prepare, [&] { workload.backend().run(workload.ops()[position]); }, conclude};
+    return {decoder, prepare, [&] { specimen.backend().run(specimen.ops()[position]); }, conclude};
   }
 
-  void count(Workload& workload) {
+  void count(Specimen& specimen) {
     of_op.clear();
     Histogram all;
-    for (size_t i = 0; i < workload.ops().size(); ++i) {
-      const auto [entry, is_new] = known.try_emplace(signature(workload.ops()[i]));
+    for (size_t i = 0; i < specimen.ops().size(); ++i) {
+      const auto [entry, is_new] = known.try_emplace(signature(specimen.ops()[i]));
       if (is_new) {
         std::unordered_map<const x86::Instruction*, int64_t> executed;
-        stop_in(workload, i, {}).run_through([&](const x86::Instruction& one) { return ++executed[&one] < 0; });
+        stop_in(specimen, i, {}).run_through([&](const x86::Instruction& one) { return ++executed[&one] < 0; });
         for (const auto& [instruction, times] : executed) {
           entry->second[instruction->name] += times;
           groups[instruction->name] = std::max(groups[instruction->name], instruction->group);
@@ -95,34 +95,34 @@ struct InstructionTrials::Counts {
 InstructionTrials::InstructionTrials() : counts_(std::make_unique<Counts>()) {}
 InstructionTrials::~InstructionTrials() = default;
 
-Value InstructionTrials::census(Workload& workload) {
+Value InstructionTrials::census(Specimen& specimen) {
   counts_->known.clear();
-  counts_->count(workload);
+  counts_->count(specimen);
   return Value::list_of(counts_->classes, [&](const auto& entry) {
     return Value::map({{"name", entry.first}, {"group", counts_->groups.at(entry.first)}, {"count", entry.second}});
   });
 }
 
-void InstructionTrials::run(const Settings& settings, Workload& workload, std::optional<int64_t> class_rank, Dice& dice,
+void InstructionTrials::run(const Settings& settings, Specimen& specimen, std::optional<int64_t> class_rank, Dice& dice,
                             Value& record) {
-  require(counts_->of_op.size() == workload.ops().size(), "a census comes before the trials");
+  require(counts_->of_op.size() == specimen.ops().size(), "a census comes before the trials");
   const std::string wanted = class_rank ? counts_->classes[*class_rank % std::ssize(counts_->classes)].first : "";
   for (int draws = 0; draws < kMostDraws; ++draws) {
     const std::pair<size_t, int64_t> drawn = counts_->draw(wanted, dice);
     const size_t position = drawn.first;
     int64_t to_pass = drawn.second;
-    Tracee tracee = counts_->stop_in(workload, position,
-                                     [&] { return to_json(judge(settings, workload, workload.finish(position + 1))); });
+    Tracee tracee = counts_->stop_in(specimen, position,
+                                     [&] { return to_json(judge(settings, specimen, specimen.finish(position + 1))); });
     const x86::Instruction* struck = tracee.run_through(
         [&](const x86::Instruction& one) { return (wanted.empty() || one.name == wanted) && to_pass-- == 0; });
     if (struck == nullptr) continue;
     const x86::Register& written = struck->written;
     const bool is_integer = written.file != x86::Register::File::vector || struck->group == "vector integer";
     const auto bit = static_cast<int>(dice.below(written.bits));
-    const Op& op = workload.ops()[position];
-    merge(record, Value::map({{"op", op.address},
+    const Op& op = specimen.ops()[position];
+    merge(record, Value::map({{"op", op.address.text()},
                               {"kind", kind_of(op)},
-                              {"layer", layer_of(op.address)},
+                              {"layer", op.address.place()},
                               {"instruction", struck->name},
                               {"group", struck->group},
                               {"execution", drawn.second},
@@ -132,7 +132,7 @@ void InstructionTrials::run(const Settings& settings, Workload& workload, std::o
                                                                       : "float"},
                               {"bit", bit}}));
     tracee.flip(written, bit);
-    const Child::End end = tracee.finish(kHangSeconds + kHangFactor * workload.seconds());
+    const Child::End end = tracee.finish(kHangSeconds + kHangFactor * specimen.seconds());
     try {
       const Value outcome = end.cause.empty() ? parse_json(end.answer, "a trial") : unrecoverable(end.cause);
       outcome["outcome"].text();

@@ -13,11 +13,11 @@ class InstructionTrials {
   InstructionTrials();
   ~InstructionTrials();
 
-  /// The workload must be on a CPU back end with one thread. Returns its classes of instruction, in the order of their
+  /// The specimen must be on a CPU back end with one thread. Returns its classes of instruction, in the order of their
   /// ranks, each with its `name`, `group` and `count` of executions.
-  Value census(Workload& workload);
+  Value census(Specimen& specimen);
   /// Draws evenly among all executions, or among those of the class of that rank. Adds the outcome to `record`.
-  void run(const Settings& settings, Workload& workload, std::optional<int64_t> class_rank, Dice& dice, Value& record);
+  void run(const Settings& settings, Specimen& specimen, std::optional<int64_t> class_rank, Dice& dice, Value& record);
 
  private:
   struct Counts;

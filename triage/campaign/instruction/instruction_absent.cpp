@@ -9,10 +9,10 @@ struct InstructionTrials::Counts {};
 InstructionTrials::InstructionTrials() = default;
 InstructionTrials::~InstructionTrials() = default;
 
-Value InstructionTrials::census(Workload&) { fail(Exit::failed, "{}", *why_no_instruction_trials()); }
+Value InstructionTrials::census(Specimen&) { fail(Exit::failed, "{}", *why_no_instruction_trials()); }
 
-void InstructionTrials::run(const Settings&, Workload& workload, std::optional<int64_t>, Dice&, Value&) {
-  census(workload);
+void InstructionTrials::run(const Settings&, Specimen& specimen, std::optional<int64_t>, Dice&, Value&) {
+  census(specimen);
 }
 
 }  // namespace lockstep::campaign

@@ -19,10 +19,10 @@ bool is_finite(const std::vector<float>& values) {
 }
 
 /// What both have: the weights, and one window of the data.
-class Inference : public Workload {
+class Inference : public Specimen {
  protected:
   Inference(const Scenario& scenario, int64_t length, int64_t input, Backend& backend)
-      : Workload(backend), model_(scenario.config.model), start_(*scenario.start) {
+      : Specimen(backend), model_(scenario.config.model), start_(*scenario.start) {
     const Split& split =
         scenario.data->validation().predictions() >= length ? scenario.data->validation() : scenario.data->training();
     if (split.predictions() < length) refuse("{}: has fewer than {} tokens", split.corpus->name(), length + 1);
@@ -131,7 +131,7 @@ class Generation : public Inference {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_inference(const Settings& settings, const Scenario& scenario, int64_t input,
+std::unique_ptr<Specimen> make_inference(const Settings& settings, const Scenario& scenario, int64_t input,
                                          Backend& backend) {
   const Architecture& model = scenario.config.model;
   const int64_t length = settings.tokens > 0 ? settings.tokens : model.context;

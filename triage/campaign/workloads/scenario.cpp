@@ -19,8 +19,8 @@ void train_first(const ModelSettings& model, const Path& run, Group& group, Back
   RunPlan plan(request, group, backend);
   RunReferee referee;
   std::optional<TrainResult> result;
-  group.apart([&] { result = train(plan, group.split(0), backend, referee, "campaign"); });
-  group.together([&] {
+  group.run_split([&] { result = train(plan, group.split(0), backend, referee, "campaign"); });
+  group.run_checked([&] {
     if (result && (result->exit != Exit::done || !result->findings.empty()))
       fail(result->findings.empty() ? result->exit : Exit::hardware,
            "{}: its training had trouble; see lockstep inspect {}", model.place, run.string());
@@ -30,7 +30,7 @@ void train_first(const ModelSettings& model, const Path& run, Group& group, Back
 /// Member 0 reads it for all.
 std::shared_ptr<const Checkpoint> read_start(const ModelSettings& model, const Path& path, Group& group) {
   auto start = std::make_shared<Checkpoint>();
-  group.together([&] {
+  group.run_checked([&] {
     try {
       if (group.index() == 0) *start = read_saved(path, Console(true));
     } catch (const Error& error) {
@@ -85,7 +85,7 @@ std::vector<Scenario> open_scenarios(const Settings& settings, const Path& folde
     const Path path = model.from.empty() ? folder / "models" / model.name : Path(model.from);
     if (model.from.empty()) train_first(model, path, group, backend);
     const auto start = read_start(model, path, group);
-    group.together([&] {
+    group.run_checked([&] {
       Config config = config_of(model, *start);
       const auto data = std::make_shared<const Dataset>(config);
       data->sign(config);

@@ -54,10 +54,10 @@ void Strike::describe(Value& record) const {
                             {"bit", bit}}));
 }
 
-Strike draw_strike(const Settings& settings, const Scenario& scenario, const Workload& workload, Bits bits,
+Strike draw_strike(const Settings& settings, const Scenario& scenario, const Specimen& specimen, Bits bits,
                    Dice& dice) {
   std::map<Target, std::vector<const Place*>> wanted;
-  for (const Place& place : workload.places()) {
+  for (const Place& place : specimen.places()) {
     if (is_wanted(settings, place)) wanted[place.target].push_back(&place);
   }
   if (wanted.empty()) refuse("{}: 'targets' and 'ops' leave nothing to strike in {}", settings.source, scenario.name());
@@ -67,21 +67,21 @@ Strike draw_strike(const Settings& settings, const Scenario& scenario, const Wor
   return {place, element, draw_bit(place.tensor.type, bits, dice)};
 }
 
-void try_strike(const Settings& settings, Workload& workload, const Strike& strike, Value& record) {
-  Backend& backend = workload.backend();
+void try_strike(const Settings& settings, Specimen& specimen, const Strike& strike, Value& record) {
+  Backend& backend = specimen.backend();
   const Tensor& tensor = strike.place.tensor;
   const Tensor element =
       tensor.row_range(strike.element / tensor.columns, 1).column_range(strike.element % tensor.columns, 1);
   Bytes before;
-  const std::optional<bool> caught = workload.strike_at(strike.place, [&] {
+  const std::optional<bool> caught = specimen.strike_at(strike.place, [&] {
     Bytes bytes = before = backend.read_values<std::byte>(element);
     bytes[strike.bit / 8] ^= std::byte{1} << strike.bit % 8;
     backend.write(element, bytes);
     record.set("value", load_value(element.type, before.data()));
   });
-  const Output output = workload.finish(strike.place.next);
+  const Output output = specimen.finish(strike.place.next);
   backend.write(element, before);
-  merge(record, judge(settings, workload, output));
+  merge(record, judge(settings, specimen, output));
   record.set("checksum_fails", caught);
 }
 
@@ -89,9 +89,9 @@ Value unrecoverable(const std::string& cause) {
   return Value::map({{"outcome", "unrecoverable"}, {"visible", true}, {"cause", cause}});
 }
 
-Value judge(const Settings& settings, const Workload& workload, const Output& output) {
+Value judge(const Settings& settings, const Specimen& specimen, const Output& output) {
   if (!output.failure.empty()) return unrecoverable(output.failure);
-  const Output& right = workload.reference();
+  const Output& right = specimen.reference();
   int64_t bits = 0;
   int64_t tokens = 0;
   if (std::memcmp(output.values.data(), right.values.data(), right.values.size() * sizeof(float)) != 0) {
@@ -103,7 +103,7 @@ Value judge(const Settings& settings, const Workload& workload, const Output& ou
   for (size_t i = 0; i < right.tokens.size(); ++i) tokens += output.tokens[i] != right.tokens[i] ? 1 : 0;
   const double loss = output.loss - right.loss;
   if (bits == 0 && tokens == 0 && loss == 0) return Value::map({{"outcome", "masked"}, {"visible", false}});
-  const std::optional<double> error = workload.update_error(output);
+  const std::optional<double> error = specimen.update_error(output);
   const bool is_visible = tokens > 0 || std::abs(std::expm1(loss)) > settings.tolerance || error > settings.tolerance;
   return Value::map({{"outcome", "silent"},
                      {"visible", is_visible},

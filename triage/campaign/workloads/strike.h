@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/faults/fault.h"
-#include "triage/campaign/workloads/workload.h"
+#include "triage/campaign/workloads/specimen.h"
 
 namespace lockstep::campaign {
 
@@ -29,12 +29,12 @@ struct Strike {
 };
 
 /// Evenly: a target, one of its tensors, an element and a bit. Refuses settings that leave no tensor.
-Strike draw_strike(const Settings& settings, const Scenario& scenario, const Workload& workload, Bits bits, Dice& dice);
-/// Runs the workload with the strike, and adds the outcome to `record`.
-void try_strike(const Settings& settings, Workload& workload, const Strike& strike, Value& record);
+Strike draw_strike(const Settings& settings, const Scenario& scenario, const Specimen& specimen, Bits bits, Dice& dice);
+/// Runs the specimen with the strike, and adds the outcome to `record`.
+void try_strike(const Settings& settings, Specimen& specimen, const Strike& strike, Value& record);
 
 /// The outcome, and for a silent one its size.
-Value judge(const Settings& settings, const Workload& workload, const Output& output);
+Value judge(const Settings& settings, const Specimen& specimen, const Output& output);
 Value unrecoverable(const std::string& cause);
 
 }  // namespace lockstep::campaign

@@ -22,12 +22,10 @@ Config with_checksums(Config config) {
 
 }  // namespace
 
-std::string glob_for(const std::string& address) {
-  return any_layer(address.ends_with(".sums") ? address.substr(0, address.size() - 5) : address);
-}
+std::string glob_for(const Address& address) { return address.product().in_any_layer(); }
 
 Training::Training(const Scenario& scenario, int64_t input, Backend& backend)
-    : Workload(backend),
+    : Specimen(backend),
       scenario_(scenario),
       config_(with_checksums(scenario.config)),
       stepper_(config_, backend, *scenario.data) {
@@ -103,25 +101,25 @@ std::optional<double> Training::update_error(const Output& output) const {
   return error == 0 ? 0 : std::sqrt(error / update);
 }
 
-const Rider* Training::checksum_of(size_t position) const {
-  const auto& riders = stepper_.ops().instruments.riders;
-  if (position >= riders.size()) return nullptr;
-  const auto found = std::ranges::find(riders[position], Rider::Kind::product_check, &Rider::kind);
-  return found != riders[position].end() ? &*found : nullptr;
+const Instrument* Training::checksum_of(size_t position) const {
+  const auto& instruments = stepper_.ops().instruments.by_op;
+  if (position >= instruments.size()) return nullptr;
+  const auto found = std::ranges::find(instruments[position], Instrument::Kind::product_check, &Instrument::kind);
+  return found != instruments[position].end() ? &*found : nullptr;
 }
 
 void Training::run_checked(size_t position, const std::function<void()>& between) {
-  const Rider& rider = *checksum_of(position);
-  for (const Op& op : rider.before) backend_.run(op);
+  const Instrument& instrument = *checksum_of(position);
+  backend_.run_all(instrument.before);
   backend_.run(ops_[position]);
   between();
-  for (const Op& op : rider.after) backend_.run(op);
+  backend_.run_all(instrument.after);
 }
 
 std::optional<bool> Training::strike_at(const Place& place, const std::function<void()>& strike) {
-  const Rider* rider = place.name.empty() ? checksum_of(place.next - 1) : nullptr;
-  if (rider == nullptr) return Workload::strike_at(place, strike);
-  const ProductCheck& check = stepper_.ops().instruments.product_checks[rider->check];
+  const Instrument* instrument = place.name.empty() ? checksum_of(place.next - 1) : nullptr;
+  if (instrument == nullptr) return Specimen::strike_at(place, strike);
+  const ProductCheck& check = stepper_.ops().instruments.product_checks[instrument->check];
   seek(place.next - (check.digests ? 2 : 1));
   if (check.digests) run_checked(place.next - 2, [] {});
   run_checked(place.next - 1, strike);
@@ -136,12 +134,12 @@ std::map<std::string, double> Training::measure_checksum_costs() {
   for (int round = 0; round < 2 * kCostRounds; ++round) {
     reset();
     for (size_t i = 0; i < count; ++i) {
-      const Rider* rider = round % 2 == 1 ? checksum_of(i) : nullptr;
+      const Instrument* instrument = round % 2 == 1 ? checksum_of(i) : nullptr;
       const Stopwatch watch;
-      if (rider == nullptr) backend_.run(ops_[i]);
-      if (rider != nullptr) run_checked(i, [] {});
-      if (rider != nullptr && !ops_[i].address.ends_with(".sums"))
-        judge_product(stepper_.ops().instruments.product_checks[rider->check], backend_);
+      if (instrument == nullptr) backend_.run(ops_[i]);
+      if (instrument != nullptr) run_checked(i, [] {});
+      if (instrument != nullptr && !ops_[i].address.is_sums())
+        judge_product(stepper_.ops().instruments.product_checks[instrument->check], backend_);
       backend_.read_values<float>(stepper_.ops().loss_sum);  // Waits for a GPU.
       double& least = (round % 2 == 1 ? checked : plain)[i];
       least = std::min(least, watch.seconds());

@@ -1,15 +1,15 @@
-// The workload of a training step, as one device sees it: its microbatch, the sum with the others', and the update.
+// The specimen of a training step, as one device sees it: its microbatch, the sum with the others', and the update.
 #pragma once
 
 #include "trainer/step/stepper.h"
-#include "triage/campaign/workloads/workload.h"
+#include "triage/campaign/workloads/specimen.h"
 
 namespace lockstep::campaign {
 
 /// `address` with * for a layer's number and without the suffix of a checksummed product: a glob for guard.abft.ops.
-std::string glob_for(const std::string& address);
+std::string glob_for(const Address& address);
 
-class Training : public Workload {
+class Training : public Specimen {
  public:
   Training(const Scenario& scenario, int64_t input, Backend& backend);
 
@@ -24,7 +24,7 @@ class Training : public Workload {
   void list_moments();
   /// Runs op `position` with its checksums, and `between` right after the op itself.
   void run_checked(size_t position, const std::function<void()>& between);
-  const Rider* checksum_of(size_t position) const;
+  const Instrument* checksum_of(size_t position) const;
 
   const Scenario& scenario_;
   Config config_;

@@ -48,7 +48,7 @@ std::map<Suspect, std::vector<size_t>> suspects_in(const std::vector<LinkTrial>&
   for (size_t i = 0; i < trials.size(); ++i) {
     std::set<std::string> hosts;
     for (const std::string& device : trials[i].devices) {
-      hosts.insert(host_of({device}));
+      hosts.insert(Device{device}.host());
       suspects[{Unit::device, device}].push_back(i);
     }
     for (const std::string& host : hosts) suspects[{Unit::host, host}].push_back(i);
@@ -60,7 +60,7 @@ std::map<Suspect, std::vector<size_t>> suspects_in(const std::vector<LinkTrial>&
   // A host's only device is that host.
   std::erase_if(suspects, [&](const auto& entry) {
     return entry.first.first == Unit::device &&
-           suspects.at({Unit::host, host_of({entry.first.second})}) == entry.second;
+           suspects.at({Unit::host, Device{entry.first.second}.host()}) == entry.second;
   });
   return suspects;
 }
@@ -163,7 +163,7 @@ class Analysis {
     std::set<std::string> left_out;
     for (const LinkTrial& trial : question_.only ? std::vector<LinkTrial>() : trials_) {
       for (const std::string& device : trial.devices) {
-        if (!compared.contains(device) && !compared.contains(host_of({device}))) left_out.insert(device);
+        if (!compared.contains(device) && !compared.contains(Device{device}.host())) left_out.insert(device);
       }
     }
     if (rarest == nullptr || !left_out.empty()) {

@@ -21,12 +21,8 @@ constexpr int kGpuRepeats = 15;
 struct Measured {
   double seconds = 0;
   bool is_wrong = false;
+  auto fields() { return std::tie(seconds, is_wrong); }
 };
-
-template <class Archive>
-void fields(Archive& archive, Measured& m) {
-  archive(m.seconds, m.is_wrong);
-}
 
 using Subset = std::vector<int>;
 
@@ -36,7 +32,7 @@ class LinkTest {
       : request_(request), group_(group), backend_(backend), is_gpu_(backend.gpu_stream() != nullptr) {
     std::map<std::string, std::vector<int>> by_host;
     for (int member = 0; member < group.size(); ++member)
-      by_host[host_of(group.seats()[member].device)].push_back(member);
+      by_host[group.seats()[member].device.host()].push_back(member);
     for (const auto& [host, members] : by_host) {
       if (by_host.size() > 1) units_.push_back(members);
       for (const int member : by_host.size() > 1 ? Subset() : members) units_.push_back({member});
@@ -45,7 +41,7 @@ class LinkTest {
     if (request.include) hold(*request.include);
     const int64_t bytes = request.bytes > 0 ? request.bytes : is_gpu_ ? kGpuBytes : kCpuBytes;
     values_ = buffers_.add(Type::int64, 1, round_up(bytes / 8, 2));
-    group.together([&] { buffers_.allocate(backend); });
+    group.run_checked([&] { buffers_.allocate(backend); });
   }
 
   void run(const std::function<void(const std::vector<LinkTrial>&)>& keep) {
@@ -76,7 +72,7 @@ class LinkTest {
   void hold(const std::string& word) {
     const auto is_it = [&](const std::vector<int>& members) {
       const Device& device = group_.seats()[members.front()].device;
-      return std::ssize(units_) == group_.size() && names_device(word, device) ? true : host_of(device) == word;
+      return std::ssize(units_) == group_.size() && names_device(word, device) ? true : device.host() == word;
     };
     if (std::ranges::count_if(units_, is_it) != 1 || units_.size() < 3) {
       throw SharedError(Exit::bad_input,
@@ -105,7 +101,7 @@ class LinkTest {
     const auto own =
         std::ranges::find_if(subsets, [&](const Subset& s) { return std::ranges::count(s, group_.index()) > 0; });
     Measured measured;
-    group_.apart([&] {
+    group_.run_split([&] {
       const auto part = group_.split(static_cast<int>(own - subsets.begin()));
       if (own != subsets.end()) measured = take_part(*part, round, is_pair);
     });

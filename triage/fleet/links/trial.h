@@ -23,12 +23,8 @@ struct LinkTrial {
   bool is_control = false;
   bool drill = false;
   int64_t unix_time = 0;
+  auto fields() { return std::tie(kind, devices, bytes, seconds, wrong, is_crowded, is_control, drill, unix_time); }
 };
-
-template <class Archive>
-void fields(Archive& archive, LinkTrial& t) {
-  archive(t.kind, t.devices, t.bytes, t.seconds, t.wrong, t.is_crowded, t.is_control, t.drill, t.unix_time);
-}
 
 /// A torn last line is passed over.
 std::vector<LinkTrial> read_link_trials(const Path& path);

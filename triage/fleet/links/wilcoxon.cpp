@@ -28,10 +28,6 @@ double standardized(double wins, double some, double rest) {
 
 }  // namespace
 
-double z_above(double chance) {
-  return solve([](double z) { return std::erfc(z / std::sqrt(2.0)) / 2; }, chance, -10, 10);
-}
-
 RankTest::RankTest(const std::vector<double>& values) : ranks_(values) {
   std::vector<double> sorted = values;
   std::ranges::sort(sorted);

@@ -1,13 +1,11 @@
 // Wilcoxon's rank-sum test, which heavy tails do not upset, and the shift that goes with it.
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
-namespace lockstep::fleet {
+#include "triage/evidence/odds.h"
 
-/// The value that a standard normal variable passes with this chance.
-double z_above(double chance);
+namespace lockstep::fleet {
 
 class RankTest {
  public:

@@ -99,8 +99,7 @@ class Sentinel {
     log_.strange_lines = 0;
     for (std::string line; std::getline(stream, line);) {
       if (line.starts_with("\x1f\x8b")) refuse("{}: is compressed; give it through zcat and -", name);
-      if (line.starts_with("LPKSHHRH"))
-        refuse("{}: is a binary journal; give the output of journalctl -k --file", name);
+      if (line.starts_with("LPKSHHRH")) refuse("{}: is a binary writer; give the output of journalctl -k --file", name);
       log_.read_line(line, host);
     }
     if (log_.lines == before) out_.reasons.push_back(name + " has no line of the kernel's");
@@ -140,7 +139,7 @@ class Sentinel {
     if (const auto damage = ledger.damage()) out_.reasons.push_back(*damage);
     ++runs_;
     for (const Note& note : ledger.notes()) {
-      const Value incident = note.kind == "incident" ? parse_json(note.json, path.string()) : Value::map();
+      const Value incident = note.kind == Note::Kind::incident ? note.facts : Value::map();
       if (incident["device"].is_null()) continue;
       const auto text = [&](const char* key) { return text_or_empty(incident[key]); };
       Dossier& own = dossier({text("device"), text("hardware"), text("pci_address")});
@@ -185,8 +184,7 @@ class Sentinel {
       }
       Dossier& own = dossier(device_of(event));
       own.only_drills = false;
-      own.is_identified |=
-          event.names_host || !guessed_hosts_.contains(event.host) || own.device.hardware.starts_with("GPU-");
+      own.is_identified |= event.names_host || !guessed_hosts_.contains(event.host) || own.device.has_uuid();
       if (event.kind == LogEvent::Kind::failure) own.site = event.site;
       if (!is_crash) ++(event.kind == LogEvent::Kind::failure ? own.failures : own.warnings)[event.what];
       if (!is_crash) continue;

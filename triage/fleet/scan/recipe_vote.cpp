@@ -17,22 +17,18 @@ struct Answer {
   Replica replica;
 
   Digest digest() const { return fingerprint(result) + digest_of(replica); }
+  auto fields() { return std::tie(result, replica); }
 };
 
-template <class Archive>
-void fields(Archive& archive, Answer& a) {
-  archive(a.result, a.replica);
-}
-
 Answer answer_of(const StepRecord& record) {
-  return {record.microbatches.front().result, record.ranks.front().updated};
+  return {record.microbatches.front().result, record.ranks.front().after_update};
 }
 
 class Election {
  public:
   Election(const Config& config, Group& group, Backend& backend)
       : config_(config), group_(group), results_(group.size(), {"recipe"}) {
-    group.together([&] {
+    group.run_checked([&] {
       first_ = config.model_from.empty() ? initial_state(config) : imported_state(config);
       stepper_.emplace(config, backend, data_.emplace(config, false));
       stepper_->restore(first_);
@@ -47,13 +43,11 @@ class Election {
       // Fewer than three cannot break a tie, and the state before the step is gone once it is taken.
       std::optional<Answer> other;
       Answer own;
-      group_.together([&] {
+      group_.run_checked([&] {
         const bool asks = group_.size() == 1 || (group_.size() == 2 && has_tied_);
         if (const auto record = asks ? stepper_->second_opinion(step, std::nullopt) : std::nullopt)
           other = answer_of(*record);
-        StepRecord record = stepper_->attempt(*alone, step, deal(1, alone->seats()), {.op_digests = true});
-        stepper_->commit(*alone, record);
-        own = answer_of(record);
+        own = answer_of(take_plain_step(*stepper_, *alone, step, {.op_digests = true}));
         pacer.rest_if_due();
       });
       const bool had_tied = has_tied_;
@@ -112,7 +106,7 @@ class Election {
 std::vector<TestResult> vote_on_recipe(Config config, double seconds, Pacer& pacer, Group& group, Backend& backend) {
   // Every microbatch has the same shapes, and a step of one votes most often.
   config.train.microbatches = 1;
-  group.together([&] { Dataset(config, false).sign(config); });
+  group.run_checked([&] { Dataset(config, false).sign(config); });
   const std::vector<std::string> recipes = group.gather(to_json(recipe_of(config)));
   if (std::ranges::count(recipes, recipes.front()) < group.size())
     throw SharedError(Exit::bad_input,

@@ -45,7 +45,7 @@ class Judge {
     }
     std::set<std::string> hosts;
     for (size_t i = 0; i < seats_.size(); ++i) {
-      if (hosts.insert(host_of(seats_[i].device)).second) judge_host(parse_json(devices_[i].telemetry, "telemetry"));
+      if (hosts.insert(seats_[i].device.host()).second) judge_host(parse_json(devices_[i].telemetry, "telemetry"));
     }
     out_.facts = Value::map({{"devices", listed}, {"seed", request_.seed}});
     out_.summary = fmt::format("{} passed {}", counted(std::ssize(seats_), "device"), counted(tries_, "test"));
@@ -88,7 +88,7 @@ class Judge {
     int64_t failures = 0;
     for (const TestResult& t : device.tests) failures += t.failures;
     if (device.failing_cores.size() == 1 && device.cores.size() > 1 && failures > 1 && failed->name != "memory")
-      seat.device.hardware = fmt::format("{}/cores:{}", host_of(seat.device), device.failing_cores.front());
+      seat.device = seat.device.on_cores({device.failing_cores.front()});
     Finding finding{.seat = seat,
                     .step = -1,
                     .site = site_of(failed->op),
@@ -113,11 +113,11 @@ class Judge {
           {.kind = DeviceEvent::Kind::quarantine, .device = seat.device, .reason = finding.evidence, .source = "scan"});
   }
 
-  static Site site_of(const std::string& op) {
-    return op.starts_with("memory/")   ? Site::memory
-           : op.starts_with("update/") ? Site::update
-           : op.starts_with("reduce/") ? Site::transport
-                                       : Site::compute;
+  static Site site_of(const Address& op) {
+    return op.phase() == "memory"   ? Site::memory
+           : op.phase() == "update" ? Site::update
+           : op.phase() == "reduce" ? Site::transport
+                                    : Site::compute;
   }
 
   void add_suspect(const Finding& finding, const Value& facts = Value::map()) {
@@ -192,7 +192,7 @@ Assessment scan(const ScanRequest& request, Group& group, Backend& backend) {
       request.recipe ? vote_on_recipe(*request.recipe, seconds, pacer, group, backend) : std::vector<TestResult>();
   DeviceResult own = test_device(request, seconds, backend, group.self());
   if (!votes.empty()) own.tests.push_back(votes[group.index()]);
-  group.rest();
+  group.sleeping_barrier();
   std::vector<DeviceResult> devices = group.gather(own);
   check_answers(devices);
   excuse_unknown_blocks(devices);

@@ -1,6 +1,7 @@
 #include "triage/fleet/scan/tester.h"
 
-#include <sched.h>
+#include "kernels/devices/cores.h"
+
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -26,17 +27,10 @@ constexpr int64_t kReproducerTries = 20;
 /// Moves this thread from core to core, and back to all of them in the end.
 class CoreTour {
  public:
-  CoreTour() : cores(own_placement().cores) {}
+  CoreTour() : cores(bound_cores()) {}
   CoreTour(const CoreTour&) = delete;
   CoreTour& operator=(const CoreTour&) = delete;
-  ~CoreTour() { go_to(cores); }
-
-  static bool go_to(const std::vector<int>& some) {
-    cpu_set_t mask;
-    CPU_ZERO(&mask);
-    for (const int core : some) CPU_SET(core, &mask);
-    return sched_setaffinity(0, sizeof mask, &mask) == 0;
-  }
+  ~CoreTour() { bind_to(cores); }
 
   const std::vector<int> cores;
 };
@@ -61,7 +55,7 @@ class Tester {
       if (tour_.cores.size() > 1 && suite_age_.seconds() > kUseOfASuite * suite_seconds_ &&
           seconds - total.seconds() > 2 * suite_seconds_)
         make_suite(pass);
-      if (!is_gpu_ && !CoreTour::go_to({core_ = result_.cores[pass % places]}))
+      if (!is_gpu_ && !bind_to({core_ = result_.cores[pass % places]}))
         test("ops").obstacle = fmt::format("core {} cannot be visited", core_);
       run_pass(pass);
     }
@@ -110,7 +104,7 @@ class Tester {
     const std::vector<int>& cores = tour_.cores;
     std::vector<Digest> answers;
     for (size_t i = 0; i < std::min<size_t>(cores.size(), 3) && (i < 2 || answers[0] != answers[1]); ++i) {
-      CoreTour::go_to({cores[(pass + i) % cores.size()]});
+      bind_to({cores[(pass + i) % cores.size()]});
       suite_.reset();
       answers.push_back(suite_.emplace(request_.seed + pass).digest());
       pacer_.rest_if_due();
@@ -122,7 +116,7 @@ class Tester {
         test(name).obstacle =
             "the cores of this host get different answers from the reference back end, so one of them is faulty";
     }
-    CoreTour::go_to(cores);
+    bind_to(cores);
     attempt("ops", [&](TestResult&) { load_together(suite_->ops(), backend_); });
     suite_seconds_ = watch.seconds();
     suite_age_ = {};

@@ -15,6 +15,7 @@ struct TestResult {
   std::string evidence{};
   /// Why it could not run, or not all of it.
   std::string obstacle{};
+  auto fields() { return std::tie(name, tries, failures, op, evidence, obstacle); }
 };
 
 struct DeviceResult {
@@ -29,16 +30,8 @@ struct DeviceResult {
   /// A GPU's model, and whether it has shown the blocks of hopper or of ampere math.
   std::string kind{};
   bool has_known_blocks = false;
+  auto fields() { return std::tie(tests, cores, failing_cores, answers, gb_per_s, telemetry, kind, has_known_blocks); }
 };
-
-template <class Archive>
-void fields(Archive& archive, TestResult& t) {
-  archive(t.name, t.tries, t.failures, t.op, t.evidence, t.obstacle);
-}
-template <class Archive>
-void fields(Archive& archive, DeviceResult& d) {
-  archive(d.tests, d.cores, d.failing_cores, d.answers, d.gb_per_s, d.telemetry, d.kind, d.has_known_blocks);
-}
 
 /// Lets a background scan work in short slices, for a small share of the time.
 class Pacer {

@@ -5,7 +5,6 @@
 
 #include "kernels/cuda/choice.h"
 #include "kernels/inventory/nvml.h"
-#include "kernels/inventory/nvml_abi.h"
 #include "kernels/support/text.h"
 
 namespace lockstep::fleet {
@@ -70,7 +69,8 @@ Value read_pcie(const Path& sysfs, const std::string& address, bool is_busy) {
 
 Value read_nvlinks(const Nvml& gpu) {
   Value links = Value::list();
-  const int64_t count = std::min<int64_t>(gpu.field(nvml::kLinkCount).value_or(kMostNvLinks), kMostNvLinks);
+  const int64_t count =
+      std::min<int64_t>(gpu.field(NVML_FI_DEV_NVLINK_LINK_COUNT).value_or(kMostNvLinks), kMostNvLinks);
   for (unsigned link = 0; link < count; ++link) {
     const auto state = gpu.number<int>("NvLinkState", link);
     if (!state) continue;
@@ -78,26 +78,27 @@ Value read_nvlinks(const Nvml& gpu) {
       const Value old = either(gpu.field(field, link), gpu.number<uint64_t>("NvLinkErrorCounter", link, counter));
       return old.is_null() && newer ? Value(gpu.field(*newer, link)) : old;
     };
-    const auto speed = gpu.field(nvml::kLinkSpeed, link);
-    links.push(
-        Value::map({{"link", link},
-                    {"active", *state != 0},
-                    {"gb_per_s", speed ? Value(static_cast<double>(*speed) / 1000) : Value()},
-                    {"replays", errors(nvml::kLinkReplays, nvml::kCountReplays, {})},
-                    {"recoveries", errors(nvml::kLinkRecoveries, nvml::kCountRecoveries, nvml::kLinkRecoveryEvents)},
-                    {"crc_errors", errors(nvml::kLinkCrcErrors, nvml::kCountCrcFlits, nvml::kLinkEffectiveErrors)}}));
+    const auto speed = gpu.field(NVML_FI_DEV_NVLINK_GET_SPEED, link);
+    links.push(Value::map({{"link", link},
+                           {"active", *state != 0},
+                           {"gb_per_s", speed ? Value(static_cast<double>(*speed) / 1000) : Value()},
+                           {"replays", errors(NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, NVML_NVLINK_ERROR_DL_REPLAY, {})},
+                           {"recoveries", errors(NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY, NVML_NVLINK_ERROR_DL_RECOVERY,
+                                                 NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS)},
+                           {"crc_errors", errors(NVML_FI_DEV_NVLINK_ERROR_DL_CRC, NVML_NVLINK_ERROR_DL_CRC_FLIT,
+                                                 NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS)}}));
   }
-  return links.items().empty() && gpu.field(nvml::kLinkCount) != 0 ? Value() : links;
+  return links.items().empty() && gpu.field(NVML_FI_DEV_NVLINK_LINK_COUNT) != 0 ? Value() : links;
 }
 
 Value throttle_names(std::optional<uint64_t> reasons) {
   if (!reasons) return {};
   Value names = Value::list();
-  for (const auto& [bit, name] : {std::pair{nvml::kPowerCap, "power cap"},
-                                  {nvml::kHardwareSlowdown, "hardware slowdown"},
-                                  {nvml::kSoftwareThermal, "software thermal"},
-                                  {nvml::kHardwareThermal, "hardware thermal"},
-                                  {nvml::kPowerBrake, "power brake"}}) {
+  for (const auto& [bit, name] : {std::pair{nvmlClocksEventReasonSwPowerCap, "power cap"},
+                                  {nvmlClocksThrottleReasonHwSlowdown, "hardware slowdown"},
+                                  {nvmlClocksEventReasonSwThermalSlowdown, "software thermal"},
+                                  {nvmlClocksThrottleReasonHwThermalSlowdown, "hardware thermal"},
+                                  {nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power brake"}}) {
     if ((*reasons & bit) != 0) names.push(name);
   }
   return names;
@@ -105,29 +106,31 @@ Value throttle_names(std::optional<uint64_t> reasons) {
 
 Value read_gpu(const Path& sysfs, int64_t index, const std::string& uuid, std::string address) {
   const Nvml gpu(uuid);
-  if (nvml::PciInfo pci; gpu.get("PciInfo_v3", &pci))
+  if (nvmlPciInfo_t pci{}; gpu.get("PciInfo_v3", &pci))
     address = fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
   auto reasons = gpu.number<uint64_t>("CurrentClocksEventReasons");
   if (!reasons) reasons = gpu.number<uint64_t>("CurrentClocksThrottleReasons");
   unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
   const bool has_rows = gpu.get("RemappedRows", &corrected, &uncorrected, &pending, &failed);
-  nvml::Temperature temperature;
-  const Value celsius = gpu.get("TemperatureV", &temperature) ? Value(temperature.celsius)
-                                                              : Value(gpu.number<unsigned>("Temperature", 0));
+  nvmlTemperature_t temperature{nvmlTemperature_v1, NVML_TEMPERATURE_GPU, 0};
+  const Value celsius = gpu.get("TemperatureV", &temperature)
+                            ? Value(temperature.temperature)
+                            : Value(gpu.number<unsigned>("Temperature", NVML_TEMPERATURE_GPU));
   return Value::map(
       {{"index", index},
        {"uuid", null_if_empty(uuid)},
        {"pci_address", null_if_empty(address)},
-       {"pcie", read_pcie(sysfs, address, reasons && (*reasons & nvml::kIdle) == 0)},
+       {"pcie", read_pcie(sysfs, address, reasons && (*reasons & nvmlClocksEventReasonGpuIdle) == 0)},
        {"pcie_replays", gpu.number<unsigned>("PcieReplayCounter")},
        {"nvlinks", read_nvlinks(gpu)},
-       {"ecc_corrected", gpu.number<uint64_t>("TotalEccErrors", nvml::kCorrected, nvml::kSinceDriverLoad)},
-       {"ecc_uncorrected", gpu.number<uint64_t>("TotalEccErrors", nvml::kUncorrected, nvml::kSinceDriverLoad)},
+       {"ecc_corrected", gpu.number<uint64_t>("TotalEccErrors", NVML_MEMORY_ERROR_TYPE_CORRECTED, NVML_VOLATILE_ECC)},
+       {"ecc_uncorrected",
+        gpu.number<uint64_t>("TotalEccErrors", NVML_MEMORY_ERROR_TYPE_UNCORRECTED, NVML_VOLATILE_ECC)},
        {"remapped_rows", has_rows ? Value(corrected + uncorrected) : Value()},
        {"remap_pending", has_rows ? Value(pending != 0) : Value()},
        {"remap_failed", has_rows ? Value(failed != 0) : Value()},
        {"celsius", celsius},
-       {"memory_celsius", gpu.field(nvml::kMemoryTemperature)},
+       {"memory_celsius", gpu.field(NVML_FI_DEV_MEMORY_TEMP)},
        {"throttled_by", throttle_names(reasons)}});
 }
 
@@ -211,9 +214,8 @@ Value read_telemetry(const Path& sysfs) {
 }
 
 Seat seat_of_gpu(const Value& telemetry, const Value& gpu) {
-  return {-1,
-          {fmt::format("{}/gpu{}", telemetry["host"].text(), gpu["index"].integer()), text_or_empty(gpu["uuid"]),
-           text_or_empty(gpu["pci_address"])}};
+  return {-1, Device::gpu(telemetry["host"].text(), gpu["index"].integer(), text_or_empty(gpu["uuid"]),
+                          text_or_empty(gpu["pci_address"]))};
 }
 
 std::vector<Finding> problems_in(const Value& telemetry) {

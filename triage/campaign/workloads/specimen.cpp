@@ -1,4 +1,4 @@
-#include "triage/campaign/workloads/workload.h"
+#include "triage/campaign/workloads/specimen.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -10,31 +10,26 @@
 
 namespace lockstep::campaign {
 
-std::string layer_of(const std::string& address) {
-  const size_t first = address.find('/') + 1;
-  return address.substr(first, address.find('/', first) - first);
-}
-
 std::string kind_of(const Op& op) {
-  if (op.address.find("/head/logits") != std::string::npos) return "output head";
-  return op.address.ends_with("/mlp.activation") || op.address.ends_with("/mlp.gate") ? "activation function"
-         : std::holds_alternative<Map>(op.kind) && !op.address.ends_with(".cache") && !op.address.ends_with("/cast")
-             ? "product"  // The rounding of a checksummed one.
-             : std::string(kind_name(op));
+  const std::string name = op.address.name();
+  if (op.address.place() == "head" && name.starts_with("logits")) return "output head";
+  if (name == "mlp.activation" || name == "mlp.gate") return "activation function";
+  const bool rounds_sums = std::holds_alternative<Map>(op.kind) && !name.ends_with(".cache") && name != "cast";
+  return rounds_sums ? "product" : std::string(kind_name(op));
 }
 
-void Workload::seek(size_t position) {
+void Specimen::seek(size_t position) {
   reset();
   for (const Saved& saved : saved_) {
     if (saved.made_by < position && saved.needed_until >= position) backend_.write(saved.tensor, saved.bytes);
   }
 }
 
-void Workload::lead_into(size_t position) {
+void Specimen::lead_into(size_t position) {
   if (const auto host = before_.find(position); host != before_.end()) host->second();
 }
 
-Output Workload::finish(size_t position) {
+Output Specimen::finish(size_t position) {
   for (; position < ops_.size(); ++position) {
     lead_into(position);
     backend_.run(ops_[position]);
@@ -42,13 +37,13 @@ Output Workload::finish(size_t position) {
   return observe();
 }
 
-std::optional<bool> Workload::strike_at(const Place& place, const std::function<void()>& strike) {
+std::optional<bool> Specimen::strike_at(const Place& place, const std::function<void()>& strike) {
   seek(place.next);
   strike();
   return std::nullopt;
 }
 
-void Workload::take_reference(const Buffers& lasting, const Layout& layout, const Tensor& weights) {
+void Specimen::take_reference(const Buffers& lasting, const Layout& layout, const Tensor& weights) {
   std::unordered_map<const Buffer*, size_t> last_use;
   for (size_t i = 0; i < ops_.size(); ++i) {
     for (const Tensor& input : ops_[i].inputs()) last_use[input.buffer] = i;
@@ -70,23 +65,23 @@ void Workload::take_reference(const Buffers& lasting, const Layout& layout, cons
   list_weights(layout, weights);
 }
 
-void Workload::list_outputs() {
+void Specimen::list_outputs() {
   for (size_t i = 0; i < ops_.size(); ++i) {
     const Op& op = ops_[i];
     const Tensor output = op.outputs().front();
-    const bool is_forward = op.address.starts_with("forward/") || op.address.starts_with("recompute/");
+    const bool is_forward = op.address.phase() == "forward" || op.address.phase() == "recompute";
     // The loss is no tensor of the model's, except where it leaves the logits' gradient.
     const auto* loss = std::get_if<CrossEntropy>(&op.kind);
-    const bool is_gradient = op.address.starts_with("backward/") || (loss != nullptr && loss->gradient);
+    const bool is_gradient = op.address.phase() == "backward" || (loss != nullptr && loss->gradient);
     const bool is_other =
-        op.address.ends_with(".sums") || op.address.ends_with(".cache") || op.address.ends_with("/loss.sum");
+        op.address.is_sums() || op.address.name().ends_with(".cache") || op.address.name() == "loss.sum";
     if (is_other || (!is_gradient && (!is_forward || loss != nullptr))) continue;
-    places_.push_back({is_gradient ? Target::gradients : Target::activations, op.address, "", kind_of(op),
-                       layer_of(op.address), output, op.piece.first, i + 1});
+    places_.push_back({is_gradient ? Target::gradients : Target::activations, op.address.text(), "", kind_of(op),
+                       op.address.place(), output, op.piece.first, i + 1});
   }
 }
 
-void Workload::list_weights(const Layout& layout, const Tensor& weights) {
+void Specimen::list_weights(const Layout& layout, const Tensor& weights) {
   for (const Parameter& parameter : layout.parameters()) {
     const auto is_it = [&](const Tensor& t) {
       return t.buffer == weights.buffer && t.offset < parameter.offset + parameter.size() &&
@@ -99,16 +94,16 @@ void Workload::list_weights(const Layout& layout, const Tensor& weights) {
   }
 }
 
-std::unique_ptr<Workload> make_workload(const Settings& settings, const Scenario& scenario, int64_t input,
+std::unique_ptr<Specimen> make_specimen(const Settings& settings, const Scenario& scenario, int64_t input,
                                         Backend& backend) {
-  std::unique_ptr<Workload> workload = scenario.work == Work::train
+  std::unique_ptr<Specimen> specimen = scenario.work == Work::train
                                            ? std::make_unique<Training>(scenario, input, backend)
                                            : make_inference(settings, scenario, input, backend);
-  if (const std::string& failure = workload->reference().failure; !failure.empty()) {
+  if (const std::string& failure = specimen->reference().failure; !failure.empty()) {
     fail(Exit::reproducible, "{}: {} fails ({}) on input {} with no fault at all; try another precision",
          settings.source, scenario.name(), failure, input);
   }
-  return workload;
+  return specimen;
 }
 
 }  // namespace lockstep::campaign

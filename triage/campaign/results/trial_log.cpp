@@ -1,4 +1,4 @@
-#include "triage/campaign/results/logbook.h"
+#include "triage/campaign/results/trial_log.h"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ RunFolder made(const Path& folder) {
 
 }  // namespace
 
-Logbook::Logbook(const Path& folder) : lock_(made(folder).lock()), file_(File::edit(folder / "trials.jsonl")) {
+TrialLog::TrialLog(const Path& folder) : lock_(made(folder).lock()), file_(File::edit(folder / "trials.jsonl")) {
   std::string text(file_.size(), '\0');
   file_.read(0, std::as_writable_bytes(std::span(text)));
   size_t start = 0;
@@ -30,7 +30,7 @@ Logbook::Logbook(const Path& folder) : lock_(made(folder).lock()), file_(File::e
   agree_on("format", Value::map({{"version", kLogbookFormatVersion}}));
 }
 
-void Logbook::agree_on(const std::string& name, const Value& facts) {
+void TrialLog::agree_on(const std::string& name, const Value& facts) {
   const Value& before = (*this)["facts:" + name];
   const bool has_trials =
       std::ranges::any_of(records_, [](const auto& entry) { return !entry.first.starts_with("facts:"); });
@@ -44,13 +44,13 @@ void Logbook::agree_on(const std::string& name, const Value& facts) {
   }
 }
 
-const Value& Logbook::operator[](const std::string& trial) const {
+const Value& TrialLog::operator[](const std::string& trial) const {
   static const Value kNone;
   const auto found = records_.find(trial);
   return found != records_.end() ? found->second : kNone;
 }
 
-void Logbook::append(const std::vector<std::string>& lines) {
+void TrialLog::append(const std::vector<std::string>& lines) {
   std::string text;
   for (const std::string& line : lines) {
     Value record = parse_json(line, "a trial");

@@ -1,4 +1,4 @@
-#include "trainer/store/journal.h"
+#include "trainer/store/run_writer.h"
 
 #include "kernels/ops/ops.h"
 #include "trainer/store/audit.h"
@@ -13,7 +13,7 @@ std::vector<StoredTensor> stored_tensors(const Layout& layout) {
   return tensors;
 }
 
-Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console)
+RunWriter::RunWriter(RunPlan& plan, const LaunchRecord& launch, const Console& console)
     : plan_(plan), launch_(launch), console_(console) {
   header_.numerics_version = kNumericsVersion;
   header_.replay_class = launch.replay_class;
@@ -23,9 +23,9 @@ Journal::Journal(RunPlan& plan, const LaunchRecord& launch, const Console& conso
   header_.tensors = stored_tensors(Layout(plan.config.model));
 }
 
-Start Journal::open(HostState& state) { return plan_.ledger ? resume_run(state) : begin_run(state); }
+Start RunWriter::open(HostState& state) { return plan_.ledger ? resume_run(state) : begin_run(state); }
 
-Start Journal::begin_run(HostState& state) {
+Start RunWriter::begin_run(HostState& state) {
   Checkpoint first = plan_.first_state();
   // What a drill has done to a state goes with it.
   header_.drill = launch_.drill = launch_.drill || first.header.drill;
@@ -42,38 +42,33 @@ Start Journal::begin_run(HostState& state) {
   folder.probe();
   Origin origin{kNumericsVersion, step, digest, {}, header_.lineage};
   for (const StoredTensor& tensor : header_.tensors) origin.tensors.push_back(tensor.name);
-  writer_.emplace(folder, ledger_.emplace(folder.ledger(), origin, launch_));
+  ledger_.emplace(folder.ledger(), origin, launch_);
   is_stale_ = true;
   open_metrics();
   return {step, digest, first_chain(step, digest), state.scalars, {}, step, step};
 }
 
-void Journal::reopen() {
+void RunWriter::reopen() {
   const Ledger& ledger = read();
   header_.lineage = ledger.origin().lineage;
   header_.drill |= ledger.is_drill();
-  writer_.emplace(plan_.folder, ledger_.emplace(plan_.folder.ledger(), ledger));
+  ledger_.emplace(plan_.folder.ledger(), ledger);
   open_metrics();
 }
 
-void Journal::open_metrics() { metrics_.emplace(plan_.folder.root(), read(), plan_.config.tokens_per_step()); }
+void RunWriter::open_metrics() { metrics_.emplace(plan_.folder.root(), read(), plan_.config.tokens_per_step()); }
 
-void Journal::append_step(const StepRecord& record) {
+void RunWriter::append_step(const StepRecord& record) {
   append(record);
   metrics_->add_step(record);
 }
 
-void Journal::append_validation(int64_t step, double loss) {
-  append(Note{step, "validation", to_json(Value::map({{"loss", loss}}))});
+void RunWriter::append_validation(int64_t step, double loss) {
+  append(Note{step, Note::Kind::validation, Value::map({{"loss", loss}})});
   metrics_->add_validation(step, loss);
 }
 
-void Journal::poll() {
-  plan_.lock->require_held();
-  writer_->poll();
-}
-
-Start Journal::resume_run(HostState& state) {
+Start RunWriter::resume_run(HostState& state) {
   make_folder(plan_.folder.checkpoints());
   plan_.folder.remove_temporaries();
   plan_.folder.probe();
@@ -94,19 +89,18 @@ Start Journal::resume_run(HostState& state) {
   return start;
 }
 
-void Journal::take_over() {
+void RunWriter::take_over() {
   plan_.lock.emplace(plan_.folder.lock());
   is_stale_ = true;
   reopen();
 }
 
-const Ledger& Journal::read() {
+const Ledger& RunWriter::read() {
   if (std::exchange(is_stale_, false)) plan_.ledger.emplace(plan_.folder.ledger()).require_whole();
   return *plan_.ledger;
 }
 
-Start Journal::go_back(int64_t step, HostState& state) {
-  if (writer_) writer_->wait();
+Start RunWriter::go_back(int64_t step, HostState& state) {
   const Ledger& ledger = read();
   Checkpoint checkpoint = newest_usable_state(step);
   state = std::move(checkpoint.state);
@@ -116,21 +110,20 @@ Start Journal::go_back(int64_t step, HostState& state) {
           loss,  ledger.last_step(),     ledger.verified_step()};
 }
 
-RecordedStep Journal::recorded(int64_t step) const {
+RecordedStep RunWriter::recorded(int64_t step) const {
   return {plan_.ledger->step(step), plan_.ledger->launch_of(step).seats};
 }
 
-Account Journal::account() {
+Account RunWriter::account() {
   const Ledger& ledger = read();
   Account account{{}, ledger.unaudited(), ledger.verified_step()};
   for (const Note& note : ledger.notes()) {
-    if (note.kind == "incident") account.incidents.push_back(note);
+    if (note.kind == Note::Kind::incident) account.incidents.push_back(stored(note));
   }
   return account;
 }
 
-std::optional<int64_t> Journal::audit_start() {
-  writer_->wait();
+std::optional<int64_t> RunWriter::audit_start() {
   const Ledger& ledger = read();
   const int64_t budget_ends = std::max(ledger.origin().step, ledger.last_step() - plan_.config.guard.audit_steps);
   int64_t floor = ledger.last_step();
@@ -139,7 +132,7 @@ std::optional<int64_t> Journal::audit_start() {
 }
 
 /// Sets aside a checkpoint that is damaged or abandoned, so that the step can be written again.
-std::optional<Checkpoint> Journal::usable_checkpoint(int64_t step) const {
+std::optional<Checkpoint> RunWriter::usable_checkpoint(int64_t step) const {
   const RunFolder& folder = plan_.folder;
   std::string problem = folder.checkpoint(step).string() + ": is from an abandoned branch";
   try {
@@ -153,7 +146,7 @@ std::optional<Checkpoint> Journal::usable_checkpoint(int64_t step) const {
   return std::nullopt;
 }
 
-Checkpoint Journal::newest_usable_state(int64_t last) const {
+Checkpoint RunWriter::newest_usable_state(int64_t last) const {
   const Ledger& ledger = *plan_.ledger;
   const std::vector<int64_t> steps = plan_.folder.checkpoint_steps();
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
@@ -168,27 +161,10 @@ Checkpoint Journal::newest_usable_state(int64_t last) const {
   return first;
 }
 
-void Journal::roll_back_to(int64_t step) {
-  writer_->wait();
+void RunWriter::roll_back_to(int64_t step) {
   roll_back(plan_.folder, *ledger_, step);
   metrics_->cut_after(step);
   is_stale_ = true;
-}
-
-void Journal::save(const Moment& moment, const Device& replica, const Retention& retention,
-                   std::optional<Parts> parts) {
-  writer_->stage().parts = std::move(parts);
-  CheckpointHeader& header = writer_->stage().header = header_;
-  header.step = moment.step;
-  header.state = moment.state;
-  header.chain = moment.chain;
-  header.replica = replica.name;
-  writer_->start(retention);
-}
-
-void Journal::finish() {
-  ledger_->sync();
-  writer_->wait();
 }
 
 }  // namespace lockstep

@@ -26,7 +26,7 @@ struct Place {
   size_t next = 0;
 };
 
-/// What a workload put out.
+/// What a specimen put out.
 struct Output {
   /// "nan" or "range" if it failed in a way that nobody could miss.
   std::string failure;
@@ -36,12 +36,12 @@ struct Output {
   double loss = 0;
 };
 
-class Workload {
+class Specimen {
  public:
-  explicit Workload(Backend& backend) : backend_(backend) {}
-  Workload(const Workload&) = delete;
-  Workload& operator=(const Workload&) = delete;
-  virtual ~Workload() = default;
+  explicit Specimen(Backend& backend) : backend_(backend) {}
+  Specimen(const Specimen&) = delete;
+  Specimen& operator=(const Specimen&) = delete;
+  virtual ~Specimen() = default;
 
   Backend& backend() const { return backend_; }
   const std::vector<Op>& ops() const { return ops_; }
@@ -92,11 +92,9 @@ class Workload {
   double seconds_ = 0;
 };
 
-/// The middle part.
-std::string layer_of(const std::string& address);
 std::string kind_of(const Op& op);
 
-std::unique_ptr<Workload> make_workload(const Settings& settings, const Scenario& scenario, int64_t input,
+std::unique_ptr<Specimen> make_specimen(const Settings& settings, const Scenario& scenario, int64_t input,
                                         Backend& backend);
 
 }  // namespace lockstep::campaign

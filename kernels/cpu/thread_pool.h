@@ -10,15 +10,15 @@
 
 namespace lockstep::cpu {
 
-class Crew {
+class ThreadPool {
  public:
   using Call = void (*)(void* context, int thread);
 
   /// The caller is thread 0. Without `spins`, a thread that has no work sleeps at once.
-  Crew(int threads, bool spins);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  ThreadPool(int threads, bool spins);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   /// Calls `call` on this thread, and on each other that comes before this one's call has ended.
   void run(Call call, void* context);

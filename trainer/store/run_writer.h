@@ -1,7 +1,6 @@
 // The writer's side of a run: it opens or starts the ledger, finds the state to go on from, and stores what happens.
 #pragma once
 
-#include "checkpoint/run/background_writer.h"
 #include "checkpoint/run/metrics.h"
 #include "kernels/support/console.h"
 #include "trainer/launch/plan.h"
@@ -19,13 +18,7 @@ struct Start {
   /// The ledger already holds the steps up to this one. They are redone and compared, and not written again.
   int64_t recorded_until = 0;
   int64_t verified = 0;
-};
-
-/// A state's place in the run.
-struct Moment {
-  int64_t step = 0;
-  Digest state = 0;
-  Digest chain = 0;
+  auto fields() { return std::tie(step, state, chain, scalars, loss, recorded_until, verified); }
 };
 
 std::vector<StoredTensor> stored_tensors(const Layout& layout);
@@ -34,34 +27,23 @@ std::vector<StoredTensor> stored_tensors(const Layout& layout);
 struct RecordedStep {
   StepRecord record;
   std::vector<Seat> seats;
+  auto fields() { return std::tie(record, seats); }
 };
 
 /// What the ledger says of the whole run.
 struct Account {
-  std::vector<Note> incidents;
+  std::vector<StoredNote> incidents;
   std::vector<StepRange> unaudited;
   int64_t verified = 0;
+  auto fields() { return std::tie(incidents, unaudited, verified); }
 };
 
-template <class Archive>
-void fields(Archive& archive, Start& s) {
-  archive(s.step, s.state, s.chain, s.scalars, s.loss, s.recorded_until, s.verified);
-}
-template <class Archive>
-void fields(Archive& archive, RecordedStep& r) {
-  archive(r.record, r.seats);
-}
-template <class Archive>
-void fields(Archive& archive, Account& a) {
-  archive(a.incidents, a.unaudited, a.verified);
-}
-
-class Journal {
+class RunWriter {
  public:
-  Journal(RunPlan& plan, const LaunchRecord& launch, const Console& console);
+  RunWriter(RunPlan& plan, const LaunchRecord& launch, const Console& console);
 
   /// One of these comes first. `open` starts or resumes the run, and fills `state`. `take_over` goes on where another
-  /// member of this launch has closed its journal.
+  /// member of this launch has closed its writer.
   Start open(HostState& state);
   void take_over();
 
@@ -85,15 +67,10 @@ class Journal {
   /// Abandons the steps after `step`.
   void roll_back_to(int64_t step);
 
-  bool has_checkpoint(int64_t step) const { return std::filesystem::exists(plan_.folder.checkpoint(step)); }
-  /// Waits for the write in flight, and returns the state to fill for `save`.
-  HostState& stage() { return writer_->stage().state; }
-  void save(const Moment& moment, const Device& replica, const Retention& retention, std::optional<Parts> parts = {});
-  bool is_idle_within(std::chrono::duration<double> patience) const { return writer_->is_idle_within(patience); }
-  /// These throw what went wrong in the background. `finish` waits until the ledger too is on disk.
-  void poll();
-  void wait() { writer_->wait(); }
-  void finish();
+  /// All of a checkpoint's header that is the same for every step.
+  const CheckpointHeader& header() const { return header_; }
+  /// Waits until the ledger is on disk. It may be called from another thread.
+  void sync() const { ledger_->sync(); }
 
  private:
   const Ledger& read();
@@ -107,13 +84,11 @@ class Journal {
   RunPlan& plan_;
   LaunchRecord launch_;
   const Console& console_;
-  /// All of a checkpoint's header that is the same for every step.
   CheckpointHeader header_;
   /// The plan's reader lacks some of what has been written.
   bool is_stale_ = false;
   std::optional<LedgerWriter> ledger_;
   std::optional<Metrics> metrics_;
-  std::optional<BackgroundWriter> writer_;
 };
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-#include "kernels/cpu/crew.h"
+#include "kernels/cpu/thread_pool.h"
 
 #include <chrono>
 #include <system_error>
@@ -23,7 +23,7 @@ void relax() {
 
 }  // namespace
 
-Crew::Crew(int threads, bool spins) : spins_(spins) {
+ThreadPool::ThreadPool(int threads, bool spins) : spins_(spins) {
   try {
     for (int thread = 1; thread < threads; ++thread) threads_.emplace_back([this, thread] { serve(thread); });
   } catch (const std::system_error& error) {
@@ -32,16 +32,16 @@ Crew::Crew(int threads, bool spins) : spins_(spins) {
   }
 }
 
-Crew::~Crew() { dismiss(); }
+ThreadPool::~ThreadPool() { dismiss(); }
 
-void Crew::dismiss() {
+void ThreadPool::dismiss() {
   dismissed_ = true;
   wake();
   for (std::thread& thread : threads_) thread.join();
 }
 
 template <class Condition>
-void Crew::await(const Condition& holds) {
+void ThreadPool::await(const Condition& holds) {
   if (holds()) return;
   const auto start = std::chrono::steady_clock::now();
   for (auto now = start; spins_ && now - start < kYielding; now = std::chrono::steady_clock::now()) {
@@ -56,13 +56,13 @@ void Crew::await(const Condition& holds) {
   --sleepers_;
 }
 
-void Crew::wake() {
+void ThreadPool::wake() {
   if (sleepers_ == 0) return;
   const std::lock_guard lock(mutex_);
   changed_.notify_all();
 }
 
-void Crew::serve(int thread) {
+void ThreadPool::serve(int thread) {
   portable::set_floating_point_environment();
   for (uint64_t served = 0;;) {
     uint64_t round = 0;
@@ -78,7 +78,7 @@ void Crew::serve(int thread) {
   }
 }
 
-void Crew::run(Call call, void* context) {
+void ThreadPool::run(Call call, void* context) {
   call_ = call;
   context_ = context;
   ++round_;

@@ -11,10 +11,10 @@ namespace lockstep::campaign {
 
 constexpr int kLogbookFormatVersion = 1;
 
-class Logbook {
+class TrialLog {
  public:
   /// Makes the folder and takes its lock. A torn last line is dropped.
-  explicit Logbook(const Path& folder);
+  explicit TrialLog(const Path& folder);
 
   /// Stores what the trials depend on under `name`, and refuses if it was different when they were made.
   void agree_on(const std::string& name, const Value& facts);

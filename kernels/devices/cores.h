@@ -1,0 +1,19 @@
+// Sets of cores, by the numbers that the operating system gives them, ascending.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace lockstep {
+
+std::vector<int> online_cores();
+/// Those that a thread may use: the calling one, or else the first of `process`.
+std::vector<int> bound_cores(int process = 0);
+/// Moves the calling thread, and returns whether it could.
+bool bind_to(const std::vector<int>& cores);
+
+/// Such as 0,4-7. Any other text is no cores.
+std::string core_list(const std::vector<int>& cores);
+std::vector<int> parse_core_list(const std::string& text);
+
+}  // namespace lockstep
