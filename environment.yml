@@ -18,5 +18,4 @@ dependencies:
   - libboost-headers
   - libhwloc>=2.5
   - icu
-  - protozero
   - gtest

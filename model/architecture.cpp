@@ -84,15 +84,12 @@ const Parameter* Layout::find(const std::string& place, const std::string& role)
   return found == by_name_.end() ? nullptr : &parameters_[found->second];
 }
 
-void initialize_weights(const Layout& layout, uint64_t seed, std::span<float> weights) {
-  for (const Parameter& parameter : layout.parameters()) {
-    const std::span<float> values = weights.subspan(parameter.offset, parameter.size());
-    std::ranges::fill(values, static_cast<float>(parameter.mean));
-    for (int64_t i = 0; parameter.deviation > 0 && i < parameter.size(); i += 2) {
-      const auto [first, second] = normal_pair(seed, parameter.index, i / 2);
-      values[i] = static_cast<float>(parameter.deviation * first);
-      if (i + 1 < parameter.size()) values[i + 1] = static_cast<float>(parameter.deviation * second);
-    }
+void initialize_parameter(const Parameter& parameter, uint64_t seed, std::span<float> values) {
+  std::ranges::fill(values, static_cast<float>(parameter.mean));
+  for (int64_t i = 0; parameter.deviation > 0 && i < parameter.size(); i += 2) {
+    const auto [first, second] = normal_pair(seed, parameter.index, i / 2);
+    values[i] = static_cast<float>(parameter.deviation * first);
+    if (i + 1 < parameter.size()) values[i + 1] = static_cast<float>(parameter.deviation * second);
   }
 }
 

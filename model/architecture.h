@@ -89,7 +89,10 @@ class Layout {
 };
 
 /// GPT-2's initialisation, for every family.
-void initialize_weights(const Layout& layout, uint64_t seed, std::span<float> weights);
+void initialize_parameter(const Parameter& parameter, uint64_t seed, std::span<float> values);
+inline void initialize_weights(const Layout& layout, uint64_t seed, std::span<float> weights) {
+  for (const Parameter& p : layout.parameters()) initialize_parameter(p, seed, weights.subspan(p.offset, p.size()));
+}
 
 /// The angles of positions 0 to `length` - 1, as a Rope op takes them.
 std::vector<float> rope_angles(const Architecture& model, int64_t length);

@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 LOCKSTEP = Path(os.environ.get("LOCKSTEP_BINARY", ROOT / "build/release/lockstep"))
 SHARED = Path(os.environ.get("LOCKSTEP_SHARED", ROOT.parent / "shared"))
 DRILL = ROOT / "configs/drill.yaml"
+TINY = ROOT / "tests/tiny.yaml"
 ENDLESS = ["train.steps=1000000", "checkpoint.every=1000000"]
 
 needs_shared = pytest.mark.skipif(not (SHARED / "configs").is_dir(), reason=f"needs the text and configs in {SHARED}")
@@ -79,10 +80,16 @@ def train(out, *arguments, config=DRILL, **options):
     return lockstep("train", config, *arguments, "--out", out, **options)
 
 
+def tiny(out, *arguments, **options):
+    return train(out, *arguments, config=TINY, **options)
+
+
 @contextmanager
-def endless_job(*arguments, ranks=1, env=None):
+def endless_job(*arguments, ranks=1, env=None, every=1000000):
     """A job that writes `run`, once it has taken a step."""
-    words = command("train", DRILL, *ENDLESS, *arguments, "--out", "run", "--json", ranks=ranks)
+    words = command(
+        "train", DRILL, ENDLESS[0], f"checkpoint.every={every}", *arguments, "--out", "run", "--json", ranks=ranks
+    )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(words, text=True, env=os.environ | (env or {}), **pipes) as job:
         try:

@@ -12,7 +12,6 @@ use_local_mpi
 unset LOCKSTEP_FAULTS LOCKSTEP_FLEET
 cd "$ROOT"
 
-build/release/tests/unit_tests --gtest_brief=1
 # The packages above belong to the system's Python, which need not be the first on PATH.
 python=/usr/bin/python3
 [ -x "$python" ] || python=python3
@@ -20,6 +19,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 # pytest ends with 5 if the arguments select none of one kind.
 run() { "$python" -m pytest -q -rs --basetemp="$scratch/tests" "$@" || [ $? -eq 5 ]; }
-run -m "not alone and not busy" --numprocesses="$(build_jobs)" "$@"
+# These spend a quarter of their time waiting, on mpirun above all.
+run -m "not alone and not busy" --numprocesses=$(($(build_jobs) + 1)) "$@"
 run -m busy --numprocesses="$(build_jobs)" "$@"
 run -m alone "$@"

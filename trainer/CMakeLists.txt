@@ -20,6 +20,13 @@ add_library(lockstep_trainer STATIC
   inference/decoder.cpp
   inference/saved_model.cpp
   inference/scorer.cpp
+  judge/first_state.cpp
+  judge/judge.cpp
+  judge/microbatches.cpp
+  judge/poll.cpp
+  judge/update.cpp
+  judge/verdict.cpp
+  judge/witnesses.cpp
   launch/plan.cpp
   launch/pretrained.cpp
   monitor/events.cpp
@@ -27,6 +34,8 @@ add_library(lockstep_trainer STATIC
   run/footprint.cpp
   run/interrupts.cpp
   run/loop.cpp
+  run/train.cpp
+  run/validation.cpp
   step/abft.cpp
   step/instruments.cpp
   step/known_answers.cpp

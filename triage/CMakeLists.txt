@@ -6,10 +6,7 @@ add_library(lockstep_triage STATIC
   diagnosis/reproducer_file.cpp
   diagnosis/tracer.cpp
   evidence/odds.cpp
-  evidence/run_referee.cpp
   evidence/search.cpp
-  evidence/shards.cpp
-  evidence/tie_break.cpp
   fleet/assessment.cpp
   fleet/links/analysis.cpp
   fleet/links/measure.cpp

@@ -1,5 +1,6 @@
 #include "triage/triage.h"
 
+#include "trainer/judge/first_state.h"
 #include "trainer/step/known_answers.h"
 #include "triage/diagnosis/examine.h"
 #include "triage/live/live.h"
@@ -15,12 +16,27 @@ constexpr double kDefaultBudgetSeconds = 3600;
 void add_context(Report& report, const RecordedRun& subject) {
   if (report.steps.empty()) return;
   const int64_t verified = subject.ledger ? subject.ledger->verified_step() : 0;
-  report.taken_on_trust = merged({{verified + 1, report.steps.front().first - 1}});
+  const bool has_parent = !subject.ledger || subject.ledger->origin().has_parent();
+  report.taken_on_trust = taken_on_trust(subject.config, has_parent, verified, report.steps.front().first - 1);
   if (!subject.ledger || !report.findings.empty()) return;
   const auto incidents = std::ranges::count(subject.ledger->notes(), Note::Kind::incident, &Note::kind);
   if (incidents > 0)
     report.notes.push_back(
         fmt::format("the ledger has {} from training, which lockstep inspect lists", counted(incidents, "incident")));
+}
+
+/// The steps are right only if the state that they began from is.
+void check_first_state(Report& report, const Session& session, Group& group) {
+  const RecordedRun& subject = session.subject;
+  if (!subject.ledger || subject.ledger->origin().has_parent() || !subject.config.model_from.empty() ||
+      !covers(report.steps, 1))
+    return;
+  const auto doubt = doubt_first_state(subject.config, group, subject.ledger->origin().state, session.console);
+  if (!doubt) return;
+  report.reasons.push_back(*doubt + "; a host miscomputed, here or at the run's start, and no rewind reaches that far");
+  report.verdict = verdict_of(report.findings, true);
+  report.last_good_checkpoint.reset();
+  if (report.anomaly) report.anomaly->from_verified_state = false;
 }
 
 /// A page that cannot be written must not cost the verdict.
@@ -53,6 +69,7 @@ Report triage(const TriageRequest& request, Group& group, Backend& backend, cons
     const auto usual = request.live || subject.is_whole_run ? std::optional(kDefaultBudgetSeconds) : std::nullopt;
     Session session{subject, *workload, console, Budget(request.budget_seconds ? request.budget_seconds : usual)};
     Report report = (request.live ? triage_live : triage_from_record)(session, group);
+    check_first_state(report, session, group);
     examine(session, splice, group, report);
     add_context(report, subject);
     write_page(report, request, &subject, group);

@@ -46,7 +46,7 @@ void Ledger::take(const Frame& frame) {
     case FrameKind::discarded: take_step(frame); break;
     case FrameKind::branch: cut_after(unpack<int64_t>(frame.payload)); break;
     case FrameKind::audit: take_mark(unpack<AuditMark>(frame.payload)); break;
-    case FrameKind::note: notes_.push_back(read_note(unpack<StoredNote>(frame.payload))); break;
+    case FrameKind::note: take_note(read_note(unpack<StoredNote>(frame.payload))); break;
   }
 }
 
@@ -56,8 +56,13 @@ void Ledger::take_step(const Frame& frame) {
     fail(Exit::damaged, "step {} cannot follow step {}", record.step, last_step());
   }
   check_references(record, launches_.back());
-  const Entry entry{frame.position, launches_.size() - 1, record.state, record.chain,
-                    record.is_verified() ? AuditMark::Kind::verified : AuditMark::Kind::owed};
+  const Entry entry{frame.position,
+                    launches_.size() - 1,
+                    record.state,
+                    record.chain,
+                    record.is_verified() ? AuditMark::Kind::verified : AuditMark::Kind::owed,
+                    record.skipped,
+                    record.loss_scale > 1};
   if (frame.kind == FrameKind::discarded) {
     discarded_ = entry;
     return;
@@ -66,6 +71,13 @@ void Ledger::take_step(const Frame& frame) {
     fail(Exit::damaged, "step {} breaks the hash chain", record.step);
   live_.push_back(entry);
   discarded_.reset();
+}
+
+void Ledger::take_note(const Note& note) {
+  notes_.push_back(note);
+  if (note.kind != Note::Kind::retraction) return;
+  for (int64_t step = origin_.step + 1; step <= std::min(note.step, last_step()); ++step)
+    live_[step - origin_.step - 1].audit = AuditMark::Kind::owed;
 }
 
 void Ledger::take_mark(const AuditMark& mark) {
@@ -79,16 +91,26 @@ void Ledger::take_mark(const AuditMark& mark) {
 }
 
 int64_t Ledger::verified_step() const {
+  if (const int64_t inherited = origin_.verified_step(); inherited < origin_.step) return inherited;
   const auto first = std::ranges::find_if(live_, [](const Entry& e) { return e.audit != AuditMark::Kind::verified; });
   return origin_.step + (first - live_.begin());
 }
 
-std::vector<StepRange> Ledger::unaudited() const {
+std::vector<StepRange> Ledger::checked_less_than(AuditMark::Kind kind, int64_t last) const {
   std::vector<StepRange> steps;
-  for (int64_t step = origin_.step + 1; step <= audit_owed_until_; ++step) {
-    if (entry(step).audit == AuditMark::Kind::owed) extend(steps, step);
+  for (int64_t step = origin_.step + 1; step <= last; ++step) {
+    if (entry(step).audit < kind) extend(steps, step);
   }
   return steps;
+}
+
+std::pair<int64_t, int64_t> Ledger::skips_until(int64_t step) const {
+  int64_t all = 0, in_a_row = 0;
+  for (const Entry& e : std::span(live_).first(step - origin_.step)) {
+    all += e.is_skipped ? 1 : 0;
+    in_a_row = e.is_skipped && !e.lowers_scale ? in_a_row + 1 : 0;
+  }
+  return {all, in_a_row};
 }
 
 void Ledger::cut_after(int64_t step) {

@@ -31,10 +31,15 @@ class Ledger {
   StepRecord step(int64_t step) const;
   const LaunchRecord& launch_of(int64_t step) const { return launches_[entry(step).launch]; }
 
-  /// The last step up to which every step is verified.
+  /// The last step up to which every step is verified, those of the runs that this one descends from included.
   int64_t verified_step() const;
-  /// The steps that came before a confirmed compute fault, and that no other device has recomputed.
-  std::vector<StepRange> unaudited() const;
+  /// This run's own steps that are not.
+  std::vector<StepRange> unverified() const { return checked_less_than(AuditMark::Kind::verified, last_step()); }
+  /// How many of the steps up to `step` were skipped: in all, and in a row at their end other than to lower the loss
+  /// scale.
+  std::pair<int64_t, int64_t> skips_until(int64_t step) const;
+  /// The steps that came before a conviction, and that no other device has recomputed.
+  std::vector<StepRange> unaudited() const { return checked_less_than(AuditMark::Kind::audited, audit_owed_until_); }
 
   bool is_live(int64_t step, Digest chain) const;
   /// Whether a rollback left a step with this chain hash behind.
@@ -53,10 +58,14 @@ class Ledger {
     Digest state = 0;
     Digest chain = 0;
     AuditMark::Kind audit = AuditMark::Kind::owed;
+    bool is_skipped = false;
+    bool lowers_scale = false;
   };
 
   const Entry& entry(int64_t step) const;
+  std::vector<StepRange> checked_less_than(AuditMark::Kind kind, int64_t last) const;
   void take(const Frame& frame);
+  void take_note(const Note& note);
   void take_step(const Frame& frame);
   void take_mark(const AuditMark& mark);
   void cut_after(int64_t step);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <map>
+#include <set>
 
 #include "kernels/support/hash.h"
 
@@ -26,23 +28,45 @@ Digest fingerprint(const Result& r) {
   return hash_bytes(pack(r.tokens, r.out_of_range, r.loss, r.norm, r.checksum, r.digest));
 }
 
+std::optional<Digest> bits_of(const Result& r) {
+  if (!r.out_of_range) return fingerprint(r);
+  return !r.ops.empty() && r.ops.back() == 0 ? std::optional(hash_bytes(pack(r.ops), fingerprint(r))) : std::nullopt;
+}
+
 Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
 
 const RankRecord& StepRecord::of_rank(int rank) const { return with_rank(ranks, rank, &RankRecord::rank); }
 
 bool StepRecord::is_verified() const {
-  if (!committed || update_check == UpdateCheck::none || rechecks.size() < microbatches.size()) return false;
+  if (!committed || update_check == UpdateCheck::none || update_check == UpdateCheck::failed || rechecks.empty())
+    return false;
+  Int128 total = 0;
+  for (const RankRecord& r : ranks) __builtin_add_overflow(total, r.expected_checksum, &total);
+  const RankRecord& first = ranks.front();
   const auto is_sound = [&](const RankRecord& r) {
-    return r.after_compute == r.before && r.before == ranks.front().before && r.after_update.state == state;
+    return r.after_compute == r.before && r.before == first.before && r.sent == r.expected_checksum &&
+           r.received == total && r.sum == first.sum && r.after_update == Replica{state, first.after_update.weights};
   };
-  if (ranks.size() < 2 || !std::ranges::all_of(ranks, is_sound)) return false;
-  std::vector<bool> confirmed(microbatches.size());
-  for (const Execution& again : rechecks) {
-    const Execution& first = microbatches.at(again.microbatch);
-    if (again.rank != first.rank && fingerprint(again.result) == fingerprint(first.result))
-      confirmed[again.microbatch] = true;
+  if (!std::ranges::all_of(ranks, is_sound)) return false;
+  std::map<std::pair<int, Digest>, std::set<int>> holders;
+  for (const auto* executions : {&microbatches, &rechecks}) {
+    for (const Execution& e : *executions) {
+      if (fingerprint(e.result) != fingerprint(microbatches.at(e.microbatch).result)) return false;
+      const auto bits = e.result.out_of_range == skipped ? bits_of(e.result) : std::nullopt;
+      if (bits) holders[{e.microbatch, *bits}].insert(e.rank);
+    }
   }
-  return std::ranges::count(confirmed, false) == 0;
+  const auto confirmed = std::ranges::count_if(holders, [](const auto& entry) { return entry.second.size() > 1; });
+  return skipped ? confirmed > 0 : confirmed == std::ssize(microbatches);
+}
+
+int64_t Origin::verified_step() const {
+  try {
+    const Value parents = parse_json(lineage, "a lineage");
+    return parents.items().empty() ? 0 : std::clamp<int64_t>(parents.items().back()["verified"].integer(), 0, step);
+  } catch (const Error&) {
+    return 0;  // An earlier release did not say.
+  }
 }
 
 const Seat& LaunchRecord::seat(int rank) const { return with_rank(seats, rank, &Seat::rank); }

@@ -21,13 +21,17 @@ struct Result {
   Digest digest = 0;
   /// Of each gradient tensor; they add up to `digest`. Left out of the ledger if ledger.tensors is off.
   std::vector<Digest> tensors;
-  /// Of what each op put out, in the order of `LaunchRecord::ops`. Taken only in hyper-checkpointing.
+  /// Of what each op put out, in the order of `LaunchRecord::ops`. Taken in hyper-checkpointing, and to
+  /// locate an overflow: the list then ends with a 0 in the place of the first op that is out of range.
   std::vector<Digest> ops{};
   auto fields() { return std::tie(tokens, out_of_range, loss, norm, checksum, digest, tensors, ops); }
 };
 
 /// One number that stands for all of a result.
 Digest fingerprint(const Result& result);
+
+/// What devices must agree on. Being out of range is no agreement, so such a result has it only once it is located.
+std::optional<Digest> bits_of(const Result& result);
 
 /// One computation of a microbatch.
 struct Execution {
@@ -103,7 +107,8 @@ struct StepRecord {
   std::vector<Replica> shards;
 
   const RankRecord& of_rank(int rank) const;
-  /// Whether two ranks that began alike got the same bits, for every microbatch and for the new state.
+  /// Whether every exact check passed, and two ranks got the same bits for every microbatch and for the new state.
+  /// Of a skipped step, they need only have located one overflow alike.
   bool is_verified() const;
   auto fields() {
     return std::tie(step, state, chain, committed, skipped, loss, grad_norm, learning_rate, loss_scale, microbatches,
@@ -117,6 +122,13 @@ StepRecord completed(StepRecord attempt, const Update& update, Digest state, Dig
 Digest first_chain(int64_t step, Digest state);
 Digest next_chain(Digest previous, const StepRecord& record);
 
+/// A step that the ledger holds, with the seats of the launch that computed it.
+struct RecordedStep {
+  StepRecord record;
+  std::vector<Seat> seats;
+  auto fields() { return std::tie(record, seats); }
+};
+
 /// Where a run begins.
 struct Origin {
   int32_t numerics_version = 0;
@@ -129,6 +141,8 @@ struct Origin {
   std::string lineage = "[]";
 
   bool has_parent() const { return lineage != "[]"; }
+  /// How far the parent was verified when this run was started from it.
+  int64_t verified_step() const;
   auto fields() { return std::tie(numerics_version, step, state, tensors, lineage); }
 };
 
@@ -167,7 +181,8 @@ struct AuditMark {
   auto fields() { return std::tie(kind, step); }
 };
 
-/// Something that happened at a step. An anomaly is an alarm that was dismissed.
+/// Something that happened at a step. An anomaly is an alarm that was dismissed. A retraction says that two
+/// devices were wrong at once, and may have agreed before, so that no step up to this one counts as checked.
 struct Note {
   /// `unknown` is any that a later version has added.
   enum class Kind : uint8_t { incident, anomaly, validation, retraction, unknown };

@@ -27,12 +27,15 @@ std::optional<DeviceEvent> parse_event(std::string_view line, const std::string&
     const Device device{text_or_empty(value["device"]), text_or_empty(value["hardware"]),
                         text_or_empty(value["pci_address"])};
     if (device.name.empty() && device.hardware.empty()) refuse("it names no device");
-    return DeviceEvent{.kind = static_cast<DeviceEvent::Kind>(kind - kKinds.begin()),
-                       .device = device,
-                       .reason = text_or_empty(value["reason"]),
-                       .drill = !value["drill"].is_null() && value["drill"].boolean(),
-                       .unix_time = value["unix_time"].is_null() ? 0 : value["unix_time"].integer(),
-                       .source = text_or_empty(value["source"])};
+    return DeviceEvent{
+        .kind = static_cast<DeviceEvent::Kind>(kind - kKinds.begin()),
+        .device = device,
+        .reason = text_or_empty(value["reason"]),
+        .run = value["run"].kind() == Value::Kind::text ? value["run"].text() : "",
+        .step = value["step"].kind() == Value::Kind::integer ? std::optional(value["step"].integer()) : std::nullopt,
+        .drill = !value["drill"].is_null() && value["drill"].boolean(),
+        .unix_time = value["unix_time"].is_null() ? 0 : value["unix_time"].integer(),
+        .source = text_or_empty(value["source"])};
   } catch (const Error& error) {
     refuse("{}: is not a device event: {}", place, error.what());
   }
@@ -107,7 +110,28 @@ std::vector<Standing> Fleet::standings() const {
 
 std::vector<Standing> Fleet::history() const {
   std::vector<Standing> standings;
-  if (!std::filesystem::exists(file())) return standings;
+  for (const DeviceEvent& event : events()) apply(event, standings);
+  return standings;
+}
+
+void Fleet::append_once(const DeviceEvent& fault, bool may_quarantine) const {
+  const auto is_it = [&](const DeviceEvent& event) {
+    std::error_code gone;
+    return event.kind == fault.kind && same_device(event.device, fault.device) && event.step == fault.step &&
+           (event.run == fault.run || std::filesystem::equivalent(event.run, fault.run, gone));
+  };
+  if (std::ranges::any_of(events(), is_it)) return;
+  append(fault);
+  const Standing standing = standing_of(fault.device, standings());
+  if (!may_quarantine || standing.quarantined || standing.faults < kFaultsToQuarantine) return;
+  DeviceEvent quarantine = fault;
+  quarantine.kind = DeviceEvent::Kind::quarantine;
+  append(quarantine);
+}
+
+std::vector<DeviceEvent> Fleet::events() const {
+  std::vector<DeviceEvent> events;
+  if (!std::filesystem::exists(file())) return events;
   const File opened = File::open(file());
   flock(opened.descriptor(), LOCK_SH);
   const std::string text = contents(opened);
@@ -115,9 +139,9 @@ std::vector<Standing> Fleet::history() const {
     const std::string_view line = std::string_view(text).substr(start, end - start);
     start = end + 1;
     if (line.empty()) continue;
-    if (const auto event = parse_event(line, fmt::format("{}:{}", file().string(), number))) apply(*event, standings);
+    if (const auto event = parse_event(line, fmt::format("{}:{}", file().string(), number))) events.push_back(*event);
   }
-  return standings;
+  return events;
 }
 
 void Fleet::prepare() const {

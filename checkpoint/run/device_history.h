@@ -11,6 +11,8 @@
 
 namespace lockstep {
 
+constexpr int64_t kFaultsToQuarantine = 2;
+
 struct DeviceEvent {
   /// `scan` is one that was passed. A suspicion replaces the last from its source, and one with no reason withdraws it.
   enum class Kind : uint8_t { fault, quarantine, lift, scan, suspicion };
@@ -65,8 +67,13 @@ class Fleet {
   /// Stamps the events with the time, and returns once they are on disk.
   void append(const std::vector<DeviceEvent>& events) const;
   void append(const DeviceEvent& event) const { append(std::vector{event}); }
+  /// Appends a fault unless the device has one at that step of that run. A further one quarantines it, if that is
+  /// allowed.
+  void append_once(const DeviceEvent& fault, bool may_quarantine) const;
 
  private:
+  std::vector<DeviceEvent> events() const;
+
   Path folder_;
 };
 

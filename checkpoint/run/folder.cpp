@@ -17,9 +17,13 @@ RunFolder RunFolder::existing(const Path& root) {
 }
 
 std::optional<RunFolder> RunFolder::around(const Path& checkpoint) {
-  const Path parent = fs::weakly_canonical(fs::absolute(checkpoint)).parent_path();
-  if (parent.filename() != "checkpoints" || !fs::exists(parent.parent_path() / "ledger")) return std::nullopt;
-  return RunFolder(parent.parent_path());
+  // The name may be a link into a run, or the run's checkpoints may be a link to elsewhere.
+  for (const Path& path :
+       {fs::weakly_canonical(fs::absolute(checkpoint)), fs::absolute(checkpoint).lexically_normal()}) {
+    const Path run = path.parent_path().parent_path();
+    if (path.parent_path().filename() == "checkpoints" && fs::exists(run / "ledger")) return RunFolder(run);
+  }
+  return std::nullopt;
 }
 
 Path RunFolder::checkpoint(int64_t step) const { return checkpoints() / fmt::format("step-{:08}.h5", step); }
@@ -44,8 +48,19 @@ std::vector<int64_t> RunFolder::checkpoint_steps() const {
   return steps;
 }
 
-Path RunFolder::superseded(const Path& name) const {
-  const Path folder = root_ / "superseded";
+bool RunFolder::unless_pruned(int64_t step, const std::function<void()>& read) const {
+  try {
+    read();
+    return true;
+  } catch (const std::exception&) {
+    if (std::error_code ignored; fs::exists(fs::symlink_status(checkpoint(step), ignored))) throw;
+    return false;
+  }
+}
+
+/// A free name in the superseded/ of `parent`.
+static Path superseded(const Path& parent, const Path& name) {
+  const Path folder = parent / "superseded";
   make_folder(folder);
   Path path = folder / name;
   for (int copy = 2; fs::exists(path); ++copy) {
@@ -55,7 +70,10 @@ Path RunFolder::superseded(const Path& name) const {
 }
 
 Path RunFolder::supersede(int64_t step) const {
-  Path to = superseded(checkpoint(step).filename());
+  // Linux refuses a move between two mounts before it looks for the file.
+  std::error_code refusal;
+  fs::rename(temporary_for(checkpoints() / "step-absent"), root_ / "absent", refusal);
+  Path to = superseded(refusal == std::errc::cross_device_link ? checkpoints() : root_, checkpoint(step).filename());
   move_durably(checkpoint(step), to);
   for (const Path& parts : parts_folders(checkpoint(step).stem().string() + ".")) {
     // One of the same name holds the same state.
@@ -128,7 +146,7 @@ Rewound rewind_run(const RunFolder& folder, int64_t step) {
   Rewound rewound;
   rewound.abandoned_steps = ledger.last_step() - step;
   if (ledger.damage()) {
-    rewound.damaged_ledger = folder.superseded("ledger.damaged");
+    rewound.damaged_ledger = superseded(folder.root(), "ledger.damaged");
     fs::copy_file(folder.ledger(), *rewound.damaged_ledger);
     File::edit(*rewound.damaged_ledger).sync();
   }

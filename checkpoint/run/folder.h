@@ -24,11 +24,12 @@ class RunFolder {
 
   /// Of every file that is named like a checkpoint, ascending.
   std::vector<int64_t> checkpoint_steps() const;
-  /// Moves a checkpoint to superseded/, under a name that is free, and returns that.
+  /// Runs `read`, and returns false if it failed because a running job has removed that checkpoint since it was listed.
+  bool unless_pruned(int64_t step, const std::function<void()>& read) const;
+  /// Moves a checkpoint to superseded/, under a name that is free, and returns that. If the checkpoints lie on another
+  /// file system than the run, that folder is among them.
   Path supersede(int64_t step) const;
   void remove_checkpoint(int64_t step) const;
-  /// A free name in superseded/.
-  Path superseded(const Path& name) const;
   /// Fails if a checkpoint could not be written, so that this is not first learnt a thousand steps on.
   void probe() const;
   /// Removes what a killed writer left half written.

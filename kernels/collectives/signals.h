@@ -8,9 +8,11 @@ constexpr int kCheckpoint = 1;
 constexpr int kTerminate = 2;
 constexpr int kInterrupt = 4;
 constexpr int kPassedOn = 8;
-constexpr int kAll = 15;
+constexpr int kOther = 16;
+constexpr int kAll = 31;
 
-/// From now on SIGUSR1, SIGTERM and SIGINT are only noted. A second SIGINT ends the process as usual.
+/// From now on the signals of schedulers and terminals are only noted, and a reader of the output may go away. A second
+/// SIGINT or SIGQUIT ends the process as usual.
 void begin_noting();
 void note(int set);
 /// What was noted since the last call.

@@ -13,7 +13,7 @@ namespace {
 
 /// Cores only. Looking for caches and adapters would slow every start.
 hwloc_topology_t topology() {
-  static const hwloc_topology_t loaded = [] {
+  static hwloc_topology_t loaded = [] {
     hwloc_topology_t made = nullptr;
     if (hwloc_topology_init(&made) != 0 ||
         hwloc_topology_set_all_types_filter(made, HWLOC_TYPE_FILTER_KEEP_NONE) != 0 ||

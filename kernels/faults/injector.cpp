@@ -49,13 +49,16 @@ class Elements {
 
 class LiveFault {
  public:
-  explicit LiveFault(Fault fault)
-      : fault_(std::move(fault)), random_(fault_.seed ? *fault_.seed : std::random_device()()) {}
+  LiveFault(Fault fault, OnStrike on_strike)
+      : fault_(std::move(fault)),
+        on_strike_(std::move(on_strike)),
+        random_(fault_.seed ? *fault_.seed : std::random_device()()) {}
 
   void announce(int64_t step, std::span<const Seat> group) {
     const auto is_peer = [&](const Seat& seat) { return names_device(fault_.peer, seat.device); };
     armed_ = fault_.steps.contains(step) && (fault_.peer.empty() || std::ranges::any_of(group, is_peer));
     executions_.clear();
+    step_ = step;
   }
 
   void after(const Op& op, Backend& backend, int64_t undisturbed_ops) {
@@ -75,7 +78,8 @@ class LiveFault {
     Bytes bytes = backend.read_values<std::byte>(output);
     if (!corrupt(*strike, Elements(output.type, bytes), op.piece.first, output.size())) return;
     backend.write(output, bytes);
-    if (!std::exchange(strike->counted, true)) ++struck_;
+    if (std::exchange(strike->counted, true)) return;
+    if (++struck_; on_strike_) on_strike_(fault_, step_, struck_ == 1);
   }
 
  private:
@@ -134,8 +138,10 @@ class LiveFault {
   }
 
   Fault fault_;
+  OnStrike on_strike_;
   std::mt19937_64 random_;
   bool armed_ = false;
+  int64_t step_ = 0;
   int64_t struck_ = 0;
   /// By address: how much of the logical tensor is still to come, in whatever order, and what it suffers.
   std::map<std::string, std::pair<int64_t, std::optional<Strike>>> executions_;
@@ -171,10 +177,10 @@ class FaultyBackend : public WrappingBackend {
 }  // namespace
 
 std::unique_ptr<Backend> with_faults(std::unique_ptr<Backend> backend, const std::vector<Fault>& faults,
-                                     const Device& device) {
+                                     const Device& device, const OnStrike& on_strike) {
   std::vector<LiveFault> own;
   for (const Fault& fault : faults) {
-    if (names_device(fault.device, device)) own.emplace_back(fault);
+    if (names_device(fault.device, device)) own.emplace_back(fault, on_strike);
   }
   if (own.empty()) return backend;
   return std::make_unique<FaultyBackend>(std::move(backend), std::move(own));

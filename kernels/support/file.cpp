@@ -111,8 +111,6 @@ Mapping::~Mapping() {
   if (!bytes_.empty()) ::munmap(bytes_.data(), bytes_.size());
 }
 
-void Mapping::expect_random_access() const { ::madvise(bytes_.data(), bytes_.size(), MADV_RANDOM); }
-
 ScratchFolder::ScratchFolder(const Path& within) {
   std::string pattern = within / "lockstep-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr)

@@ -50,8 +50,6 @@ class Mapping {
   ~Mapping();
 
   std::span<const std::byte> bytes() const { return bytes_; }
-  /// Tells the kernel not to read ahead.
-  void expect_random_access() const;
 
  private:
   std::span<std::byte> bytes_;

@@ -1,3 +1,4 @@
+#include "kernels/collectives/threads.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/faults/injector.h"
 #include "tests/support.h"
@@ -102,6 +103,22 @@ TEST(Dataset, TrainsOnlyOnWhatIsNotHeldOut) {
   Batch last;
   data.validation().append_window(4, 11, last);
   EXPECT_EQ(last.targets, (std::vector<int32_t>{246, 247, 248, 249, 250, -1, -1, -1, -1, -1, -1}));
+}
+
+TEST(Shards, ThatChangeBetweenTheAttemptAndTheUpdateFailItsCheck) {
+  const Config config = tiny_config();
+  for (const bool changes : {false, true}) {
+    run_on_threads({{0, {"a"}}, {1, {"b"}}, {2, {"c"}}}, [&](std::unique_ptr<Group> group) {
+      const Dataset data(config);
+      const auto backend = make_cpu_backend("auto", 1);
+      Stepper stepper(config, *backend, data, {3, group->index()});
+      stepper.restore(initial_state(config));
+      const StepRecord attempt =
+          stepper.attempt(*group, 1, deal(3, group->seats()), {.shards = AttemptOptions::Shards::twice});
+      if (changes && group->index() == 1) backend->write_value(stepper.ops().held.m.column_range(5, 1), 1.F);
+      EXPECT_EQ(stepper.commit(*group, attempt).check, changes ? UpdateCheck::failed : UpdateCheck::shards);
+    });
+  }
 }
 
 StepRecord healthy_record(int ranks) {

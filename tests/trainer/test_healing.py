@@ -119,7 +119,7 @@ def test_an_eviction_can_exit_for_a_replacement_and_each_event_reaches_the_hook(
     hook = [sys.executable, "-c", "import sys; open(sys.argv[1], 'a').write(sys.stdin.read())", "$(events); x"]
     faults = [fault("cpu2", "update/all/adamw", steps="20:")]
     stopped = train("run", "guard.eviction=exit", f"guard.on_event={json.dumps(hook)}", ranks=4, faults=faults, code=75)
-    assert "replacement" in stopped["reason"] and lockstep("inspect", "run")["checkpoints"][-1] == stopped["step"] == 21
+    assert "replacement" in stopped["reason"] and lockstep("inspect", "run")["checkpoints"][-1] == stopped["step"] == 20
     events = [json.loads(line) for line in Path("$(events); x").read_text().splitlines()]
     assert [event["event"] for event in events] == ["fault", "fault", "quarantine", "stop"]
     assert all(event["drill"] for event in events) and events[2]["device"].endswith("/cpu2")

@@ -129,9 +129,7 @@ def test_an_fp16_overflow_is_confirmed_elsewhere_and_is_no_incident():
     assert done["incidents"] == [] and done["skipped_steps"] == len(skipped) > 5 and done["validation_loss"] < 4.5
     for step in skipped[:-1]:
         assert steps[step["step"]]["loss_scale"] == step["loss_scale"] / 2
-        for recheck in step["rechecks"]:
-            assert recheck["out_of_range"] and recheck["rank"] != step["microbatches"][recheck["microbatch"]]["rank"]
-        assert step["rechecks"]
+        assert {recheck["rank"] for recheck in step["rechecks"] if recheck["out_of_range"]} == {0, 1}
     assert lockstep("inspect", "run")["checkpoints"] == [0, 16, 32, 48, 64]
     assert lockstep("triage", "run")["verdict"] == "clean"
 

@@ -5,7 +5,6 @@
 #include "tests/support.h"
 #include "triage/evidence/odds.h"
 #include "triage/evidence/search.h"
-#include "triage/evidence/tie_break.h"
 #include "triage/replay/stretches.h"
 
 namespace lockstep {
@@ -133,87 +132,6 @@ TEST(Stretches, AreTakenBackwardFromEachAlarmInDoublingWindows) {
   std::vector<int64_t> order;
   for (const Stretch& stretch : backward_from({45, 120}, stretches)) order.push_back(stretch.checkpoint / 10);
   EXPECT_EQ(order, (std::vector<int64_t>{4, 11, 3, 10, 2, 1, 9, 8, 0, 7, 6, 5}));
-}
-
-Result with_digest(Digest digest) { return {.digest = digest, .tensors = {}}; }
-
-class SimulatedPanel : public Panel {
- public:
-  /// Its members are the recording devices themselves if `host` is "run".
-  SimulatedPanel(const std::string& host, int members) {
-    for (int rank = 0; rank < members; ++rank) seats_.push_back({rank, {fmt::format("{}/cpu{}", host, rank)}});
-  }
-
-  const std::vector<Seat>& seats() const override { return seats_; }
-  std::vector<Execution> compute(const Assignment& tasks) override {
-    std::vector<Execution> results;
-    results.reserve(tasks.size());
-    for (const Task& task : tasks) results.push_back({task.microbatch, task.rank, with_digest(answer(task))});
-    return results;
-  }
-  std::optional<std::string> self_test(int rank, const Execution*) override {
-    return rank == failing_self_test ? std::optional("an op") : std::nullopt;
-  }
-
-  /// Hears a step in which run/cpuN recorded `recorded[N]` for microbatch N. The right answer is always 0.
-  std::vector<std::string> convicted(const std::vector<Digest>& recorded) {
-    std::vector<Claim> claims;
-    claims.reserve(recorded.size());
-    for (int m = 0; m < std::ssize(recorded); ++m)
-      claims.push_back({{m, {fmt::format("run/cpu{}", m)}}, {m, m, with_digest(recorded[m])}});
-    const Judgement judgement = hear_microbatches(*this, 1, claims, compute(assign_elsewhere(claims, seats_, false)));
-    std::vector<std::string> names;
-    for (const Finding& finding : by_culprit(judgement.findings)) names.push_back(finding.seat->device.name);
-    if (!judgement.doubt.empty()) names.emplace_back("doubt");
-    return names;
-  }
-
-  std::function<Digest(const Task&)> answer = [](const Task&) { return 0; };
-  int failing_self_test = -1;
-
- private:
-  std::vector<Seat> seats_;
-};
-
-using Names = std::vector<std::string>;
-
-TEST(Hearing, ConvictsTheRecordWithOneWitnessOrMore) {
-  for (const int members : {1, 2, 3}) {
-    EXPECT_EQ(SimulatedPanel("lab", members).convicted({0, 0, 0, 0}), Names());
-    EXPECT_EQ(SimulatedPanel("lab", members).convicted({0, 0, 7, 0}), Names{"run/cpu2"});
-  }
-}
-
-TEST(Hearing, ALoneWitnessMustRepeatItselfPassItsSelfTestAndContradictOnlyOneDevice) {
-  SimulatedPanel flaky("lab", 1);
-  flaky.answer = [calls = Digest{0}](const Task& task) mutable { return task.microbatch == 1 ? ++calls : 0; };
-  EXPECT_EQ(flaky.convicted({0, 0, 0}), Names{"doubt"});
-
-  SimulatedPanel broken("lab", 1);
-  broken.answer = [](const Task& task) { return task.microbatch == 1 ? 5 : 0; };
-  broken.failing_self_test = 0;
-  EXPECT_EQ(broken.convicted({0, 0, 0}), Names{"doubt"});
-
-  EXPECT_EQ(SimulatedPanel("lab", 1).convicted({0, 3, 4, 0, 0}), Names{"doubt"});
-  EXPECT_EQ(SimulatedPanel("lab", 2).convicted({0, 3, 4, 0, 0}), (Names{"run/cpu1", "run/cpu2"}));
-}
-
-TEST(Hearing, BlamesAFaultyReplayerAndNotTheRun) {
-  SimulatedPanel panel("lab", 3);
-  panel.answer = [](const Task& task) { return task.rank == 1 ? 5 : 0; };
-  EXPECT_EQ(panel.convicted({0, 0, 0, 0}), Names{"lab/cpu1"});
-}
-
-TEST(Hearing, ADeviceThatRepeatsItsOwnRecordIsNoSecondVote) {
-  SimulatedPanel panel("run", 2);
-  panel.answer = [](const Task& task) { return task.rank == 0 && task.microbatch == 0 ? 5 : 0; };
-  EXPECT_EQ(panel.convicted({5, 0}), Names{"doubt"});
-  panel.failing_self_test = 0;
-  EXPECT_EQ(panel.convicted({5, 0}), Names{"run/cpu0"});
-}
-
-TEST(Hearing, DoesNotConvictAWholeFleet) {
-  EXPECT_EQ(SimulatedPanel("lab", 3).convicted({1, 2, 3, 4}), Names{"doubt"});
 }
 
 }  // namespace

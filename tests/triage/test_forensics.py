@@ -48,7 +48,8 @@ def test_a_fault_that_hides_from_tracing_is_pinned_with_its_pattern(healthy):
 
 def test_one_occurrence_is_placed_as_tightly_as_the_digests_allow():
     spoil("gradient", *SHORT, ranks=2, faults=[once("cpu1", 19, GRADIENT, element=777, bit=3)])
-    assert pinned(lockstep("triage", "gradient", code=10)["findings"][0]) == (GRADIENT, 777, 3, "tensor digests")
+    [finding] = lockstep("triage", "gradient", code=10)["findings"]
+    assert (pinned(finding), finding["candidates"]) == ((None, 777, 3, "tensor digests"), [GRADIENT])
 
     spoil("upstream", *SHORT, ranks=2, faults=[once("cpu1", 19, "backward/1/mlp.norm")])
     [finding] = lockstep("triage", "upstream", code=10)["findings"]

@@ -43,7 +43,7 @@ def test_two_culprits_are_found_stretch_by_stretch(ranks):
     report = lockstep("triage", "run", ranks=ranks, code=10)
     assert report.culprits() == [("cpu5", 21, "compute"), ("cpu1", 55, "compute")]
     first = report["findings"][0]
-    assert (first["rank"], first["microbatch"], len(first["witnesses"])) == (5, 5, min(ranks, 2))
+    assert (first["rank"], first["microbatch"], len(first["witnesses"])) == (5, 5, min(ranks, 7))
     assert (report["last_good_checkpoint"], report["unchecked"][0], report["drill"]) == (16, [22, 32], True)
 
 
@@ -184,9 +184,9 @@ def test_rank_replays_the_update_of_a_rank_that_had_no_replica():
 
 def test_a_fault_is_not_passed_off_as_a_reproducible_anomaly():
     steady = [fault("cpu0", effect="nan")]
-    spoil("steady", faults=steady, code=11)
+    assert spoil("steady", faults=steady, code=12)["step"] == 0
     assert lockstep("triage", "steady", faults=steady, code=12)["verdict"] == "inconclusive"
-    spoil("parent", faults=[once("cpu0", 16, "update/all/adamw", effect="nan")], code=11)
+    spoil("parent", "guard.action=stop", faults=[once("cpu0", 16, "update/all/adamw", effect="nan")], code=11)
     train("child", "--from", checkpoint("parent", 16), code=11)
     report = lockstep("triage", "child", ranks=3, code=11)
     assert not report["anomaly"]["from_verified_state"] and report["drill"]

@@ -4,7 +4,7 @@ set(shared ${CMAKE_INSTALL_DATADIR}/lockstep)
 
 install(TARGETS lockstep)
 install(DIRECTORY configs DESTINATION ${shared})
-install(FILES README.md third_party/nvidia/NOTICE TYPE DOC)
+install(FILES README.md third_party/nvidia/NOTICE third_party/protozero/COPYRIGHT TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES tools/common.sh DESTINATION ${shared}/tools)
 install(PROGRAMS tools/demo.sh tools/slurm/train.sbatch tools/tokenize_data.py DESTINATION ${shared}/tools)

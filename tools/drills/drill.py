@@ -9,11 +9,12 @@ import argparse
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,8 @@ class Bench:
     lockstep: Path
     config: Path
     folder: Path
+    # For each fault that changed bits in the last command, the first step in which it did.
+    struck: list[int] = field(default_factory=list)
 
     def run(self, *arguments: object, ranks: int = 1, faults: Path | None = None) -> tuple[int, str]:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("LOCKSTEP_")}
@@ -55,6 +58,7 @@ class Bench:
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
         if done.returncode in (1, 2) or not done.stdout:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
+        self.struck = [int(step) for step in re.findall(r"has changed bits, first in step (\d+)", done.stderr)]
         return done.returncode, done.stdout
 
     def write_faults(self, faults: list[Json]) -> Path:
@@ -125,7 +129,7 @@ def drill(bench: Bench, faults: range, healthy: int, seed: int) -> list[str]:
             # One run in three stops at its first failed check. The rest go on with their replicas parted.
             run = bench.train("faulty", f"guard.action={'stop' if index % 3 == 2 else 'record'}", faults=file)
             file.unlink()
-            if bench.log(run) != baseline or bench.triage(run)["verdict"] != "clean":
+            if bench.struck and (bench.log(run) != baseline or bench.triage(run)["verdict"] != "clean"):
                 break
             masked += 1
         problem = judge(bench, run, fault, len(baseline))

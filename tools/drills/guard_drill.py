@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Seeded drills of the guards and of healing. Each prints its counts, and the command exits with 1 if any falls short.
 
+A trial counts only if its fault changed bits, and is drawn again otherwise.
+
 shadowed   guard.shadow=1 and one faulty device of any kind, on 3 to 8 ranks: the fault-free state
 pairs      the same on 2 ranks: the fault-free state, or exit 10 or 12
 exact      defaults, and a fault that an exact check must repair in its own step
@@ -36,6 +38,8 @@ OTHER_GRADIENTS = [
     "backward/head/norm.weight",
     "backward/embed/tokens",
 ]
+# The ranks, the fault and the overrides.
+Trial = tuple[int, Json, list[str]]
 
 
 class Drills:
@@ -53,6 +57,15 @@ class Drills:
         latest = {override.split("=")[0]: override for override in (*self.overrides, *overrides)}.values()
         code, out = self.bench.run("train", self.bench.config, *latest, "--out", self.run, ranks=ranks, faults=file)
         return code, json.loads(out)
+
+    def strike(self, name: str, index: int, plan: Callable[[int, random.Random], Trial]) -> tuple[Trial, int, Json]:
+        """Draws trial `index` until its fault changes bits."""
+        for attempt in range(50):
+            ranks, fault, overrides = trial = plan(index, self.draw(f"{name}/{attempt}", index))
+            code, result = self.train(ranks, [fault], *overrides)
+            if self.bench.struck:
+                return trial, code, result
+        raise RuntimeError(f"{name} {index}: no fault changed a bit")
 
     def inspect(self) -> Json:
         result: Json = json.loads(self.bench.run("inspect", self.run)[1])
@@ -80,14 +93,15 @@ class Drills:
         }
 
     def shadowed(self, count: int = 200, pairs: bool = False) -> bool:
-        expected = self.healthy()
-        healed = stopped = struck = 0
-        for index in range(count):
-            draw = self.draw("pairs" if pairs else "shadowed", index)
+        def plan(index: int, draw: random.Random) -> Trial:
             ranks = 2 if pairs else draw.randint(3, 8)
-            fault = self.any_fault(index, draw, ranks)
-            code, result = self.train(ranks, [fault], "guard.shadow=1")
-            struck += bool(result["incidents"])
+            return ranks, self.any_fault(index, draw, ranks), ["guard.shadow=1"]
+
+        expected = self.healthy()
+        healed = stopped = noticed = 0
+        for index in range(count):
+            (ranks, fault, _), code, result = self.strike("pairs" if pairs else "shadowed", index, plan)
+            noticed += bool(result["incidents"])
             if accused(result) - {fault["device"]}:
                 complain(fault, ranks, f"accused {accused(result)}")
             elif code == 0 and result["state"] == expected:
@@ -96,36 +110,37 @@ class Drills:
                 stopped += 1
             else:
                 complain(fault, ranks, f"exit {code}, state {result['state']}: {result['reason']}")
-        print(f"{healed} of {count} ended on the fault-free state, and {stopped} stopped; {struck} had an incident")
-        return healed + stopped == count
+        print(f"{healed} of {count} ended on the fault-free state, and {stopped} stopped; {noticed} had an incident")
+        return healed + stopped == count and noticed > 0
 
     def pairs(self, count: int = 60) -> bool:
         return self.shadowed(count, pairs=True)
 
     def exact(self, count: int = 120) -> bool:
         sites = [address for address in ADDRESSES if address.startswith(("reduce", "update", "memory"))]
-        repaired = struck = 0
-        for index in range(count):
-            draw = self.draw("exact", index)
+
+        def plan(index: int, draw: random.Random) -> Trial:
             ranks = draw.randint(3, 8)
             fault = {"device": f"cpu{draw.randrange(ranks)}", "steps": draw.randint(2, 64), "count": 1, "seed": index}
-            recipe = []
             if index % 6 < len(sites):
-                fault |= {"op": sites[index % 6], "effect": draw.choice(EFFECTS)}
-            else:
-                # The top exponent bit multiplies a value of this size by 2^128.
-                fault |= {"op": draw.choice(GRADIENTS), "bit": 14, "range": [1e-30, 1]}
-                recipe = ["train.precision=bf16"]
-            expected = self.healthy(*recipe)
-            code, result = self.train(ranks, [fault], *recipe)
+                return ranks, fault | {"op": sites[index % 6], "effect": draw.choice(EFFECTS)}, []
+            # The top exponent bit multiplies a value of this size by 2^128.
+            return (
+                ranks,
+                fault | {"op": draw.choice(GRADIENTS), "bit": 14, "range": [1e-30, 1]},
+                ["train.precision=bf16"],
+            )
+
+        repaired = 0
+        for index in range(count):
+            (ranks, fault, recipe), code, result = self.strike("exact", index, plan)
             named = [(name_of(incident), incident["step"]) for incident in result["incidents"]]
-            struck += bool(named)
-            in_its_step = named in ([], [(fault["device"], fault["steps"])]) and self.inspect()["rollbacks"] == 0
-            if code == 0 and result["state"] == expected and in_its_step:
+            in_its_step = named == [(fault["device"], fault["steps"])] and self.inspect()["rollbacks"] == 0
+            if code == 0 and in_its_step and result["state"] == self.healthy(*recipe):
                 repaired += 1
             else:
                 complain(fault, ranks, f"exit {code}, state {result['state']}, incidents {named}")
-        print(f"{repaired} of {count} ended on the fault-free state with no rollback; {struck} had changed a bit")
+        print(f"{repaired} of {count} were caught in their step, and ended on the fault-free state with no rollback")
         return repaired == count
 
     def evicted(self, count: int = 50, steps: int = 5000) -> bool:
@@ -145,6 +160,7 @@ class Drills:
                 "seed": index,
             }
             code, result = self.train(ranks, [fault], *recipe)
+            assert self.bench.struck, f"{fault} changed no bit"
             out = [device.split("/")[-1] for device in result["quarantined"]]
             if code == 0 and result["state"] == expected and out == [fault["device"]] and accused(result) == set(out):
                 delays.append(max(incident["step"] for incident in result["incidents"]) - first)
@@ -203,13 +219,14 @@ class Drills:
     def caught(self, ranks: int, ops: list[str], keys: Json, steps: int, *overrides: str) -> tuple[int, int]:
         """Strikes every tenth step once, in a run that repairs nothing, and counts those that a guard recomputed."""
         draw = self.draw("caught", 0)
-        struck = range(10, steps + 1, 10)
         faults = [
             {"device": f"cpu{draw.randrange(ranks)}", "op": draw.choice(ops), "steps": step, "count": 1, "seed": step}
             | keys
-            for step in struck
+            for step in range(10, steps + 1, 10)
         ]
         self.train(ranks, faults, "guard.action=record", "guard.shadow=0", f"train.steps={steps}", *overrides)
+        struck = self.bench.struck
+        assert struck, f"no fault of {keys} changed a bit"
         log = self.bench.log(self.run)
         differs = [
             any(again["digest"] != entry["microbatches"][again["microbatch"]]["digest"] for again in entry["rechecks"])
@@ -236,10 +253,12 @@ class Drills:
             "Shadow 1": ["guard.statistics=false", "guard.shadow=1"],
         }
         print("| Fault | " + " | ".join(guards) + " |\n" + "|---" * (len(guards) + 1) + "|")
+        shadows_catch_all = True
         for name, keys in faults.items():
             cells = [self.caught(2, GRADIENTS, keys, 10 * count, *overrides) for overrides in guards.values()]
             print(f"| {name} | " + " | ".join(f"{100 * a / b:.0f}%" for a, b in cells) + " |", flush=True)
-        return True
+            shadows_catch_all &= cells[-1][0] == cells[-1][1]
+        return shadows_catch_all
 
 
 def name_of(finding: Json) -> str | None:

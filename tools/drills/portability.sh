@@ -37,7 +37,7 @@ unpack_arm64_libraries() {
     -o APT::Sandbox::User=root -o APT::Update::Post-Invoke=true)
   "${apt[@]}" update
   "${apt[@]}" install --download-only -y --no-install-recommends libopenmpi-dev libhdf5-dev libhwy-dev libfmt-dev \
-    libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libgtest-dev libboost-dev libhwloc-dev libicu-dev libprotozero-dev
+    libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libgtest-dev libboost-dev libhwloc-dev libicu-dev
   for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$sysroot"; done
   # Links to absolute paths would lead out of the folder.
   find "$sysroot" -type l -lname '/*' | while read -r link; do ln -sfn "$sysroot$(readlink "$link")" "$link"; done

@@ -93,6 +93,7 @@ def intermittent(bench: Bench, seed: int, count: int) -> bool:
         report = json.loads(
             bench.run("triage", run, "--live", "--steps", "33:40", ranks=8, faults=bench.write_faults([fault]))[1]
         )
+        assert bench.struck, f"{fault} changed no bit"
         devices = [device for device, _ in named(report)]
         innocent += len(set(devices) - {fault["device"]})
         if fault["device"] not in devices:

@@ -102,7 +102,10 @@ Backend& Job::start_backend(Group& group, std::optional<int> wanted_threads) {
   group.run_checked([&] {
     backend_ = with_faults(gpu_ ? make_cuda_backend(*gpu_, options_.timeout_seconds)
                                 : make_cpu_backend(options_.kernels.value_or("auto"), threads, threads <= fair),
-                           faults_, group.self().device);
+                           faults_, group.self().device, [](const Fault& fault, int64_t step, bool is_first) {
+                             Console(is_first).say("drill: the fault at {} has changed bits, first in step {}",
+                                                   fault.place, step);
+                           });
   });
   return *backend_;
 }

@@ -1,4 +1,7 @@
 // The `lockstep` command: joins the launch, runs one subcommand, and turns an error into one message and an exit code.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -58,6 +61,10 @@ Exit run(int argc, const char* const* argv) {
 }  // namespace lockstep
 
 int main(int argc, char** argv) {
+  // Otherwise the ledger could get a closed standard descriptor, and the progress lines with it. Using one still fails.
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
   // A file size limit then gives an error with a file's name, and not a core dump.
   std::signal(SIGXFSZ, SIG_IGN);
   lockstep::portable::set_floating_point_environment();

@@ -1,5 +1,8 @@
 #include "trainer/data/corpus.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "kernels/numbers/philox.h"
@@ -14,8 +17,16 @@ namespace {
 constexpr int64_t kWholeFileTokens = 4 << 20;
 constexpr int64_t kSamples = 16;
 constexpr int64_t kSampleTokens = 2048;
-/// Linux allows a process 65,530 mappings by default.
-constexpr size_t kMostMappings = 1024;
+/// Linux allows a process 1,024 descriptors by default.
+constexpr size_t kMostOpen = 128;
+
+struct stat status_of(const File& file) {
+  struct stat status {};
+  if (fstat(file.descriptor(), &status) != 0) refuse("{}: can no longer be read", file.path().string());
+  return status;
+}
+
+int64_t written_at(const struct stat& status) { return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec; }
 
 /// Lines such as "47+385=432".
 std::string sums_text(uint64_t seed, int64_t stream) {
@@ -58,19 +69,22 @@ Corpus::Corpus(const std::vector<std::string>& patterns, DataFormat format, int6
     built_in_ = sums_text(seed, stream);
     shards_.push_back({*built_in, 0, std::ssize(built_in_)});
     std::vector<int32_t> checked(kSampleTokens);
-    decode(shards_[0], bytes_of(0), 0, checked);
-    hash = hash_bytes(bytes_of(0));
+    decode(shards_[0], std::as_bytes(std::span(built_in_)), 0, checked);
+    hash = hash_bytes(std::as_bytes(std::span(built_in_)));
   } else {
-    for (const Path& path : list_data_files(patterns))
-      hash = sample(shards_.emplace_back(examine_shard(path, format)), hash);
+    for (const Path& path : list_data_files(patterns)) {
+      shards_.push_back(examine_shard(path, format));
+      written_at_.push_back(written_at(status_of(File::open(shards_.back().path))));
+      hash = sample(shards_.size() - 1, hash);
+    }
   }
   for (const Shard& shard : shards_) starts_.push_back(starts_.back() + shard.tokens);
   fingerprint_ = fmt::format("{} tokens with hash {}", size(), hex(hash));
 }
 
 /// Hashes the tokens and not their bytes, so that converting a file to another format keeps the recipe.
-uint64_t Corpus::sample(const Shard& shard, uint64_t hash) const {
-  const File file = File::open(shard.path);
+uint64_t Corpus::sample(size_t number, uint64_t hash) const {
+  const Shard& shard = shards_[number];
   const bool whole = shard.tokens <= kWholeFileTokens;
   std::vector<int32_t> tokens(whole ? shard.tokens : kSampleTokens);
   Bytes bytes(tokens.size() * shard.token_bytes);
@@ -78,7 +92,7 @@ uint64_t Corpus::sample(const Shard& shard, uint64_t hash) const {
   for (int64_t i = 0; i < (whole ? 1 : kSamples); ++i) {
     const int64_t first_byte =
         shard.first_byte + (shard.tokens - std::ssize(tokens)) * i / (kSamples - 1) * shard.token_bytes;
-    file.read(first_byte, bytes);
+    read_bytes(number, first_byte, bytes);
     decode(shard, bytes, first_byte, tokens);
     hash = hash_bytes(std::as_bytes(std::span(tokens)), hash);
   }
@@ -90,20 +104,29 @@ std::string Corpus::name() const {
   return shards_.size() == 1 ? first : fmt::format("{} and {}", first, counted(std::ssize(shards_) - 1, "more file"));
 }
 
-std::span<const std::byte> Corpus::bytes_of(size_t shard) const {
-  if (!built_in_.empty()) return std::as_bytes(std::span(built_in_));
-  if (!mappings_.contains(shard)) {
-    if (mappings_.size() >= kMostMappings) mappings_.erase(mappings_.begin());
-    auto mapping = std::make_unique<Mapping>(File::open(shards_[shard].path));
-    mapping->expect_random_access();
-    mappings_[shard] = std::move(mapping);
-  }
-  const std::span<const std::byte> bytes = mappings_[shard]->bytes();
+/// A mapping would end the process with SIGBUS if the file were cut short.
+void Corpus::read_bytes(size_t shard, int64_t first_byte, std::span<std::byte> bytes) const {
+  if (!built_in_.empty()) return void(std::memcpy(bytes.data(), &built_in_[first_byte], bytes.size()));
   const Shard& found = shards_[shard];
-  if (std::ssize(bytes) < found.first_byte + found.tokens * found.token_bytes) {
-    refuse("{}: has been cut short at byte {} since the job began", found.path.string(), bytes.size());
+  if (!open_.contains(shard)) {
+    if (open_.size() >= kMostOpen) open_.erase(open_.begin());
+    posix_fadvise(open_.emplace(shard, File::open(found.path)).first->second.descriptor(), 0, 0, POSIX_FADV_RANDOM);
   }
-  return bytes;
+  const File& file = open_.at(shard);
+  const auto require_unchanged = [&] {
+    const struct stat now = status_of(file);
+    if (now.st_size < found.first_byte + found.tokens * found.token_bytes)
+      refuse("{}: has been cut short at byte {} since the job began", found.path.string(), now.st_size);
+    if (written_at(now) != written_at_[shard])
+      refuse("{}: has been written to since the job began; if it is as it was, launch again", found.path.string());
+  };
+  try {
+    file.read(first_byte, bytes);
+  } catch (const Error&) {
+    require_unchanged();
+    throw;
+  }
+  require_unchanged();
 }
 
 void Corpus::decode(const Shard& shard, std::span<const std::byte> bytes, int64_t first_byte,
@@ -125,7 +148,9 @@ void Corpus::read(int64_t first, std::span<int32_t> tokens) const {
     const Shard& shard = shards_[index];
     const int64_t count = std::min(std::ssize(tokens), starts_[index + 1] - first);
     const int64_t first_byte = shard.first_byte + (first - starts_[index]) * shard.token_bytes;
-    decode(shard, bytes_of(index).subspan(first_byte), first_byte, tokens.first(count));
+    Bytes bytes(count * shard.token_bytes);
+    read_bytes(index, first_byte, bytes);
+    decode(shard, bytes, first_byte, tokens.first(count));
     tokens = tokens.subspan(count);
     first += count;
   }

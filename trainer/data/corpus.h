@@ -1,7 +1,7 @@
-// Any number of shards as one long row of tokens. They are mapped when first read, so opening costs no time or memory.
+// Any number of shards as one long row of tokens. They are read as they are needed, so opening costs no time or memory.
 #pragma once
 
-#include <memory>
+#include <map>
 
 #include "trainer/data/shard.h"
 
@@ -13,7 +13,8 @@ class Corpus {
   Corpus(const std::vector<std::string>& patterns, DataFormat format, int64_t vocab, uint64_t seed, int64_t stream);
 
   int64_t size() const { return starts_.back(); }
-  /// Refuses a token outside the vocabulary, naming its file and offset.
+  /// Refuses a token outside the vocabulary, naming its file and offset, and a file that has changed since it was
+  /// opened.
   void read(int64_t first, std::span<int32_t> tokens) const;
   /// Of the sizes and contents, not the paths. A small file counts whole, and a large one by samples.
   const std::string& fingerprint() const { return fingerprint_; }
@@ -21,17 +22,19 @@ class Corpus {
   std::string name() const;
 
  private:
-  std::span<const std::byte> bytes_of(size_t shard) const;
+  void read_bytes(size_t shard, int64_t first_byte, std::span<std::byte> bytes) const;
   void decode(const Shard& shard, std::span<const std::byte> bytes, int64_t first_byte,
               std::span<int32_t> tokens) const;
-  uint64_t sample(const Shard& shard, uint64_t hash) const;
+  uint64_t sample(size_t number, uint64_t hash) const;
 
   int64_t vocab_;
   std::string built_in_;
   std::vector<Shard> shards_;
   /// Of each shard, and then the end.
   std::vector<int64_t> starts_ = {0};
-  mutable std::map<size_t, std::unique_ptr<Mapping>> mappings_;
+  /// Of each shard: when it was last written to, in nanoseconds.
+  std::vector<int64_t> written_at_;
+  mutable std::map<size_t, File> open_;
   std::string fingerprint_;
 };
 

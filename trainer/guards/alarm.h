@@ -16,8 +16,6 @@ struct Alarm {
   std::string op{};
 
   Site site() const;
-  /// An alarm about a microbatch proves nothing until that is recomputed.
-  bool is_proof() const { return site() != Site::compute; }
 };
 
 /// `seats` are in the order of their ranks.

@@ -18,16 +18,16 @@ Int128 total(const StepRecord& record, Int128 RankRecord::*checksum) {
   return sum;
 }
 
-/// Alarms for the ranks among `ballots` that were outvoted, or one for nobody if they differ and none is.
-void blame_dissenters(const std::vector<Ballot>& ballots, Guard guard, const std::string& op, std::string_view what,
+/// Alarms for the ranks among `ballots` that were outvoted, or one for nobody if they differ and none is. `tell` words
+/// the alarm for a rank and one that is right.
+void blame_dissenters(const std::vector<Ballot>& ballots, const StepRecord& record, Guard guard, std::string_view what,
+                      const std::function<Alarm(const RankRecord&, const RankRecord&)>& tell,
                       std::vector<Alarm>& alarms) {
   if (std::ranges::all_of(ballots, [&](const Ballot& ballot) { return ballot.value == ballots[0].value; })) return;
-  const std::optional<Digest> truth = majority(ballots);
+  const std::optional<Digest> truth = majority(ballots, std::ssize(record.ranks));
   if (!truth) {
-    alarms.push_back({guard == Guard::receiver ? Guard::link : guard,
-                      {},
-                      {},
-                      fmt::format("{} replicas differ on {}, and no value has a majority", ballots.size(), what)});
+    alarms.push_back(
+        {guard, {}, {}, fmt::format("{} replicas differ on {}, and no value has a majority", ballots.size(), what)});
     return;
   }
   std::vector<int> holders;
@@ -36,14 +36,14 @@ void blame_dissenters(const std::vector<Ballot>& ballots, Guard guard, const std
   }
   for (const Ballot& ballot : ballots) {
     if (ballot.value == *truth) continue;
-    alarms.push_back(
-        {guard,
-         ballot.voter,
-         {},
-         fmt::format("{} is {} here, and {} on {} others", what, hex(ballot.value), hex(*truth), holders.size()),
-         holders,
-         op});
+    Alarm& alarm = alarms.emplace_back(tell(record.of_rank(ballot.voter), record.of_rank(holders.front())));
+    alarm.evidence += fmt::format(" on {} others", holders.size());
+    alarm.witnesses = holders;
   }
+}
+
+Alarm differs(Guard guard, const RankRecord& rank, const char* op, std::string_view what, Digest wrong, Digest right) {
+  return {guard, rank.rank, {}, fmt::format("{} is {} here, and {}", what, hex(wrong), hex(right)), {}, op};
 }
 
 void check_memory(const StepRecord& record, std::vector<Alarm>& alarms) {
@@ -91,7 +91,10 @@ void check_receivers(const StepRecord& record, bool senders_sound, std::vector<A
       passed.push_back(rank.rank);
     }
   }
-  blame_dissenters(digests, Guard::receiver, "reduce/all/receive", "the digest of the sum", alarms);
+  const auto tell = [](const RankRecord& wrong, const RankRecord& right) {
+    return differs(Guard::receiver, wrong, "reduce/all/receive", "the digest of the sum", wrong.sum, right.sum);
+  };
+  blame_dissenters(digests, record, Guard::link, "the digest of the sum", tell, alarms);
   if (failed.empty()) return;
   // Damage on the way spreads to all ranks downstream. Only damage that one rank has alone is that rank's.
   if (failed.size() > 1 || (passed.empty() && record.ranks.size() > 1)) {
@@ -113,27 +116,12 @@ void check_receivers(const StepRecord& record, bool senders_sound, std::vector<A
        "reduce/all/receive"});
 }
 
-void check_shadows(const StepRecord& record, std::vector<Alarm>& alarms) {
-  if (record.microbatches.empty()) return;
-  for (const Execution& again : record.rechecks) {
-    const Execution& first = record.microbatches.at(again.microbatch);
-    if (fingerprint(first.result) == fingerprint(again.result)) continue;
-    alarms.push_back({Guard::shadow, first.rank, first.microbatch, fmt::format("rank {} got other bits", again.rank)});
-  }
-}
-
 }  // namespace
 
 std::vector<Alarm> check_attempt(const StepRecord& record) {
   std::vector<Alarm> alarms;
   check_memory(record, alarms);
   check_receivers(record, check_senders(record, alarms), alarms);
-  for (const Execution& execution : record.microbatches) {
-    if (!execution.result.out_of_range) continue;
-    alarms.push_back(
-        {Guard::range, execution.rank, execution.microbatch, "its gradient is not finite, or 1,024 or more in size"});
-  }
-  check_shadows(record, alarms);
   return alarms;
 }
 
@@ -142,22 +130,20 @@ std::vector<Alarm> check_update(const StepRecord& record) {
   if (!record.committed) return alarms;
   if (record.update_check == UpdateCheck::failed)
     return {{Guard::update, {}, {}, "the shards' updates, or the weights gathered from them, differ on several ranks"}};
-  std::map<std::pair<Digest, Digest>, std::vector<const RankRecord*>> alike;
+  std::map<std::pair<Digest, Digest>, std::vector<Ballot>> alike;
   for (const RankRecord& rank : record.ranks) {
-    if (rank.after_compute == rank.before) alike[{digest_of(rank.after_compute), rank.sum}].push_back(&rank);
+    if (rank.after_compute == rank.before)
+      alike[{digest_of(rank.before), rank.sum}].push_back({rank.rank, digest_of(rank.after_update)});
   }
-  for (const auto& [inputs, ranks] : alike) {
-    std::vector<Ballot> states;
-    std::vector<Ballot> weights;
-    for (const RankRecord* rank : ranks) {
-      states.push_back({rank->rank, rank->after_update.state});
-      weights.push_back({rank->rank, rank->after_update.weights});
-    }
-    const size_t before = alarms.size();
-    blame_dissenters(states, Guard::update, "update/all/adamw", "the new state", alarms);
-    if (alarms.size() == before)
-      blame_dissenters(weights, Guard::update, "update/all/cast", "the digest of the new working weights", alarms);
-  }
+  const auto tell = [](const RankRecord& rank, const RankRecord& other) {
+    const Replica &wrong = rank.after_update, &right = other.after_update;
+    return wrong.state != right.state
+               ? differs(Guard::update, rank, "update/all/adamw", "the new state", wrong.state, right.state)
+               : differs(Guard::update, rank, "update/all/cast", "the digest of the new working weights", wrong.weights,
+                         right.weights);
+  };
+  for (const auto& [inputs, ballots] : alike)
+    blame_dissenters(ballots, record, Guard::update, "the new state", tell, alarms);
   return alarms;
 }
 
@@ -174,15 +160,13 @@ Digest agreed_state(const StepRecord& record, const Update& update, Digest previ
     by_marks[marks].push_back({rank.rank, update.replicas[i++].state});
   }
   const std::vector<Ballot>& soundest = by_marks.begin()->second;
-  return majority(soundest).value_or(soundest.front().value);
+  return majority(soundest, 0).value_or(soundest.front().value);
 }
 
 std::vector<Finding> proven_faults(const StepRecord& record, const std::vector<Seat>& seats) {
   std::vector<Finding> findings;
   for (const auto& alarms : {check_attempt(record), check_update(record)}) {
-    for (const Alarm& alarm : alarms) {
-      if (alarm.is_proof()) findings.push_back(to_finding(alarm, record.step, seats));
-    }
+    for (const Alarm& alarm : alarms) findings.push_back(to_finding(alarm, record.step, seats));
   }
   return findings;
 }

@@ -7,8 +7,7 @@
 
 namespace lockstep {
 
-/// Before the update: each rank's memory, each accumulator as it left, the sum as it arrived, range, and
-/// the microbatches that were computed twice.
+/// Before the update: each rank's memory, each accumulator as it left, and the sum as it arrived.
 std::vector<Alarm> check_attempt(const StepRecord& record);
 /// After it: ranks that began alike and received the same sum must end alike.
 std::vector<Alarm> check_update(const StepRecord& record);
@@ -18,7 +17,7 @@ bool began_from(const RankRecord& rank, Digest state);
 /// The state that the run goes on from, after a step that should have begun with `previous`.
 Digest agreed_state(const StepRecord& record, const Update& update, Digest previous);
 
-/// The alarms of both checks that are proof as they stand. `seats` are those of the record's launch.
+/// The alarms of both checks, which are proof as they stand. `seats` are those of the record's launch.
 std::vector<Finding> proven_faults(const StepRecord& record, const std::vector<Seat>& seats);
 
 }  // namespace lockstep

@@ -8,18 +8,6 @@
 namespace lockstep {
 namespace {
 
-/// Infinity if any element is not finite.
-float largest_in(const std::vector<Tensor>& tensors, Backend& backend) {
-  float largest = 0;
-  for (const Tensor& tensor : tensors) {
-    if (!is_storage_type(tensor.type)) continue;
-    // The order of the elements does not matter, and a device reads rows faster than columns.
-    for (const float x : backend.read_widened(tensor.column_stride == 1 ? tensor : tensor.transposed()))
-      largest = std::isfinite(x) ? std::max(largest, std::abs(x)) : INFINITY;
-  }
-  return largest;
-}
-
 struct Sizes {
   std::string address;
   float in = 0;

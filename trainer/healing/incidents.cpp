@@ -20,15 +20,15 @@ bool Incidents::was_known(const Finding& finding) const {
   });
 }
 
-void Incidents::note(const std::vector<Finding>& findings, bool from_record) {
+void Incidents::note(const std::vector<Finding>& findings) {
   const bool heals = plan_.config.guard.action == GuardAction::heal;
   std::vector<Finding> seen;
-  for (const Finding& finding : findings) {
-    // One fault can fail several checks of one attempt. Only another wrong microbatch is another fault.
-    const auto is_same_fault = [&](const Finding& f) {
-      return same_culprit(f, finding) && (!f.microbatch || !finding.microbatch || f.microbatch == finding.microbatch);
-    };
-    if (std::ranges::any_of(seen, is_same_fault) || (from_record && was_known(finding))) continue;
+  for (Finding finding : findings) {
+    // One attempt is one incident for a device, however many checks it fails and microbatches it spoils.
+    const auto is_same_fault = [&](const Finding& f) { return same_culprit(f, finding); };
+    if (std::ranges::any_of(seen, is_same_fault) || (!finding.in_replay && was_known(finding))) continue;
+    // Inside a run, a wrong recheck is as much a fault as a wrong microbatch.
+    finding.in_replay = false;
     seen.push_back(finding);
 
     // A device that stays in the run whatever it does is one incident, and the ledger's records show the rest.
@@ -79,7 +79,7 @@ std::vector<int> Incidents::quarantine_repeaters() {
     const Device& device = finding.seat->device;
     const Standing standing = standing_of(device, standings_);
     if (standing.quarantined) continue;
-    if (standing.faults < 2) {
+    if (standing.faults < kFaultsToQuarantine) {
       team_.console().say("watching {}: one more fault quarantines it", device.name);
       continue;
     }
@@ -112,8 +112,7 @@ void Incidents::tell(std::string_view event, int64_t step, const std::string& me
 }
 
 bool Incidents::has_suspect() const {
-  return std::ranges::any_of(team_.group().seats(),
-                             [&](const Seat& seat) { return standing_of(seat.device, standings_).faults > 0; });
+  return std::ranges::any_of(team_.group().seats(), [&](const Seat& seat) { return is_suspect(seat); });
 }
 
 }  // namespace lockstep

@@ -14,8 +14,8 @@ class Incidents {
 
   /// Those that the ledger holds from earlier launches. An audit that finds one of them again does not count it twice.
   void recall(Note earlier) { earlier_.push_back(std::move(earlier)); }
-  /// The findings of one attempt. `from_record` says that it was checked against the ledger, and the ledger was wrong.
-  void note(const std::vector<Finding>& findings, bool from_record);
+  /// The findings of one attempt.
+  void note(const std::vector<Finding>& findings);
   /// Quarantines the devices that have more than one fault, and returns the ranks that they have in the team.
   std::vector<int> quarantine_repeaters();
   /// Runs guard.on_event.
@@ -23,6 +23,7 @@ class Incidents {
 
   /// Whether a member of the team has a fault against it.
   bool has_suspect() const;
+  bool is_suspect(const Seat& seat) const { return standing_of(seat.device, standings_).faults > 0; }
   const std::vector<Finding>& findings() const { return findings_; }
   const std::vector<Note>& earlier() const { return earlier_; }
   /// In this launch.

@@ -11,7 +11,10 @@ Checkpoint newest_checkpoint(const RunFolder& folder, const Console& console) {
   const Ledger ledger(folder.ledger());
   ledger.require_whole();
   for (; !steps.empty(); steps.pop_back()) {
-    Checkpoint checkpoint = read_checkpoint(folder.checkpoint(steps.back()));
+    Checkpoint checkpoint;
+    // A running job removes a checkpoint only once it has a newer one.
+    if (!folder.unless_pruned(steps.back(), [&] { checkpoint = read_checkpoint(folder.checkpoint(steps.back())); }))
+      return newest_checkpoint(folder, console);
     if (!is_on_live_branch(folder, ledger, steps.back(), checkpoint.header)) continue;
     if (steps.back() < ledger.last_step()) {
       console.say("note: using checkpoint {}; the ledger goes on to step {}, which train --until {} would save",

@@ -30,34 +30,48 @@ std::vector<float> Scorer::losses(const Batch& batch) const {
   return backend_.read_values<float>(losses_);
 }
 
-std::optional<double> split_loss(const Config& config, Backend& backend, const Tensor& weights, const Split& split,
-                                 Group& group, const std::vector<int>& workers,
-                                 const std::function<bool()>& must_stop) {
+SplitScorer::SplitScorer(const Config& config, Backend& backend, const Tensor& weights, const Split& split,
+                         Group& group)
+    : split_(split),
+      group_(group),
+      length_(std::min(config.model.context, split.predictions())),
+      sequences_(std::min(config.train.microbatch_size, divide_up(split.predictions(), length_))) {
+  group.run_checked([&] { scorer_.emplace(config, backend, weights, sequences_, length_); });
+}
+
+std::optional<std::vector<Score>> SplitScorer::score(const std::vector<Task>& tasks,
+                                                     const std::function<bool()>& must_stop) {
   constexpr double kRoundSeconds = 0.25;
-  const int64_t length = std::min(config.model.context, split.predictions());
-  const int64_t sequences = std::min(config.train.microbatch_size, divide_up(split.predictions(), length));
-  const int64_t batches = divide_up(split.predictions(), sequences * length);
-  const int64_t turn = std::ranges::find(workers, group.index()) - workers.begin();
-  const int64_t turns = std::ssize(workers);
-  std::vector<double> own;
-  std::optional<Scorer> scorer;
-  group.run_checked([&] { scorer.emplace(config, backend, weights, sequences, length); });
-  for (int64_t index = turn < turns ? turn : batches;;) {
-    group.run_checked([&] {
-      for (const Stopwatch round; index < batches && round.seconds() < kRoundSeconds; index += turns) {
+  std::vector<Score> own;
+  for (size_t next = 0;;) {
+    group_.run_checked([&] {
+      for (const Stopwatch round; next < tasks.size() && round.seconds() < kRoundSeconds; ++next) {
+        if (tasks[next].rank != group_.self().rank) continue;
         Batch batch;
-        for (int64_t i = 0; i < sequences; ++i) split.append_window(index * sequences + i, length, batch);
-        const std::vector<float> each = scorer->losses(batch);
-        own.push_back(std::accumulate(each.begin(), each.end(), 0.0));
+        for (int64_t i = 0; i < sequences_; ++i)
+          split_.append_window(tasks[next].batch * sequences_ + i, length_, batch);
+        const std::vector<float> each = scorer_->losses(batch);
+        own.push_back(
+            {tasks[next].batch, tasks[next].rank, batch.digest(), std::accumulate(each.begin(), each.end(), 0.0)});
       }
     });
-    if (std::ranges::min(group.gather(index)) >= batches) break;
+    if (std::ranges::min(group_.gather(next)) == tasks.size()) break;
     if (must_stop()) return std::nullopt;
   }
-  const auto sums = group.gather(own);
+  const auto all = group_.gather(own);
+  std::vector<size_t> taken(all.size());
+  std::vector<Score> scores;
+  for (const Task& task : tasks) {
+    const int member = group_.index_of(task.rank);
+    scores.push_back(all[member][taken[member]++]);
+  }
+  return scores;
+}
+
+double SplitScorer::mean(const std::vector<Score>& scores) const {
   double total = 0;
-  for (int64_t index = 0; index < batches; ++index) total += sums[workers[index % turns]][index / turns];
-  return total / static_cast<double>(split.predictions());
+  for (const Score& score : scores) total += score.sum;
+  return total / static_cast<double>(split_.predictions());
 }
 
 }  // namespace lockstep

@@ -23,9 +23,35 @@ class Scorer {
   Program program_;
 };
 
-/// The mean loss over a whole split, shared among `workers` (indices in `group`). It does not depend on how many they
-/// are. All members call `must_stop` together a few times a second, and give up if it says so to all.
-std::optional<double> split_loss(const Config& config, Backend& backend, const Tensor& weights, const Split& split,
-                                 Group& group, const std::vector<int>& workers, const std::function<bool()>& must_stop);
+/// The summed loss of one batch of a split.
+struct Score {
+  int64_t batch = 0;
+  int32_t rank = 0;
+  Digest tokens = 0;
+  double sum = 0;
+  auto fields() { return std::tie(batch, rank, tokens, sum); }
+};
+
+/// Every member of the group makes the same calls. No result depends on who computes it.
+class SplitScorer {
+ public:
+  struct Task {
+    int64_t batch = 0;
+    int rank = 0;
+  };
+
+  SplitScorer(const Config& config, Backend& backend, const Tensor& weights, const Split& split, Group& group);
+  int64_t batches() const { return divide_up(split_.predictions(), sequences_ * length_); }
+  /// In the order of `tasks`. All members call `must_stop` together a few times a second, and give up if it says so.
+  std::optional<std::vector<Score>> score(const std::vector<Task>& tasks, const std::function<bool()>& must_stop);
+  /// Of the scores of all batches.
+  double mean(const std::vector<Score>& scores) const;
+
+ private:
+  const Split& split_;
+  Group& group_;
+  int64_t length_, sequences_;
+  std::optional<Scorer> scorer_;
+};
 
 }  // namespace lockstep

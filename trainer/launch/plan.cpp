@@ -32,6 +32,19 @@ void check_same_parent(const RunPlan& plan, const Path& from) {
          from.string());
 }
 
+/// As far as the ledger beside the checkpoint can say.
+int64_t verified_until(const Path& checkpoint, const CheckpointHeader& header) {
+  try {
+    const std::optional<RunFolder> folder = RunFolder::around(checkpoint);
+    const std::optional<Ledger> ledger = folder ? std::optional(Ledger(folder->ledger())) : std::nullopt;
+    return ledger && !ledger->damage() && ledger->is_live(header.step, header.chain)
+               ? std::min(header.step, ledger->verified_step())
+               : 0;
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
 OnDisk read_stored(RunPlan& plan) {
   const Path& root = plan.folder.root();
   const std::optional<Path>& from = plan.request.from;
@@ -143,6 +156,8 @@ RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(s
     if (group.index() == kWriter) stored = read_stored(*this);
   });
   stored = group.share(stored, kWriter);
+  has_parent = stored.has_parent;
+  is_new = !stored.run_setup;
   group.run_checked([&] { settle(*this, stored); });
 
   // Each rank reads its own copy of the files. One that differs would be taken for a faulty device.
@@ -187,6 +202,7 @@ Checkpoint RunPlan::first_state() const {
                            {"step", first.header.step},
                            {"state", hex(first.header.state)},
                            {"chain", hex(first.header.chain)},
+                           {"verified", verified_until(*request.from, first.header)},
                            {"drill", first.header.drill},
                            {"changed", Value::list_of(recipe_differences(parent, config))}}));
   first.header.lineage = to_json(lineage);

@@ -59,6 +59,8 @@ struct RunPlan {
   Config config;
   std::optional<Dataset> data;
   std::string replay_class;
+  bool is_new = false;
+  bool has_parent = false;
   /// The run was last trained in another replay class.
   bool changes_class = false;
   /// On the writer, if the run exists.

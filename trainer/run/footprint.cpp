@@ -67,8 +67,7 @@ Footprint::Footprint(const Config& config, int64_t device_count, bool on_gpu, Ba
   weights = bytes_of(ops.padded_weights);
   accumulator = bytes_of(ops.padded_accumulator);
   optimizer = bytes_of(ops.moments) + (has_copy ? bytes_of(ops.held.master) : 0);
-  for (const Tensor& tensor : {ops.guest.master, ops.guest.m, ops.guest.v, ops.guest.sum})
-    optimizer += bytes_of(tensor);
+  for (const Tensor& tensor : {ops.guest.master, ops.guest.m, ops.guest.v}) optimizer += bytes_of(tensor);
   activations = plan_memory(ops.microbatch).bytes + ops.buffers.bytes() - weights - accumulator - optimizer;
   if (on_gpu) scratch = scratch_of(config, ops, backend);
 

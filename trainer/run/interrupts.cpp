@@ -19,10 +19,12 @@ Interrupt gather_interrupts(Group& group, std::optional<double> seconds_left, do
     const auto has = [&](int bits) { return (all[member] & bits) != 0; };
     out.wants_checkpoint |= has(signals::kCheckpoint);
     if (has(kTimeLimit)) out.reason_to_stop = "the time limit is near";
-    if (has(signals::kTerminate | signals::kInterrupt)) {
+    if (has(signals::kTerminate | signals::kInterrupt | signals::kOther)) {
       out.reason_to_stop =
           fmt::format("{} got {}", has(signals::kPassedOn) ? "an idle rank" : group.seats()[member].device.name,
-                      has(signals::kTerminate) ? "SIGTERM" : "SIGINT");
+                      has(signals::kTerminate)   ? "SIGTERM"
+                      : has(signals::kInterrupt) ? "SIGINT"
+                                                 : "SIGHUP, SIGQUIT, SIGUSR2 or SIGXCPU");
     }
   }
   return out;

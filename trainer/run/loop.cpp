@@ -1,17 +1,17 @@
 #include "trainer/run/loop.h"
 
 #include <algorithm>
-#include <ctime>
 
 #include "trainer/guards/overflow.h"
 #include "trainer/guards/probes.h"
 #include "trainer/guards/statistics.h"
 #include "trainer/healing/healer.h"
-#include "trainer/inference/scorer.h"
+#include "trainer/judge/first_state.h"
+#include "trainer/judge/judge.h"
+#include "trainer/judge/verdict.h"
 #include "trainer/monitor/progress.h"
-#include "trainer/run/footprint.h"
 #include "trainer/run/interrupts.h"
-#include "trainer/step/known_answers.h"
+#include "trainer/run/validation.h"
 #include "trainer/step/optimizer.h"
 
 namespace lockstep {
@@ -23,15 +23,16 @@ std::vector<std::string> tensor_names(const Layout& layout) {
   return names;
 }
 
+using Work = Situation::Work;
+
 class Loop {
  public:
-  Loop(RunPlan& plan, Team& team, Stepper& stepper, Referee& referee)
+  Loop(RunPlan& plan, Team& team, Stepper& stepper)
       : plan_(plan),
         config_(plan.config),
         heals_(config_.guard.action == GuardAction::heal),
         team_(team),
         stepper_(stepper),
-        referee_(referee),
         checkpointer_(plan, team, stepper, position_),
         healer_(plan, team, position_, checkpointer_),
         statistics_(config_.guard, tensor_names(stepper.layout())),
@@ -40,46 +41,79 @@ class Loop {
 
   std::optional<TrainResult> run() {
     take_up();
-    while (position_.result.step < plan_.last_step() && position_.goes_on()) {
-      const Stopwatch watch;
-      const std::optional<StepRecord> record = advance();
-      if (!team_.has_self()) return std::nullopt;
-      checkpointer_.earn(watch.seconds());
-      if (record) checkpointer_.store_if_due();
-      step_seconds_ = watch.seconds();
-      heed_interrupts();
-      progress_.spend(watch.seconds(), position_.result.step);
-      if (!record) continue;
-      progress_.report(*record, position_.audit_until, healer_.fault_count(), team_.console());
-      const int64_t every = config_.train.validate_every;
-      if (every > 0 && position_.result.exit != Exit::interrupted && position_.result.step % every == 0 &&
-          position_.result.step < plan_.last_step() && !position_.is_auditing(position_.result.step))
-        validate();
+    try {
+      // A fault in the last validation may send the run back.
+      do {
+        while (team_.has_self() && has_steps_left()) take_step();
+        if (team_.has_self()) checkpointer_.store();
+      } while (team_.has_self() && position_.goes_on() && !validate());
+    } catch (const SharedError& error) {
+      // Bad data leaves the state as it was.
+      if (error.exit() == Exit::bad_input) finish();
+      throw;
     }
+    if (!team_.has_self()) return std::nullopt;
     finish();
-    return team_.is_writer() ? std::optional(position_.result) : std::nullopt;
+    TrainResult result = healer_.conclude(position_.result);
+    result.taken_on_trust = taken_on_trust(config_, plan_.has_parent, result.verified, result.step);
+    return team_.is_writer() ? std::optional(result) : std::nullopt;
   }
 
  private:
+  bool has_steps_left() const { return position_.result.step < plan_.last_step() && position_.goes_on(); }
+
+  void take_step() {
+    const Stopwatch watch;
+    const std::optional<StepRecord> record = advance();
+    if (!team_.has_self()) return;
+    checkpointer_.earn(watch.seconds());
+    if (record) checkpointer_.store_if_due();
+    step_seconds_ = watch.seconds();
+    heed_interrupts();
+    progress_.spend(watch.seconds(), position_.result.step);
+    if (!record) return;
+    progress_.report(*record, position_.audit_until, std::ssize(healer_.incidents().findings()), team_.console());
+    const int64_t every = config_.train.validate_every;
+    if (every > 0 && record->step % every == 0 && has_steps_left() && !position_.is_auditing(record->step)) validate();
+  }
+
   void take_up() {
-    begin_at(team_.load(stepper_, [](RunWriter& writer, HostState& state) { return writer.open(state); }));
+    Checkpoint first;
+    if (plan_.is_new)
+      check_first_state(team_.ask([&](RunWriter&) { return (first = plan_.first_state()).state.digest(); }));
+    begin_at(team_.load(stepper_, [&](RunWriter& writer, HostState& state) {
+      return plan_.is_new ? writer.begin_run(std::move(first), state) : writer.resume_run(state);
+    }));
     // No replay can cross from one class to another, so the state between them must stay.
     if (plan_.changes_class) checkpointer_.pin(position_.result.step);
     healer_.recall();
     checkpointer_.store();
-    if (!heals_ || !healer_.owes_audit() || !healer_.can_audit()) return;
-    if (const auto start = healer_.start_audit()) go_back(*start);
+    if (heals_ && healer_.owes_audit() && healer_.can_audit()) start_audit();
+  }
+
+  /// Every launch that begins or goes back there does this once, so no step is verified before state 0 is.
+  void check_first_state(Digest digest) {
+    if (plan_.has_parent || !config_.model_from.empty() || std::exchange(has_checked_first_state_, true)) return;
+    if (const auto doubt = doubt_first_state(config_, team_.group(), digest, team_.console())) {
+      throw SharedError(Exit::inconclusive,
+                        fmt::format("{}: {}. A host miscomputes: run lockstep scan --device cpu, and {}",
+                                    plan_.folder.root().string(), *doubt,
+                                    plan_.is_new ? "launch again; nothing was written"
+                                                 : "train into a new folder if sound hosts say this too"));
+    }
   }
 
   void begin_at(const Start& start) {
+    if (start.step == 0) check_first_state(start.state);
     position_.result.step = start.step;
     position_.result.state = start.state;
     position_.result.train_loss = start.loss;
     position_.result.verified = start.verified;
+    position_.result.skipped_steps = start.skipped_steps;
+    position_.skips_in_a_row = start.skips_in_a_row;
+    position_.first_step = start.first_step;
     position_.chain = start.chain;
     position_.recorded_until = start.recorded_until;
-    skipped_.erase(skipped_.upper_bound(start.step), skipped_.end());
-    skips_in_a_row_ = 0;
     checkpointer_.forget_stored();
     statistics_ = {config_.guard, tensor_names(stepper_.layout())};
     position_.set_all_holders(team_.group());
@@ -90,23 +124,94 @@ class Loop {
     begin_at(team_.load(stepper_, [&](RunWriter& writer, HostState& state) { return writer.go_back(step, state); }));
   }
 
-  void recover(const std::vector<Finding>& findings) {
-    const Recovery recovery = plan_recovery(findings, healer_.take_stock());
-    if (recovery.stops) {
-      return position_.stop(Exit::hardware, position_.result.step + 1,
-                            "every device of this launch is quarantined; go on on other hardware");
-    }
-    healer_.evict(recovery.evict);
-    if (!team_.has_self() || !position_.goes_on()) return;
-    healer_.watch_suspects();
-    if (const auto start = recovery.audits ? healer_.start_audit() : std::nullopt) return go_back(*start);
-    if (!team_.repair(stepper_, position_.holders, position_.result.state)) return go_back(position_.result.step);
-    position_.set_all_holders(team_.group());
+  /// Returns whether it went back for that. It need not if a redo under way lies before the audit's start.
+  bool start_audit(bool takes_all_unverified = false) {
+    checkpointer_.settle();
+    const auto start = team_.ask([&](RunWriter& writer) { return writer.audit_start(takes_all_unverified); });
+    if (!start || *start >= plan_.last_step()) return false;
+    position_.audit_until = position_.furthest_step();
+    team_.console().say("audit: replaying {} with each microbatch on another device",
+                        describe({StepRange{*start + 1, position_.audit_until}}));
+    if (*start >= position_.result.step) return false;
+    go_back(*start);
+    return true;
   }
 
-  std::nullopt_t abandon(const StepRecord& record, const Ruling& ruling) {
-    healer_.set_aside(record, ruling);
-    if (ruling.decision != Decision::stop) recover(ruling.findings);
+  void roll_back(int64_t step) {
+    const std::string message =
+        fmt::format("step {} is not as the ledger has it; rolling back {} and going on from step {}", step + 1,
+                    counted(position_.recorded_until - step, "step"), step);
+    team_.console().say("{}", message);
+    checkpointer_.settle();
+    team_.write([&](RunWriter& writer) { writer.roll_back_to(step); });
+    healer_.incidents().tell("rollback", step, message);
+    position_.recorded_until = step;
+    position_.result.verified = std::min(position_.result.verified, step);
+    has_just_audited_ = position_.is_auditing(step + 1);
+    position_.result.validation_loss.reset();
+    position_.result.is_validation_verified = false;
+    has_audited_divergence_ = false;
+    unsettled_.reset();
+    position_.audit_until = 0;
+  }
+
+  Situation situation(Work work, int64_t step) const {
+    return {.action = config_.guard.action,
+            .work = work,
+            .members = team_.group().size(),
+            .failed_sums = failed_sums_,
+            .is_redo = unsettled_ && unsettled_->step == step,
+            .had_audit = has_just_audited_ || position_.is_auditing(step)};
+  }
+
+  /// Records the findings about `step`, and does what follows. Returns whether the run's state was left alone.
+  bool recover(int64_t step, const Findings& findings, Situation now) {
+    if (findings.is_quiet() && !findings.needs_redo) return true;
+    healer_.take_note(step, findings);
+    if (calls_for_retraction(findings))
+      position_.result.verified = std::min(position_.result.verified, position_.first_step);
+    now.had_audit |= std::exchange(has_just_audited_, false);
+    if (heals_) now.quarantined = healer_.incidents().quarantine_repeaters();
+    const Recovery recovery = plan_recovery(findings, now);
+    if (recovery.stop) position_.stop(exit_for(verdict_of(findings.faults, true)), step, *recovery.stop);
+    if (!recovery.evict.empty()) evict(recovery.evict);
+    if (!heals_ || !team_.has_self() || !position_.goes_on()) return true;
+    healer_.watch_suspects();
+    if (recovery.audits && start_audit()) return false;
+    const bool is_repaired = team_.repair(stepper_, position_.holders, position_.result.state);
+    is_repaired ? position_.set_all_holders(team_.group()) : go_back(position_.result.step);
+    return is_repaired;
+  }
+
+  void evict(const std::vector<int>& ranks) {
+    const int64_t step = position_.result.step + 1;
+    // What a member alone holds is dealt anew from a checkpoint.
+    const bool loses_state = stepper_.partition().needs_every_member();
+    if (loses_state) checkpointer_.store();
+    checkpointer_.settle();
+    if (!team_.evict(ranks))
+      return position_.stop(Exit::interrupted, step,
+                            "only the quarantined rank sees the run's folder; launch again without it");
+    if (!team_.has_self()) return;
+    unsettled_.reset();
+    std::erase_if(position_.holders, [&](int rank) { return loses_state || std::ranges::count(ranks, rank) > 0; });
+    if (const auto reason = healer_.replace(ranks)) position_.stop(Exit::interrupted, step, *reason);
+  }
+
+  /// Keeps the record as evidence, and not as part of the run.
+  std::nullopt_t abandon(const StepRecord& record, Findings findings, const Situation& now) {
+    if (findings.record_is_wrong) roll_back(record.step - 1);
+    if (record.step > position_.recorded_until && !findings.record_is_wrong)
+      team_.write([&](RunWriter& writer) { writer.append_discarded(record); });
+    if (heals_ && findings.needs_redo && !now.is_redo) {
+      team_.console().say("alarm: step {}: the updates differ, with no majority; redoing it from a checkpoint",
+                          record.step);
+      unsettled_ = record;
+      // Unless it failed between the shards, doing it again will say whose fault it was.
+      if (record.update_check != UpdateCheck::failed)
+        std::erase_if(findings.faults, [](const Finding& f) { return !f.seat; });
+    }
+    recover(record.step, findings, now);
     return std::nullopt;
   }
 
@@ -126,79 +231,89 @@ class Loop {
 
   void finish() {
     checkpointer_.store();
-    if (position_.goes_on()) validate();
     checkpointer_.settle();
     team_.write([](RunWriter& writer) { writer.sync(); });
     position_.result.tokens_per_second = progress_.tokens_per_second();
     position_.result.probes = probes_.count();
     position_.result.probe_seconds = probes_.seconds();
-    position_.result.skipped_steps = std::ssize(skipped_);
-    healer_.finish();
+    position_.result.postponed_checkpoints = checkpointer_.postponed();
+  }
+
+  AttemptOptions options_for(int64_t step, bool is_recorded) {
+    using enum AttemptOptions::Shards;
+    return {.guards = true,
+            .op_digests = !is_recorded && checkpointer_.schedule().is_hyper(step) && config_.ledger_tensors,
+            .shards = unsettled_ && unsettled_->step == step                        ? by_all
+                      : is_recorded || is_sampled(step, healer_.shadow_share(step)) ? twice
+                                                                                    : unchecked};
   }
 
   /// Makes one attempt, and returns its record if the run now stands on that step.
   std::optional<StepRecord> advance() {
     const int64_t step = position_.result.step + 1;
+    const Digest began = position_.result.state;
     std::optional<RecordedStep> recorded;
     if (step <= position_.recorded_until)
       recorded = team_.ask([&](RunWriter& writer) { return writer.recorded(step); });
-    const AttemptOptions options{
-        .guards = true,
-        .op_digests = !recorded && checkpointer_.schedule().is_hyper(step) && config_.ledger_tensors,
-        .shards = recorded || is_sampled(step, healer_.shadow_share(step))};
-    StepRecord record = stepper_.attempt(team_.group(), step, assign(step, recorded), options);
-    Dispute dispute{config_.guard.action, position_.result.state, record, raise_alarms(record, recorded.has_value()),
-                    recorded ? &*recorded : nullptr};
-    find_holders(record, [&](const RankRecord& rank) { return began_from(rank, dispute.began); });
+    // A run that does not heal holds no hearing against its ledger.
+    const RecordedStep* audited = recorded && heals_ ? &*recorded : nullptr;
+    GroupWitnesses witnesses(stepper_, team_.group());
 
-    const Ruling before = referee_.rule(stepper_, team_.group(), dispute);
-    if (before.decision != Decision::go_on) return abandon(record, before);
-    const std::vector<Alarm> dismissed = std::move(dispute.alarms);
+    StepRecord attempt =
+        stepper_.attempt(team_.group(), step, healer_.assign(step, audited), options_for(step, recorded.has_value()));
+    find_holders(attempt, [&](const RankRecord& rank) { return began_from(rank, began); });
+    if (recorded && !heals_) require_same_tokens(witnesses, attempt, *recorded);
+    // The ledger is a better guard for a step that it holds than any statistic.
+    Dispute dispute{attempt, began, audited, recorded ? std::vector<Alarm>() : raise_alarms(attempt)};
+    const Findings before = explained(judge_step(witnesses, dispute), audited);
+    failed_sums_ = std::ranges::any_of(before.faults, [](const Finding& f) { return !f.seat && f.in_replay; })
+                       ? failed_sums_ + 1
+                       : 0;
+    if (const Situation now = situation(Work::attempt, step); !plan_recovery(before, now).keeps_step)
+      return abandon(with_rechecks(attempt, before.rechecks), before, now);
 
-    const Update update = stepper_.commit(team_.group(), record);
-    const Digest state = agreed_state(record, update, dispute.began);
-    record = completed(std::move(record), update, state, position_.chain);
+    const Update update = stepper_.commit(team_.group(), attempt);
     position_.holders.clear();
-    dispute.alarms = check_update(record);
-    Ruling after = referee_.rule(stepper_, team_.group(), dispute);
-    if (!heals_ && recorded) compare_with(recorded->record, record, !before.findings.empty(), after);
-    // Where the other replicas outvoted a wrong one, their step is kept even by a run that stops.
-    const bool outvoted =
-        after.doubt.empty() && std::ranges::all_of(after.findings, [](const Finding& f) { return f.seat.has_value(); });
-    if (after.decision == Decision::restore || (after.decision == Decision::stop && !outvoted))
-      return abandon(record, after);
+    const Situation now = situation(Work::update, step);
+    dispute.update = &update;
+    dispute.earlier = now.is_redo ? &*unsettled_ : nullptr;
+    Findings after = explained(judge_step(witnesses, dispute), audited);
+    const Digest state = heals_ && after.truth ? after.truth->state : agreed_state(attempt, update, began);
+    StepRecord record = completed(with_rechecks(std::move(attempt), before.rechecks), update, state, position_.chain);
+    if (recorded && !heals_) compare_with(recorded->record, record, !before.faults.empty(), after);
+    if (!plan_recovery(after, now).keeps_step) return abandon(record, after, now);
+    if (now.is_redo) unsettled_.reset();
+    if (!enter(record, after, recorded ? &*recorded : nullptr, before.is_self_checked)) {
+      if (recover(step, after, now) && after.is_quiet()) go_back(step - 1);
+      return std::nullopt;
+    }
 
-    enter(record, after, dispute.recorded);
-    healer_.take_note(record.step, before);
-    healer_.take_note(record.step, after);
-    if (record.skipped) skipped_.insert(step);
-    if (before.findings.empty() && before.doubt.empty()) {
-      log_anomalies(record, dismissed, before.reproducible);
+    if (before.is_quiet()) {
+      log_anomalies(record, dispute.suspicions);
       statistics_.learn(record, stepper_.readings());
     }
-    if (heals_ && !after.findings.empty()) recover(after.findings);
-    if (!recorded && after.findings.empty() && position_.goes_on()) probe(record);
-    return position_.result.step == step ? std::optional(std::move(record)) : std::nullopt;
+    recover(step, before, now);
+    bool stands = recover(step, after, now) && team_.has_self();
+    has_just_audited_ = false;
+    if (stands && before.overflow && !is_routine_overflow(record.loss_scale)) stands = weigh_overflow(record, before);
+    if (stands && !recorded && after.is_quiet() && position_.goes_on()) stands = probe(record);
+    return stands && team_.has_self() ? std::optional(std::move(record)) : std::nullopt;
   }
 
-  Assignment assign(int64_t step, const std::optional<RecordedStep>& recorded) const {
-    if (recorded && heals_) return referee_.reassign(*recorded, team_.group().seats());
-    return healer_.assign(step);
+  static StepRecord with_rechecks(StepRecord attempt, const std::vector<Execution>& more) {
+    append(attempt.rechecks, more);
+    return attempt;
   }
 
   /// A device that fails a known answer may have failed its real work too.
-  void probe(const StepRecord& record) {
-    Ruling ruling{.findings = probes_.after(record, team_.group()), .doubt = {}};
-    if (ruling.findings.empty()) return;
-    if (config_.guard.action == GuardAction::stop) ruling.decision = Decision::stop;
-    healer_.take_note(record.step, ruling);
-    if (heals_) recover(ruling.findings);
+  bool probe(const StepRecord& record) {
+    Findings findings{probes_.after(record, team_.group())};
+    for (Finding& fault : findings.faults) fault.in_replay = true;
+    return recover(record.step, findings, situation(Work::after_step, record.step + 1));
   }
 
-  /// The ledger is a better guard for a step that it holds than any statistic.
-  std::vector<Alarm> raise_alarms(const StepRecord& record, bool is_recorded) const {
-    std::vector<Alarm> alarms = check_attempt(record);
-    if (is_recorded) return alarms;
+  std::vector<Alarm> raise_alarms(const StepRecord& record) const {
+    std::vector<Alarm> alarms;
     for (const Reading& reading : stepper_.readings()) {
       if (reading.failure.empty()) continue;
       alarms.push_back({Guard::abft,
@@ -208,7 +323,7 @@ class Loop {
                         {},
                         reading.failed_product});
     }
-    for (Alarm& alarm : statistics_.check(record, stepper_.readings())) alarms.push_back(std::move(alarm));
+    append(alarms, statistics_.check(record, stepper_.readings()));
     return alarms;
   }
 
@@ -220,111 +335,117 @@ class Loop {
     }
   }
 
-  /// A run that does not heal holds no hearing against its ledger.
-  void compare_with(const StepRecord& recorded, const StepRecord& record, bool troubled, Ruling& ruling) const {
+  void compare_with(const StepRecord& recorded, const StepRecord& record, bool troubled, Findings& findings) const {
     if (config_.guard.action == GuardAction::record) {
       // The record of a step must show the replicas that the run goes on with.
-      ruling.record_is_wrong = recorded.chain != record.chain || troubled || !ruling.findings.empty();
+      findings.record_is_wrong = recorded.chain != record.chain || troubled || !findings.faults.empty();
     } else if (recorded.chain != record.chain) {
-      ruling.decision = Decision::stop;
-      ruling.doubt = fmt::format(
-          "step {} came out differently from the ledger, so a device is faulty, in this launch or in the one that "
-          "recorded it",
-          record.step);
+      findings.doubts.push_back(
+          fmt::format("step {} came out differently from the ledger, so a device is faulty, in this launch or in the "
+                      "one that recorded it",
+                      record.step));
     }
   }
 
-  /// Makes a committed step part of the run.
-  void enter(StepRecord& record, const Ruling& ruling, const RecordedStep* recorded) {
-    const auto is_outvoted = [&](const RankRecord& rank) {
-      return rank.after_update.state != record.state ||
-             std::ranges::any_of(check_update(record), [&](const Alarm& a) { return a.rank == rank.rank; });
-    };
+  /// Makes a committed step part of the run, unless its replicas cannot be repaired.
+  bool enter(const StepRecord& record, const Findings& findings, const RecordedStep* recorded, bool is_self_checked) {
+    const bool has_truth = findings.truth && findings.truth->state == record.state;
     find_holders(record, [&](const RankRecord& rank) {
-      return ruling.findings.empty() ? rank.after_update.state == record.state : !is_outvoted(rank);
+      return has_truth ? rank.after_update == *findings.truth : rank.after_update.state == record.state;
     });
-    if (ruling.record_is_wrong) healer_.roll_back(record.step - 1);
+    if (findings.record_is_wrong) roll_back(record.step - 1);
     const bool is_new = record.step > position_.recorded_until;
+    std::optional<StepRecord> repaired;
     if (heals_ && position_.holders.size() < record.ranks.size()) {
-      // The evidence is kept apart, and the run's own record shows the replicas as they are about to be mended.
+      // The evidence is kept apart, and the run's own record has the replicas as they are after their repair.
       if (is_new) team_.write([&](RunWriter& writer) { writer.append_discarded(record); });
-      const Replica sound = record.of_rank(position_.holders.front()).after_update;
-      for (RankRecord& rank : record.ranks) rank.after_update = sound;
+      if (!team_.repair(stepper_, std::exchange(position_.holders, {}), record.state)) return false;
+      position_.set_all_holders(team_.group());
+      repaired = completed(record, {team_.group().gather(stepper_.replica()), record.update_check, record.shards},
+                           record.state, position_.chain);
     }
-    const auto mark = is_new || !heals_ ? std::nullopt : audit_mark(*recorded, record);
+    const StepRecord& kept = repaired ? *repaired : record;
+    const auto mark = is_new || !heals_ ? std::nullopt : healer_.audit_mark(*recorded, kept, is_self_checked);
     team_.write([&](RunWriter& writer) {
-      if (is_new) writer.append_step(record);
+      if (is_new) writer.append_step(kept);
       if (mark) writer.append(AuditMark{*mark, record.step});
     });
     if (position_.result.verified == position_.result.step &&
-        (is_new ? record.is_verified() : mark == AuditMark::Kind::verified))
+        (is_new ? kept.is_verified() : mark == AuditMark::Kind::verified))
       ++position_.result.verified;
     if (record.step == position_.audit_until)
       team_.console().say("audit: every step up to {} is as recorded", position_.audit_until);
     position_.result.step = record.step;
     position_.result.state = record.state;
     position_.result.train_loss = record.loss;
+    position_.result.skipped_steps += record.skipped ? 1 : 0;
+    position_.skips_in_a_row =
+        record.skipped && !is_routine_overflow(record.loss_scale) ? position_.skips_in_a_row + 1 : 0;
     position_.chain = record.chain;
-  }
-
-  /// What redoing a recorded step to the same bits has shown.
-  std::optional<AuditMark::Kind> audit_mark(const RecordedStep& recorded, const StepRecord& again) const {
-    const auto is_elsewhere = [&](const Execution& e) {
-      const int rank = recorded.record.microbatches[e.microbatch].rank;
-      const Group& group = team_.group();
-      return !same_device(std::ranges::lower_bound(recorded.seats, rank, {}, &Seat::rank)->device,
-                          group.seats()[group.index_of(e.rank)].device);
-    };
-    if (std::ranges::all_of(again.microbatches, is_elsewhere)) return AuditMark::Kind::verified;
-    return healer_.can_audit() ? std::optional(AuditMark::Kind::audited) : std::nullopt;
+    return true;
   }
 
   /// What other devices have reproduced is the batch's doing or the model's.
-  void log_anomalies(const StepRecord& record, const std::vector<Alarm>& alarms, bool out_of_range) {
-    const auto first = std::ranges::find_if(alarms, [](const Alarm& alarm) { return is_approximate(alarm.guard); });
-    if (first != alarms.end()) {
-      ++position_.result.statistical_alarms;
-      if (std::ranges::count(alarms, Guard::loss_spike, &Alarm::guard) > 0) checkpointer_.schedule().notice_trouble();
-      team_.console().say("note: step {}, microbatch {}: {}; recomputing gives the same bits", record.step,
-                          *first->microbatch, first->evidence);
-      const Value value = Value::map(
-          {{"guard", name_of(first->guard)}, {"microbatch", first->microbatch}, {"evidence", first->evidence}});
-      team_.write([&](RunWriter& writer) { writer.append(Note{record.step, Note::Kind::anomaly, value}); });
-    }
-    if (!record.skipped) skips_in_a_row_ = 0;
-    if (!out_of_range || is_routine_overflow(record.loss_scale)) return;
-    checkpointer_.schedule().notice_trouble();
-    if (skips_in_a_row_++ == 0) checkpointer_.pin(record.step - 1);
-    team_.console().say("step {}: skipped; a gradient is out of range wherever it is computed", record.step);
-    if (skips_in_a_row_ < config_.guard.max_skips || config_.guard.action == GuardAction::record) return;
-    const auto wild =
-        std::ranges::find_if(record.microbatches, [](const Execution& e) { return e.result.out_of_range; });
-    std::string cause;
-    team_.write([&](RunWriter&) { cause = explain_overflow(stepper_, record.step, wild->microbatch); });
-    position_.stop(
-        Exit::reproducible, record.step,
-        fmt::format(
-            "{} in a row left the gradient's range, and did again when recomputed. In the last, {}. Unless triage "
-            "finds that an earlier fault led there, the cause is the model, the data or the learning rate",
-            counted(skips_in_a_row_, "step"), cause));
+  void log_anomalies(const StepRecord& record, const std::vector<Alarm>& alarms) {
+    if (alarms.empty()) return;
+    const Alarm& first = alarms.front();
+    ++position_.result.statistical_alarms;
+    if (std::ranges::count(alarms, Guard::loss_spike, &Alarm::guard) > 0) checkpointer_.schedule().notice_trouble();
+    team_.console().say("note: step {}, microbatch {}: {}; recomputing gives the same bits", record.step,
+                        *first.microbatch, first.evidence);
+    const Value facts =
+        Value::map({{"guard", name_of(first.guard)}, {"microbatch", first.microbatch}, {"evidence", first.evidence}});
+    team_.write([&](RunWriter& writer) { writer.append(Note{record.step, Note::Kind::anomaly, facts}); });
   }
 
-  void validate() {
+  /// Stops a run that has diverged, once an audit has shown that no fault led there. Returns whether it still stands
+  /// there.
+  bool weigh_overflow(const StepRecord& record, const Findings& findings) {
+    checkpointer_.schedule().notice_trouble();
+    if (position_.skips_in_a_row == 1) checkpointer_.pin(record.step - 1);
+    const char* where = findings.is_self_checked ? "on the one device that can compute it, which passes its self-test"
+                                                 : "wherever it is computed";
+    team_.console().say("step {}: skipped; a gradient is out of range {}", record.step, where);
+    if (position_.skips_in_a_row < config_.guard.max_skips || config_.guard.action == GuardAction::record ||
+        position_.audit_until > record.step)
+      return true;
+    if (heals_ && !std::exchange(has_audited_divergence_, true) && start_audit(true)) return false;
+    std::string cause;
+    team_.write([&](RunWriter&) { cause = explain_overflow(stepper_, record.step, *findings.overflow); });
+    // Tensor-core math has no other kernels, and a device that repeats itself proves nothing about the model.
+    const bool is_open = findings.is_self_checked && config_.train.math == Math::tensor_core;
+    position_.stop(exit_for(verdict_of({}, is_open, true)), record.step,
+                   fmt::format("{} in a row left the gradient's range {}. In the last, {}. {}",
+                               counted(position_.skips_in_a_row, "step"), where, cause,
+                               is_open ? "Only a second device can show that this is the model's doing"
+                               : position_.result.verified < record.step
+                                   ? "Unless triage finds that an earlier fault led there, the cause is the model, the "
+                                     "data or the learning rate"
+                                   : "The cause is the model, the data or the learning rate"));
+    return true;
+  }
+
+  /// Returns false if it found a fault that was then healed, so that it has no result.
+  bool validate() {
     const Split& split = plan_.data->validation();
+    const int64_t step = position_.result.step;
     stepper_.backend().announce(-1, {});
-    if (split.predictions() == 0 || position_.holders.empty()) return;
-    std::vector<int> members;
-    members.reserve(position_.holders.size());
-    for (const int rank : position_.holders) members.push_back(team_.group().index_of(rank));
-    const auto loss = split_loss(config_, stepper_.backend(), stepper_.weights(), split, team_.group(), members,
-                                 [&] { return heed_interrupts(); });
-    position_.result.validation_loss = loss;
-    if (!loss)
-      return team_.console().say("step {}: the validation was cut short; lockstep eval makes up for it",
-                                 position_.result.step);
-    team_.console().say("step {}: validation loss {:.4f} over {}", position_.result.step, *loss,
+    if (split.predictions() == 0 || position_.holders.empty()) return true;
+    Validation validation =
+        score_split(config_, stepper_, split, team_.group(), position_.holders, step,
+                    healer_.incidents().has_suspect() ? 1 : config_.guard.shadow, [&] { return heed_interrupts(); });
+    const bool stands = recover(step, validation.findings, situation(Work::after_step, step + 1));
+    if (!stands || !team_.has_self()) return false;
+    position_.result.validation_loss = validation.loss;
+    position_.result.is_validation_verified = validation.is_verified;
+    if (!validation.loss) {
+      team_.console().say("step {}: the validation was cut short; lockstep eval makes up for it", step);
+      return !heals_ || validation.findings.is_quiet();
+    }
+    team_.console().say("step {}: validation loss {:.4f} over {}", step, *validation.loss,
                         counted(split.predictions(), "token"));
-    team_.write([&](RunWriter& writer) { writer.append_validation(position_.result.step, *loss); });
+    team_.write([&](RunWriter& writer) { writer.append_validation(step, *validation.loss); });
+    return true;
   }
 
   RunPlan& plan_;
@@ -332,60 +453,27 @@ class Loop {
   bool heals_;
   Team& team_;
   Stepper& stepper_;
-  Referee& referee_;
   RunPosition position_;
   Checkpointer checkpointer_;
   Healer healer_;
   Statistics statistics_;
   Probes probes_;
   Progress progress_;
-  std::set<int64_t> skipped_;
-  int64_t skips_in_a_row_ = 0;
+  bool has_checked_first_state_ = false;
+  int failed_sums_ = 0;
+  /// An update that the judge could not settle, until its step has been done again.
+  std::optional<StepRecord> unsettled_;
+  /// A rollback has ended an audit. The fault that it found starts no second one.
+  bool has_just_audited_ = false;
+  /// The steps that led to a divergence have been audited, and nothing was found.
+  bool has_audited_divergence_ = false;
   double step_seconds_ = 0;
 };
 
-std::string with_nccl_settings(const std::string& setup, const Group& group) {
-  const std::map<std::string, std::string> settings = group.nccl_settings();
-  if (settings.empty()) return setup;
-  Value all = parse_json(setup, "the setup"), nccl = Value::map();
-  for (const auto& [name, value] : settings) nccl.set(name, value);
-  all.set("nccl", nccl);
-  return to_json(all);
-}
-
-void require_room(const RunPlan& plan, Group& group, Backend& backend) {
-  const auto is_here = [&](const Seat& seat) { return seat.device.host() == group.self().device.host(); };
-  group.run_checked([&] {
-    const Footprint footprint(plan.config, group.size(), backend.gpu_stream() != nullptr, &backend);
-    if (const auto why = why_it_cannot_fit(footprint, plan.config, std::ranges::count_if(group.seats(), is_here),
-                                           is_here(group.seats()[kWriter]), backend.free_gpu_bytes()))
-      refuse("{}: does not fit {}: {}", plan.config.source, group.self().device.host(), *why);
-  });
-}
-
 }  // namespace
 
-std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Backend& backend, Referee& referee,
-                                 const std::string& version) {
-  require_room(plan, *group, backend);
-  if (const auto failing = failing_gpus(backend, plan.config, *group); !failing.empty()) {
-    throw SharedError(Exit::hardware, join(failing, "; ") + "; nothing was trained, and --exclude leaves a device out");
-  }
-  // A product for which the library failed its probe may take more scratch memory.
-  if (is_block_math(plan.config.train.math)) require_room(plan, *group, backend);
-  std::optional<Stepper> stepper;
-  group->run_checked([&] { stepper.emplace(plan.config, backend, *plan.data, sharding_of(plan.config, *group)); });
-  const LaunchRecord launch{.unix_time = std::time(nullptr),
-                            .version = version,
-                            .replay_class = plan.replay_class,
-                            .backend = backend.name(),
-                            .drill = plan.request.drill,
-                            .seats = group->seats(),
-                            .setup = with_nccl_settings(to_setup(plan.config), *group),
-                            .arguments = plan.request.arguments(),
-                            .ops = stepper->ops().instruments.addresses};
-  Team team(std::move(group), plan, launch);
-  return Loop(plan, team, *stepper, referee).run();
+std::optional<TrainResult> run_loop(RunPlan& plan, Team& team, Stepper& stepper) {
+  return Loop(plan, team, stepper).run();
 }
 
 }  // namespace lockstep

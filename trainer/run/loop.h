@@ -1,15 +1,12 @@
-// The training loop: attempt, guards, commit, compare replicas, record. It repairs what the referee finds wrong.
+// The training loop: attempt, judge, commit, judge, record. It alone moves the run, forward or back.
 #pragma once
 
-#include "trainer/healing/referee.h"
-#include "trainer/launch/plan.h"
 #include "trainer/store/position.h"
+#include "trainer/store/team.h"
 
 namespace lockstep {
 
-/// Every member of `group` calls it. The one that writes at the end gets the result, and the others nothing; one that
-/// is evicted returns at once. `version` is stored with the launch.
-std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Backend& backend, Referee& referee,
-                                 const std::string& version);
+/// As `train`, once the team and its steppers are ready.
+std::optional<TrainResult> run_loop(RunPlan& plan, Team& team, Stepper& stepper);
 
 }  // namespace lockstep

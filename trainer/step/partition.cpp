@@ -21,7 +21,7 @@ class Replicated : public Partition {
     return {state_digest(held.state, scalars), held.weights};
   }
 
-  Update update(Group& group, const StepRecord& attempt, bool) override {
+  Update update(Group& group, const StepRecord& attempt, AttemptOptions::Shards) override {
     Executor executor(in_turn_, backend_, group);
     if (!attempt.skipped) executor.run(in_turn_.update);
     executor.run(in_turn_.publish);
@@ -33,7 +33,8 @@ class Replicated : public Partition {
     spread(group, from, group.share(scalars, from), take, [&](int64_t part, Span chunk, std::span<float> values) {
       backend_.read(ops_.held.within(chunk).part(part), std::as_writable_bytes(values));
     });
-    return std::ranges::count(group.gather(replica_.state), state) == group.size();
+    const std::vector<Replica> all = group.gather(replica_);
+    return std::ranges::count(all, Replica{state, all[from].weights}) == group.size();
   }
 
   void copy_values(HostState& state) const override {
@@ -81,12 +82,15 @@ class ShardedOptimizer : public Partition {
             results.read_values<Digest>(ops_.weights_digest)[0]};
   }
 
-  Update update(Group& group, const StepRecord& attempt, bool checked) override {
+  Update update(Group& group, const StepRecord& attempt, AttemptOptions::Shards check) override {
+    const bool checked = check != AttemptOptions::Shards::unchecked;
     Executor executor(to_shards_, backend_, group);
     const bool is_plain = !attempt.skipped && !checked;
     ShardedUpdate outcome;
     if (is_plain) executor.run(to_shards_.update);
-    if (!attempt.skipped && checked) outcome = update_shards_twice(backend_, ops_, group, attempt.step);
+    if (!attempt.skipped && checked)
+      outcome = update_and_check_shards(backend_, ops_, group, attempt.step, check == AttemptOptions::Shards::by_all,
+                                        held_.state);
     executor.run(to_shards_.publish);
     results.fetch(0);
     if (outcome.shards.empty())
@@ -96,6 +100,8 @@ class ShardedOptimizer : public Partition {
     const Digest gathered = results.read_values<Digest>(ops_.weights_digest)[0];
     // Damage on the way spreads, and would outvote the one rank that still has its own shard right.
     const bool has_spread = std::ranges::count(group.gather(gathered), replica_.weights) < group.size() - 1;
+    // Its memory is judged from now on by what it has, and not by what the others say that they sent.
+    replica_.weights = gathered;
     return {group.gather(Replica{replica_.state + outcome.dissent.state, gathered + outcome.dissent.weights}),
             outcome.is_unsettled || has_spread ? UpdateCheck::failed
             : is_plain                         ? UpdateCheck::none
@@ -116,7 +122,10 @@ class ShardedOptimizer : public Partition {
       backend_.write(some, bytes);
     });
     adopt(group.gather(take_digests(backend_, ops_, ops_.digest)), group);
-    return replica_ == Replica{state, weights};
+    const bool adds_up = replica_ == Replica{state, weights};
+    backend_.run_all(ops_.digest_weights);
+    replica_.weights = backend_.read_values<Digest>(ops_.weights_digest)[0];
+    return std::ranges::count(group.gather(replica_.weights), weights) == group.size() && adds_up;
   }
 
   void copy_values(HostState& state) const override {

@@ -5,13 +5,14 @@
 #include "trainer/step/results.h"
 #include "trainer/step/schedule.h"
 #include "trainer/step/state_io.h"
+#include "trainer/workload/workload.h"
 
 namespace lockstep {
 
 Tally add_up(const std::vector<Tally>& tallies);
 
-/// Every member of a group calls what takes one. With `checked`, every rank gets and checks the whole sum, and each
-/// shard's update is done twice. Replicas always are.
+/// Every member of a group calls what takes one. With `checked`, every rank gets and checks the whole sum, as
+/// replicas always do.
 class Partition {
  public:
   /// Gives `values` that part of the state for that span of the parameters.
@@ -27,7 +28,7 @@ class Partition {
   virtual Tally received(Group& group, bool checked);
   virtual Replica measured() = 0;
   /// Applies the sum, unless the step is skipped.
-  virtual Update update(Group& group, const StepRecord& attempt, bool checked) = 0;
+  virtual Update update(Group& group, const StepRecord& attempt, AttemptOptions::Shards check) = 0;
   /// Repairs the members that `take` it from member `from`. Returns whether all then have `state`.
   virtual bool repair(Group& group, int from, bool take, Digest state) = 0;
   virtual void copy_values(HostState& state) const = 0;

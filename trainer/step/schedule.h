@@ -19,7 +19,7 @@ struct Items : std::vector<std::variant<Op, Collective>> {
   void add(Collective::Kind kind, const Tensor& values = {}) { emplace_back(Collective{kind, values}); }
 };
 
-/// In the order of a step. Nothing in it waits for the device or reads from it.
+/// In the order of a step. Nothing in it reads from the device.
 struct StepSchedule {
   /// Run for each task, each op with those of its instruments that are wanted.
   std::span<const Op> microbatch;

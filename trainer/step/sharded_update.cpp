@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trainer/workload/vote.h"
+
 namespace lockstep {
 namespace {
 
@@ -14,28 +16,33 @@ class Round {
         group_(group),
         offset_(offset),
         own_(ops.held.within(piece_of(group.index()))),
-        before_(read(own_, own_.sum)) {}
+        before_(read(own_, {})) {}
 
-  void run(int64_t step, ShardedUpdate& outcome) {
-    const int members = group_.size();
-    const auto second = static_cast<int>(1 + step % (members - 1));
-    const auto third = static_cast<int>(1 + (step + 1) % (members - 1));
+  /// Of what the others are given of this member's piece.
+  Digest digest_inputs() const {
+    const std::span values(reinterpret_cast<const float*>(before_.data()), before_.size() / sizeof(float));
+    Digest digest = 0;
+    for (int64_t part = 0; part < HostState::kParts; ++part)
+      digest += digest_on_host(values.subspan(part * own_.span.count, own_.span.count),
+                               part * ops_.layout.size() + own_.span.first);
+    return digest;
+  }
+
+  void run(int64_t step, bool by_all, ShardedUpdate& outcome) {
+    const auto turn = static_cast<int>(1 + step % (group_.size() - 1));
     const std::vector<Replica> owners = group_.gather(update(own_));
-    std::vector<Replica> accepted = owners;
-    const std::vector<Replica> seconds = check(second);
-    if (seconds != owners && members > 2) {
-      const std::vector<Replica> thirds = check(third);
-      for (int member = 0; member < members; ++member) {
-        if (seconds[member] == owners[member] || thirds[member] == owners[member]) continue;
-        outcome.is_unsettled |= seconds[member] != thirds[member];
-        accepted[member] = thirds[member];
+    const std::vector<Replica> seconds = check(turn);
+    for (int owner = 0; owner < group_.size(); ++owner) {
+      if (seconds[owner] == owners[owner] && !by_all) {
+        outcome.shards[owner] += owners[owner];
+      } else {
+        settle(owner,
+               owner == seat(0)       ? std::optional(owners[owner])
+               : owner == seat(-turn) ? std::optional(seconds[owner])
+                                      : std::nullopt,
+               outcome);
       }
-      take_back(third, accepted[group_.index()] != owners[group_.index()]);
-      outcome.dissent += thirds[seat(-third)] - accepted[seat(-third)];
     }
-    outcome.dissent += owners[seat(0)] - accepted[seat(0)];
-    outcome.dissent += seconds[seat(-second)] - accepted[seat(-second)];
-    for (int member = 0; member < members; ++member) outcome.shards[member] += accepted[member];
   }
 
  private:
@@ -49,6 +56,7 @@ class Round {
   StateView guest_view(int turn) const {
     StateView view = ops_.guest.within({0, piece_of(seat(-turn)).count});
     view.span = piece_of(seat(-turn));
+    view.sum = ops_.accumulator.column_range(view.span.first, view.span.count);
     return view;
   }
 
@@ -81,19 +89,36 @@ class Round {
   /// By the member whose piece it is.
   std::vector<Replica> check(int turn) const {
     const StateView guest = guest_view(turn);
-    Bytes theirs = room_for(guest, guest.sum);
+    Bytes theirs = room_for(guest, {});
     group_.exchange(before_, seat(turn), theirs, seat(-turn));
-    write(guest, guest.sum, theirs);
+    write(guest, {}, theirs);
     std::vector<Replica> results = group_.gather(update(guest));
     std::rotate(results.begin(), results.begin() + turn, results.end());
     return results;
   }
 
-  void take_back(int turn, bool is_outvoted) const {
-    const StateView guest = guest_view(turn);
-    Bytes right = room_for(own_, own_.working);
-    group_.exchange(read(guest, guest.working), seat(-turn), right, seat(turn));
-    if (is_outvoted) write(own_, own_.working, right);
+  /// Every member that has not `done` the owner's piece does it now, and an owner that is outvoted gets the result.
+  void settle(int owner, const std::optional<Replica>& done, ShardedUpdate& outcome) const {
+    const StateView guest = guest_view(group_.index() - owner);
+    Bytes inputs = owner == seat(0) ? before_ : room_for(guest, {});
+    group_.broadcast(inputs, owner);
+    if (!done) write(guest, {}, inputs);
+    const std::vector<Replica> results = group_.gather(done ? *done : update(guest));
+    std::vector<Ballot> ballots;
+    ballots.reserve(results.size());
+    for (int member = 0; const Replica& result : results) ballots.push_back({member++, digest_of(result)});
+    const std::optional<Digest> truth = majority(ballots, group_.size());
+    // Between two, the run's own check of the replicas shows the tie.
+    outcome.is_unsettled |= !truth && group_.size() > 2;
+    int right = owner;
+    if (truth && truth != ballots[owner].value) {
+      right = std::ranges::min(group_.gather(!done && ballots[seat(0)].value == truth ? seat(0) : group_.size()));
+      Bytes piece = right == seat(0) ? read(guest, guest.working) : room_for(guest, guest.working);
+      group_.broadcast(piece, right);
+      if (owner == seat(0)) write(own_, own_.working, piece);
+    }
+    outcome.shards[owner] += results[right];
+    outcome.dissent += results[seat(0)] - results[right];
   }
 
   Backend& backend_;
@@ -106,10 +131,16 @@ class Round {
 
 }  // namespace
 
-ShardedUpdate update_shards_twice(Backend& backend, const StepOps& ops, Group& group, int64_t step) {
+ShardedUpdate update_and_check_shards(Backend& backend, const StepOps& ops, Group& group, int64_t step, bool by_all,
+                                      Digest held) {
   ShardedUpdate outcome{std::vector<Replica>(group.size())};
-  for (int64_t offset = 0; offset < ops.shard_size; offset += ops.guest.span.count)
-    Round(backend, ops, group, offset).run(step, outcome);
+  for (int64_t offset = 0; offset < ops.shard_size; offset += ops.guest.span.count) {
+    Round round(backend, ops, group, offset);
+    held -= round.digest_inputs();
+    round.run(step, by_all, outcome);
+  }
+  // All who did a piece began from its owner's copy, which may have changed since it was last digested.
+  outcome.is_unsettled |= std::ranges::max(group.gather(held)) != 0;
   return outcome;
 }
 

@@ -1,5 +1,5 @@
 // The update when each rank holds one shard of the optimizer's state. No replica is there to compare with, so a checked
-// update has a second rank do each shard's too, and a third settle a difference before it reaches the weights.
+// update has a second rank do each shard's too, and all ranks settle a difference before it reaches the weights.
 #pragma once
 
 #include "kernels/collectives/group.h"
@@ -12,11 +12,13 @@ struct ShardedUpdate {
   std::vector<Replica> shards;
   /// What this rank's own results, for its shard and those that it checked, would add to the digests.
   Replica dissent{};
-  /// Three results differed.
+  /// No result had a majority.
   bool is_unsettled = false;
 };
 
-/// Every member calls it, with its shard of the sum in the accumulator. It leaves the working weights ungathered.
-ShardedUpdate update_shards_twice(Backend& backend, const StepOps& ops, Group& group, int64_t step);
+/// Every member calls it, with the whole sum in the accumulator and `held` the digest that its shard should have. It
+/// leaves the working weights ungathered.
+ShardedUpdate update_and_check_shards(Backend& backend, const StepOps& ops, Group& group, int64_t step, bool by_all,
+                                      Digest held);
 
 }  // namespace lockstep

@@ -1,5 +1,7 @@
 #include "trainer/step/state_io.h"
 
+#include <cmath>
+
 #include "kernels/cpu/cpu.h"
 
 namespace lockstep {
@@ -23,6 +25,17 @@ DigestTerms store_working(Backend& backend, const StepOps& ops, Span span, const
 }
 
 }  // namespace
+
+float largest_in(const std::vector<Tensor>& tensors, Backend& backend) {
+  float largest = 0;
+  for (const Tensor& tensor : tensors) {
+    if (!is_storage_type(tensor.type)) continue;
+    // The order of the elements does not matter, and a device reads rows faster than columns.
+    for (const float x : backend.read_widened(tensor.column_stride == 1 ? tensor : tensor.transposed()))
+      largest = std::isfinite(x) ? std::max(largest, std::abs(x)) : INFINITY;
+  }
+  return largest;
+}
 
 Replica read_digests(Backend& from, const StepOps& ops, const std::vector<Op>& digest_ops) {
   if (digest_ops.empty()) return {};

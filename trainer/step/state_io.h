@@ -6,6 +6,9 @@
 
 namespace lockstep {
 
+/// The size of the largest element, or infinity if any is not finite.
+float largest_in(const std::vector<Tensor>& tensors, Backend& backend);
+
 // Here a Replica holds the terms that some span adds to the digests, without those of the scalars.
 
 /// Both are for ops from `StepOps::digest_of`. The first is for when they have been run.

@@ -55,7 +55,7 @@ void add_state(StepOps& ops, Type precision, int64_t guest_size) {
   if (!ops.is_sharded()) return;
   const int64_t size = std::min(guest_size, ops.shard_size);
   ops.guest = view({0, size}, buffers.add(Type::fp32, 2, size), buffers.add(precision, 1, size),
-                   buffers.add(Type::int64, 1, size));
+                   ops.accumulator.column_range(0, size));
 }
 
 void add_tensors(StepOps& ops, const Config& config, bool on_gpu) {

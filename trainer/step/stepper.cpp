@@ -77,10 +77,11 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   backend_.announce(step, group.seats());
   const bool sums = std::ranges::any_of(assignment, &Task::summed);
   if (sums) {
-    checks_shards_ = options.shards;
+    shards_ = options.shards;
     backend_.run_all(ops_.memory);
   }
-  const StepSchedule& schedule = partition_->schedule(group, checks_shards_);
+  const bool checks_sum = shards_ != AttemptOptions::Shards::unchecked;
+  const StepSchedule& schedule = partition_->schedule(group, checks_sum);
   Executor executor(schedule, backend_, group);
   Share own;
   own.rank.rank = group.self().rank;
@@ -94,7 +95,7 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   own.rank.before = replica();
   own.rank.after_compute = partition_->measured();
   if (sums) {
-    const Tally received = partition_->received(group, checks_shards_);
+    const Tally received = partition_->received(group, checks_sum);
     own.rank.sent = add_up(partition_->results.read_values<Tally>(ops_.sent_tallies)).checksum();
     own.rank.received = received.checksum();
     own.rank.sum = received.digest;
@@ -117,8 +118,9 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
     record.rechecks.insert(record.rechecks.end(), share.rechecks.begin(), share.rechecks.end());
     norms.push_back({share.rank.rank, std::bit_cast<Digest>(share.grad_norm)});
   }
-  record.grad_norm = std::bit_cast<double>(majority(norms).value_or(norms.front().value));
-  if (sums) checks_shards_ |= std::ranges::count(norms, norms.front().value, &Ballot::value) < std::ssize(norms);
+  record.grad_norm = std::bit_cast<double>(majority(norms, 0).value_or(norms.front().value));
+  if (sums && std::ranges::count(norms, norms.front().value, &Ballot::value) < std::ssize(norms))
+    shards_ = std::max(shards_, AttemptOptions::Shards::twice);
   summarize(record);
   return record;
 }
@@ -132,6 +134,10 @@ void Stepper::compute(int64_t step, const Assignment& assignment, AttemptOptions
   try {
     for (const Task& task : assignment) {
       if (task.rank != rank) continue;
+      if (options.locates_overflow) {
+        share.rechecks.push_back({task.microbatch, rank, locate_overflow(step, task.microbatch)});
+        continue;
+      }
       if (std::ssize(share.rows) == partition_->results.rows()) collect(step, options, share);
       partition_->results.select(std::ssize(share.rows));
       const auto contribution = !task.summed  ? Contribution::none
@@ -186,6 +192,26 @@ Result Stepper::compute_through(int64_t step, int microbatch, const OpRunner& ru
   const Digest tokens = feed(step, microbatch, Contribution::none);
   for (const Op& op : microbatch_->ops()) runner(op);
   return result_of(backend_, tokens, false);
+}
+
+Result Stepper::locate_overflow(int64_t step, int microbatch) {
+  const Instruments& instruments = ops_.instruments;
+  const Digest tokens = feed(step, microbatch, Contribution::none);
+  size_t first = instruments.addresses.size();
+  for (size_t position = 0, word = 0; const Op& op : microbatch_->ops()) {
+    backend_.run(op);
+    for (const Instrument& instrument : instruments.by_op[position++]) {
+      if (instrument.kind != Instrument::Kind::op_digest) continue;
+      backend_.run_all(instrument.after);
+      const size_t address = instruments.digest_owners[std::exchange(word, word + instrument.after.size())];
+      if (address < first && !std::isfinite(largest_in(op.outputs(), backend_))) first = address;
+    }
+  }
+  Result result = result_of(backend_, tokens, true);
+  // Machines need not agree on what follows a NaN.
+  result.ops.resize(result.out_of_range ? first : 0);
+  if (result.out_of_range) result.ops.push_back(0);
+  return result;
 }
 
 std::vector<Op> Stepper::script() const {
@@ -251,7 +277,7 @@ Update Stepper::commit(Group& group, const StepRecord& attempt) {
     backend_.write_value(ops_.adam_scalars,
                          adam_scalars(config_.optimizer, attempt.step, scalars().updates, to_mean(), grad_norm_));
   }
-  return partition_->update(group, attempt, checks_shards_);
+  return partition_->update(group, attempt, shards_);
 }
 
 std::vector<Replica> Stepper::digest_shards(int64_t shards) const {

@@ -21,6 +21,7 @@ class Stepper final : public Workload {
   void reshard(Sharding sharding);
 
   int64_t microbatches() const override { return config_.train.microbatches; }
+  std::string data_name() const override { return data_.training().corpus->name(); }
   StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) override;
   Update commit(Group& group, const StepRecord& attempt) override;
   void restore(const HostState& state) override;
@@ -57,6 +58,7 @@ class Stepper final : public Workload {
   void collect(int64_t step, AttemptOptions options, Share& share);
   /// Returns the digest of the tokens.
   Digest feed(int64_t step, int microbatch, Contribution contribution);
+  Result locate_overflow(int64_t step, int microbatch);
   Result result_of(Backend& from, Digest tokens, bool with_op_digests) const;
   Reading reading_of(Backend& from, int64_t step, int microbatch) const;
   bool checks_product(int64_t step, int microbatch, size_t check) const;
@@ -69,8 +71,8 @@ class Stepper final : public Workload {
   StepOps ops_;
   std::optional<Program> microbatch_;
   std::unique_ptr<Partition> partition_;
-  /// Whether the last attempt's update is to be checked, if it is done in shards.
-  bool checks_shards_ = false;
+  /// How the last attempt's update is to be checked, if it is done in shards.
+  AttemptOptions::Shards shards_ = AttemptOptions::Shards::unchecked;
   std::vector<Reading> readings_;
   /// Of the last sum, as this rank received it.
   double grad_norm_ = 0;

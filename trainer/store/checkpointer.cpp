@@ -4,7 +4,7 @@
 
 namespace lockstep {
 
-Checkpointer::Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, RunPosition& position)
+Checkpointer::Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, const RunPosition& position)
     : plan_(plan),
       team_(team),
       stepper_(stepper),
@@ -21,7 +21,7 @@ void Checkpointer::store() {
   if (schedule_.approaches_focus(position_.result.step)) pinned_.insert(position_.result.step);
   Retention retention{position_.is_auditing(position_.result.step) ? std::nullopt : plan_.config.checkpoint.keep,
                       pinned_};
-  retention.pinned.insert(position_.result.verified);
+  retention.pinned.insert(std::max(position_.result.verified, position_.first_step));
   saver_.save(position_, retention);
   since_stored_ = {};
 }
@@ -49,10 +49,10 @@ void Checkpointer::store_if_due() {
                 (patience < 0 || is_writing_after(was_put_off ? 0 : patience));
   if (!is_put_off_) store();
   stall_.spend(watch.seconds());
-  if (is_put_off_ && is_due && std::has_single_bit(static_cast<uint64_t>(++position_.result.postponed_checkpoints))) {
+  if (is_put_off_ && is_due && std::has_single_bit(static_cast<uint64_t>(++postponed_))) {
     team_.console().say(
         "note: storage cannot keep up, so the schedule backs off: {} put off so far, the last at step {}",
-        counted(position_.result.postponed_checkpoints, "checkpoint"), position_.result.step);
+        counted(postponed_, "checkpoint"), position_.result.step);
   }
 }
 

@@ -10,11 +10,12 @@ namespace lockstep {
 /// Every member of the team makes the same calls.
 class Checkpointer {
  public:
-  Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, RunPosition& position);
+  Checkpointer(const RunPlan& plan, Team& team, Stepper& stepper, const RunPosition& position);
 
   CheckpointSchedule& schedule() { return schedule_; }
   /// Keeps the checkpoint of `step`, if there is or will be one.
   void pin(int64_t step) { pinned_.insert(step); }
+  int64_t postponed() const { return postponed_; }
   void earn(double trained_seconds) { stall_.earn(trained_seconds); }
 
   /// Stores the present state, from the replicas that hold it.
@@ -34,7 +35,7 @@ class Checkpointer {
   const RunPlan& plan_;
   Team& team_;
   Stepper& stepper_;
-  RunPosition& position_;
+  const RunPosition& position_;
   CheckpointSchedule schedule_;
   StallBudget stall_;
   Saver saver_;
@@ -42,6 +43,7 @@ class Checkpointer {
   int64_t stored_ = -1;
   Stopwatch since_stored_;
   bool is_put_off_ = false;
+  int64_t postponed_ = 0;
 };
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// Where a run stands. The loop, its healer and its checkpointer share one, and every member of the team has the same.
+// Where a run stands. Only the loop changes it, and every member of the team has the same.
 #pragma once
 
 #include "checkpoint/ledger/records.h"
@@ -19,7 +19,10 @@ struct TrainResult {
   Digest state = 0;
   std::optional<double> train_loss;
   std::optional<double> validation_loss;
+  /// Whether two devices agree on all of it.
+  bool is_validation_verified = false;
   std::optional<double> tokens_per_second;
+  /// Of the whole run.
   int64_t skipped_steps = 0;
   /// The steps at which an approximate guard raised an alarm that a recomputation dismissed.
   int64_t statistical_alarms = 0;
@@ -35,11 +38,15 @@ struct TrainResult {
   std::vector<StepRange> unaudited;
   /// The last state that two devices are known to agree on.
   int64_t verified = 0;
+  std::vector<StepRange> taken_on_trust;
 };
 
 struct RunPosition {
   TrainResult result;
   Digest chain = 0;
+  int64_t first_step = 0;
+  /// Those that were out of range at the least loss scale, up to the present step.
+  int64_t skips_in_a_row = 0;
   /// The ranks whose replica is the run's present state.
   std::vector<int> holders;
   /// The last steps that the ledger holds beyond the state, and that the audit under way covers.

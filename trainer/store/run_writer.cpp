@@ -23,10 +23,7 @@ RunWriter::RunWriter(RunPlan& plan, const LaunchRecord& launch, const Console& c
   header_.tensors = stored_tensors(Layout(plan.config.model));
 }
 
-Start RunWriter::open(HostState& state) { return plan_.ledger ? resume_run(state) : begin_run(state); }
-
-Start RunWriter::begin_run(HostState& state) {
-  Checkpoint first = plan_.first_state();
+Start RunWriter::begin_run(Checkpoint first, HostState& state) {
   // What a drill has done to a state goes with it.
   header_.drill = launch_.drill = launch_.drill || first.header.drill;
   header_.lineage = first.header.lineage;
@@ -45,7 +42,7 @@ Start RunWriter::begin_run(HostState& state) {
   ledger_.emplace(folder.ledger(), origin, launch_);
   is_stale_ = true;
   open_metrics();
-  return {step, digest, first_chain(step, digest), state.scalars, {}, step, step};
+  return {step, digest, first_chain(step, digest), state.scalars, {}, step, origin.verified_step(), step};
 }
 
 void RunWriter::reopen() {
@@ -106,8 +103,17 @@ Start RunWriter::go_back(int64_t step, HostState& state) {
   state = std::move(checkpoint.state);
   const int64_t found = checkpoint.header.step;
   const auto loss = found > ledger.origin().step ? std::optional(ledger.step(found).loss) : std::nullopt;
-  return {found, ledger.state_at(found), ledger.chain_at(found), state.scalars,
-          loss,  ledger.last_step(),     ledger.verified_step()};
+  const auto [skipped, in_a_row] = ledger.skips_until(found);
+  return {found,
+          ledger.state_at(found),
+          ledger.chain_at(found),
+          state.scalars,
+          loss,
+          ledger.last_step(),
+          ledger.verified_step(),
+          ledger.origin().step,
+          skipped,
+          in_a_row};
 }
 
 RecordedStep RunWriter::recorded(int64_t step) const {
@@ -123,12 +129,13 @@ Account RunWriter::account() {
   return account;
 }
 
-std::optional<int64_t> RunWriter::audit_start() {
+std::optional<int64_t> RunWriter::audit_start(bool takes_all_unverified) {
   const Ledger& ledger = read();
   const int64_t budget_ends = std::max(ledger.origin().step, ledger.last_step() - plan_.config.guard.audit_steps);
   int64_t floor = ledger.last_step();
   while (floor > budget_ends && ledger.launch_of(floor).replay_class == launch_.replay_class) --floor;
-  return lockstep::audit_start(ledger.unaudited(), plan_.folder.checkpoint_steps(), floor);
+  return lockstep::audit_start(takes_all_unverified ? ledger.unverified() : ledger.unaudited(),
+                               plan_.folder.checkpoint_steps(), floor);
 }
 
 /// Sets aside a checkpoint that is damaged or abandoned, so that the step can be written again.

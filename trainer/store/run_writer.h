@@ -18,17 +18,16 @@ struct Start {
   /// The ledger already holds the steps up to this one. They are redone and compared, and not written again.
   int64_t recorded_until = 0;
   int64_t verified = 0;
-  auto fields() { return std::tie(step, state, chain, scalars, loss, recorded_until, verified); }
+  int64_t first_step = 0;
+  int64_t skipped_steps = 0;
+  int64_t skips_in_a_row = 0;
+  auto fields() {
+    return std::tie(step, state, chain, scalars, loss, recorded_until, verified, first_step, skipped_steps,
+                    skips_in_a_row);
+  }
 };
 
 std::vector<StoredTensor> stored_tensors(const Layout& layout);
-
-/// A step that the ledger holds, with the seats of the launch that computed it.
-struct RecordedStep {
-  StepRecord record;
-  std::vector<Seat> seats;
-  auto fields() { return std::tie(record, seats); }
-};
 
 /// What the ledger says of the whole run.
 struct Account {
@@ -42,9 +41,10 @@ class RunWriter {
  public:
   RunWriter(RunPlan& plan, const LaunchRecord& launch, const Console& console);
 
-  /// One of these comes first. `open` starts or resumes the run, and fills `state`. `take_over` goes on where another
-  /// member of this launch has closed its writer.
-  Start open(HostState& state);
+  /// One of these comes first. `begin_run` and `resume_run` fill `state`. `take_over` goes on where another member of
+  /// this launch has stopped writing.
+  Start begin_run(Checkpoint first, HostState& state);
+  Start resume_run(HostState& state);
   void take_over();
 
   /// Fills `state` from the newest checkpoint that is not after `step`.
@@ -53,7 +53,7 @@ class RunWriter {
   RecordedStep recorded(int64_t step) const;
   /// Both read the ledger afresh if need be. `audit_start` keeps to guard.audit_steps and to this replay class.
   Account account();
-  std::optional<int64_t> audit_start();
+  std::optional<int64_t> audit_start(bool takes_all_unverified);
 
   template <class Record>
   void append(const Record& record) {
@@ -74,8 +74,6 @@ class RunWriter {
 
  private:
   const Ledger& read();
-  Start begin_run(HostState& state);
-  Start resume_run(HostState& state);
   void reopen();
   void open_metrics();
   std::optional<Checkpoint> usable_checkpoint(int64_t step) const;

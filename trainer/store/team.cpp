@@ -42,9 +42,16 @@ Start Team::load(Stepper& stepper, const std::function<Start(RunWriter&, HostSta
                              [&](int64_t part, Span chunk, std::span<float> values) {
                                std::ranges::copy(state.part(part).subspan(chunk.first, chunk.count), values.begin());
                              });
+  const Digest writers = group_->share(stepper.replica().weights, writer_index());
   group_->run_checked([&] {
     if (stepper.replica().state != start.state)
       fail(Exit::hardware, "the state of step {} reached {} changed", start.step, group_->self().device.name);
+    if (stepper.replica().weights != writers) {
+      fail(Exit::inconclusive,
+           "the weights of step {} were rounded differently beside {} than beside {}, so one of those hosts "
+           "miscomputes; run lockstep scan --device cpu",
+           start.step, group_->self().device.name, group_->seats()[writer_index()].device.name);
+    }
   });
   return start;
 }

@@ -51,6 +51,10 @@ std::vector<Finding> by_culprit(std::vector<Finding> findings) {
   return culprits;
 }
 
+int64_t count_culprits(const std::vector<Finding>& findings) {
+  return std::ranges::count_if(by_culprit(findings), [](const Finding& f) { return f.seat.has_value(); });
+}
+
 Value to_value(const Finding& finding) {
   const std::optional<Seat>& seat = finding.seat;
   return Value::map(

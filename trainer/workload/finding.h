@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/devices/device.h"
-#include "kernels/support/value.h"
+#include "checkpoint/ledger/records.h"
 
 namespace lockstep {
 
@@ -37,7 +36,6 @@ enum class Guard : uint8_t {
   logs,
 };
 std::string_view name_of(Guard guard);
-constexpr bool is_approximate(Guard guard) { return guard >= Guard::abft; }
 
 struct Finding {
   /// Left out if no one device can be blamed. A rank or a step of -1 is not known.
@@ -65,6 +63,36 @@ struct Finding {
   }
 };
 
+/// All that judging a step has shown.
+struct Findings {
+  /// Those against a witness, and not against a record, are `in_replay`.
+  std::vector<Finding> faults{};
+  /// Why a question could not be settled.
+  std::vector<std::string> doubts{};
+  /// Witnesses that would have had to decide alone, and proved unreliable.
+  std::vector<std::string> discredited{};
+  /// A microbatch that is out of range wherever it is computed, and whether only one device says so.
+  std::optional<int> overflow{};
+  bool is_self_checked = false;
+  /// What the update should give, if that is known.
+  std::optional<Replica> truth{};
+  /// Doing the step again from a checkpoint could show whose update was wrong.
+  bool needs_redo = false;
+  /// The ledger's step is not the one that the witnesses get.
+  bool record_is_wrong = false;
+  /// What was computed on the way, less most of what only agreed.
+  std::vector<Execution> rechecks{};
+
+  bool is_quiet() const { return faults.empty() && doubts.empty(); }
+};
+
+template <class T>
+void append(std::vector<T>& to, const std::vector<T>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+/// How many devices `findings` name.
+int64_t count_culprits(const std::vector<Finding>& findings);
 /// The same device, or no device and the same site.
 bool same_culprit(const Finding& a, const Finding& b);
 /// One finding for each culprit, earliest first. Its fault in the run stands before any in a replay.

@@ -2,10 +2,11 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 namespace lockstep {
 
-std::optional<Digest> majority(const std::vector<Ballot>& ballots) {
+std::optional<Digest> majority(const std::vector<Ballot>& ballots, int64_t devices) {
   std::map<Digest, std::set<int>> holders;
   for (const Ballot& ballot : ballots) holders[ballot.value].insert(ballot.voter);
   std::optional<Digest> winner;
@@ -15,7 +16,7 @@ std::optional<Digest> majority(const std::vector<Ballot>& ballots) {
     if (voters.size() > most) winner = value;
     most = std::max(most, voters.size());
   }
-  return winner;
+  return std::cmp_less(2 * most, devices) ? std::nullopt : winner;
 }
 
 }  // namespace lockstep

@@ -14,7 +14,8 @@ struct Ballot {
   Digest value = 0;
 };
 
-/// The value that two or more voters hold, and more of them than hold any other.
-std::optional<Digest> majority(const std::vector<Ballot>& ballots);
+/// The value that two or more voters hold, at least half of all `devices`, and more than hold any other. It is right as
+/// long as fewer than half of the devices err alike. Those that gave no ballot count among the devices.
+std::optional<Digest> majority(const std::vector<Ballot>& ballots, int64_t devices);
 
 }  // namespace lockstep

@@ -31,8 +31,10 @@ struct AttemptOptions {
   /// The approximate guards that the config asks for, on the microbatches that are summed.
   bool guards = false;
   bool op_digests = false;
-  /// With shards: every rank gets and checks the whole sum, and each shard's update is done twice.
-  bool shards = false;
+  /// With shards: every rank gets and checks the whole sum, and each shard's update is done twice, or by every rank.
+  enum class Shards : uint8_t { unchecked, twice, by_all } shards = Shards::unchecked;
+  /// For tasks that are not summed: find the first op that is out of range, which is slow.
+  bool locates_overflow = false;
 };
 
 /// One rank's replica of a state, and the step that advances it. Every member of a group calls what takes one.
@@ -42,6 +44,8 @@ class Workload {
 
   /// Of a step.
   virtual int64_t microbatches() const = 0;
+  /// The files that the input comes from.
+  virtual std::string data_name() const = 0;
   /// Computes and, if the assignment says so, sums. Leaves the state alone. Every member gets the same record.
   virtual StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) = 0;
   /// Applies the sum of `attempt`, which was the last with one, or skips the step if it is out of range.

@@ -5,11 +5,10 @@
 #include "kernels/collectives/threads.h"
 #include "kernels/faults/injector.h"
 #include "trainer/config/keys.h"
-#include "trainer/run/loop.h"
+#include "trainer/run/train.h"
 #include "trainer/step/stepper.h"
-#include "trainer/workload/workload.h"
+#include "trainer/store/run_writer.h"
 #include "triage/campaign/instruction/child.h"
-#include "triage/evidence/run_referee.h"
 #include "triage/triage.h"
 
 namespace lockstep::campaign {
@@ -107,8 +106,7 @@ class Drill {
     run_on_threads(seats, [&](std::unique_ptr<Group> group) {
       const auto backend = with_faults(make_cpu_backend("auto", 1), faults_, group->self().device);
       RunPlan plan(request, *group, *backend);
-      RunReferee referee;
-      if (const auto own = train(plan, std::move(group), *backend, referee, "campaign")) result = *own;
+      if (const auto own = train(plan, std::move(group), *backend, "campaign")) result = *own;
     });
     return result;
   }

@@ -71,6 +71,9 @@ class Examiner {
       const std::optional<Rate> rate = rate_in_evidence(finding);
       if (i < kMostExamined && !sound_.empty()) outcome = examine(finding, rate, i == 0);
       if (outcome.op.empty() && !finding.op.empty()) outcome.diagnosis.located_by = "check";
+      // Which gradients differ only suggests an op, since an earlier one can leave the same trace.
+      if (outcome.diagnosis.located_by == "tensor digests" && !outcome.op.empty())
+        outcome.diagnosis.candidates = {std::exchange(outcome.op, "")};
       if (!outcome.op.empty()) finding.op = outcome.op;
       if (outcome.reproducer) report_.reproducer = outcome.reproducer;
       report_.diagnoses[i] = outcome.diagnosis;
@@ -140,7 +143,11 @@ class Examiner {
   }
 
   std::optional<StateBeforeStep> replay_to(Group& sound, int64_t checkpoint, int64_t step) {
-    sound.run_checked([&] { stepper_.restore(subject_.load(checkpoint).state); });
+    bool is_there = false;
+    sound.run_checked([&] {
+      is_there = subject_.unless_pruned(checkpoint, [&] { stepper_.restore(subject_.load(checkpoint).state); });
+    });
+    if (std::ranges::count(sound.gather(is_there), false) > 0) return std::nullopt;
     for (int64_t next = checkpoint + 1; next < step; ++next) {
       if (budget_.is_spent(sound)) return std::nullopt;
       const StepRecord record = take_plain_step(stepper_, sound, next);

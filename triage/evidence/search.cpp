@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "trainer/workload/vote.h"
 #include "triage/evidence/odds.h"
 
 namespace lockstep {
@@ -136,7 +137,11 @@ class Search {
       if (outcomes.empty()) break;
       ++result_.repeats;
       if (result_.repeats == 1 && !trusts_halving) result_.truth.reset();
-      if (const std::optional<Digest> agreed = agreement(singles, outcomes)) {
+      std::vector<Ballot> ballots;
+      for (int device = 0; device < all_.size(); ++device) {
+        if (outcomes[device].failure == Failure::none) ballots.push_back({device, outcomes[device].trace});
+      }
+      if (const std::optional<Digest> agreed = majority(ballots, all_.size())) {
         // Majorities that contradict each other leave nothing to go by.
         if (std::exchange(is_polled, true) && agreed != result_.truth) return result_.truth.reset();
         result_.truth = agreed;

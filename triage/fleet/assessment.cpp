@@ -2,9 +2,7 @@
 
 namespace lockstep::fleet {
 
-Verdict Assessment::verdict() const {
-  return !findings.empty() ? Verdict::hardware : reasons.empty() ? Verdict::clean : Verdict::inconclusive;
-}
+Verdict Assessment::verdict() const { return verdict_of(findings, !reasons.empty()); }
 
 void Assessment::suspect_all(const std::string& source) {
   for (const Finding& finding : findings) {

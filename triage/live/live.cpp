@@ -1,6 +1,7 @@
 #include "triage/live/live.h"
 
 #include <algorithm>
+#include <map>
 
 #include "triage/live/trace.h"
 #include "triage/replay/from_record.h"
@@ -14,15 +15,13 @@ constexpr int64_t kDefaultWork = 512;
 
 class LiveTriage {
  public:
-  LiveTriage(Session& session, Group& group, StepRange steps)
-      : session_(session), subject_(session.subject), group_(group), steps_(steps) {
-    group.run_checked([&] { start_ = subject_.load(steps.first - 1); });
-  }
+  LiveTriage(Session& session, Group& group, StepRange steps, Checkpoint start)
+      : session_(session), subject_(session.subject), group_(group), steps_(steps), start_(std::move(start)) {}
 
   Report run() {
     const Ledger* ledger = subject_.ledger ? &*subject_.ledger : nullptr;
     std::optional<Digest> recorded;
-    if (ledger != nullptr && steps_.last <= ledger->last_step()) recorded = ledger->chain_at(steps_.last);
+    if (ledger != nullptr && steps_.last <= ledger->last_step()) recorded = trace_in(*ledger, steps_);
     const TriageRequest& request = subject_.request;
     found_ = search_devices(
         group_.size(), [&](const std::vector<Pool>& pools) { return probe(pools); }, recorded,
@@ -32,8 +31,8 @@ class LiveTriage {
 
     Report report = subject_.blank_report();
     // Sound devices now do not make the run sound: a fault may have struck once, or on a device that is not here.
-    const bool record_wrong =
-        ledger != nullptr && found_.truth && (found_.truth != recorded || !findings_in_ledger(*ledger, steps_).empty());
+    const bool record_wrong = ledger != nullptr && found_.truth &&
+                              (truth().as_recorded != recorded || !findings_in_ledger(*ledger, steps_).empty());
     if (record_wrong && !found_.cleared.empty()) {
       report = judge_record();
     } else if (found_.truth && !record_wrong) {
@@ -45,13 +44,9 @@ class LiveTriage {
     }
     report.mismatches.insert(report.mismatches.end(), mismatches.begin(), mismatches.end());
     add_search(report, mismatches);
-    if (!report.findings.empty()) {
-      report.verdict = Verdict::hardware;
-    } else if (!report.reasons.empty()) {
-      report.verdict = Verdict::inconclusive;
-    } else if (!record_wrong) {
-      report.verdict = report.anomaly ? Verdict::reproducible : Verdict::clean;
-    }
+    if (record_wrong && report.findings.empty() && report.reasons.empty())
+      report.reasons.emplace_back("the record is not what sound devices get, and no one device explains it");
+    report.verdict = verdict_of(report.findings, !report.reasons.empty(), report.anomaly.has_value());
     return report;
   }
 
@@ -70,6 +65,7 @@ class LiveTriage {
     std::vector<Outcome> outcomes;
     for (const Pool& pool : pools) {
       if (!traces[pool.first]) continue;
+      require_same_tokens(*traces[pool.first]);
       outcomes.push_back(traces_.emplace_back(pool, *traces[pool.first]).second.outcome);
     }
     if (outcomes.size() < pools.size()) return {};
@@ -77,6 +73,21 @@ class LiveTriage {
                          counted(std::ranges::max(pools, {}, &Pool::size).size(), "device"), describe({steps_}),
                          describe_duration(watch.seconds()));
     return outcomes;
+  }
+
+  /// Without a ledger, only the devices can show that a copy of the data differs.
+  void require_same_tokens(const Trace& trace) {
+    for (int64_t step = steps_.first; const std::vector<Answer>& answers : trace.steps) {
+      for (const Answer& answer : answers) {
+        if (!answer.microbatch) continue;
+        const Answer& first = first_answers_.try_emplace({step, *answer.microbatch}, answer).first->second;
+        if (first.tokens == answer.tokens) continue;
+        throw SharedError(Exit::inconclusive,
+                          fmt::format("{} gives other tokens for step {} on rank {} than on rank {}; its copies differ",
+                                      session_.workload.data_name(), step, answer.rank, first.rank));
+      }
+      ++step;
+    }
   }
 
   const Trace& truth() const {
@@ -216,6 +227,7 @@ class LiveTriage {
   StepRange steps_;
   Checkpoint start_;
   std::vector<std::pair<Pool, Trace>> traces_;
+  std::map<std::pair<int64_t, int>, Answer> first_answers_;
   SearchResult found_;
   int rounds_ = 0;
 };
@@ -241,7 +253,11 @@ Report triage_live(Session& session, Group& group) {
     if (subject.is_whole_run && alarm_steps(*subject.ledger, subject.range).size() == 1)
       steps.last -= steps.first - 1 - checkpoints.front();
     steps.first = checkpoints.front() + 1;
-    return LiveTriage(session, group, steps).run();
+    std::optional<Checkpoint> start;
+    group.run_checked(
+        [&] { subject.unless_pruned(checkpoints.front(), [&] { start = subject.load(checkpoints.front()); }); });
+    if (std::ranges::count(group.gather(start.has_value()), false) > 0) return triage_live(session, group);
+    return LiveTriage(session, group, steps, std::move(*start)).run();
   }
   Report report = subject.blank_report();
   report.rounds = 0;

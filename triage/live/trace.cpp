@@ -29,13 +29,22 @@ bool fails(Trace& trace, const StepRecord& record, const Group& pool) {
   return true;
 }
 
+/// Being out of range is no agreement, so an overflow is located. One that does not recur is like no other.
+Digest bits_or_overflow(Workload& workload, Group& pool, int64_t step, const Execution& e) {
+  if (!e.result.out_of_range) return fingerprint(e.result);
+  const Result located =
+      workload.attempt(pool, step, {{e.microbatch, e.rank, false}}, {.locates_overflow = true}).rechecks[0].result;
+  return located.out_of_range ? *bits_of(located) : e.rank + 1;
+}
+
 }  // namespace
 
 std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint& start, int64_t last, int64_t number) {
   const RecordedRun& subject = session.subject;
   Workload& workload = session.workload;
   workload.restore(start.state);
-  Trace trace{{start.header.chain}, {}, {}, {}, pool.size() == 1};
+  Trace trace{{start.header.chain}, {}, {}, {}, pool.size() == 1, start.header.chain};
+  Digest chain = start.header.chain, weights = 0, overflows = 0;
   for (int64_t step = start.header.step + 1; step <= last && trace.outcome.failure == Failure::none; ++step) {
     if (session.budget.is_spent(pool)) return std::nullopt;
     StepRecord record =
@@ -45,22 +54,33 @@ std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint
     std::vector<Answer>& answers = trace.steps.emplace_back();
     for (const auto* executions : {&record.microbatches, &record.rechecks}) {
       for (const Execution& e : *executions) {
-        answers.push_back({e.rank, e.microbatch, fingerprint(e.result)});
+        answers.push_back({e.rank, e.microbatch, bits_or_overflow(workload, pool, step, e), e.result.tokens});
         if (answers.back().value != answers[e.microbatch].value) trace.outcome.failure = Failure::own_checks;
-        if (e.result.out_of_range && !trace.anomaly && !is_routine_overflow(record.loss_scale)) {
+        if (!e.result.out_of_range || executions != &record.microbatches) continue;
+        overflows += answers.back().value;
+        if (!trace.anomaly && !is_routine_overflow(record.loss_scale))
           trace.anomaly = {step, e.microbatch,
                            subject.ledger && start.header.step == 0 && !subject.ledger->origin().has_parent()};
-        }
       }
     }
     const Update update = workload.commit(pool, record);
-    record = completed(std::move(record), update, workload.replica().state, trace.outcome.trace);
+    record = completed(std::move(record), update, workload.replica().state, chain);
     for (const RankRecord& rank : record.ranks) {
       answers.push_back({rank.rank, std::nullopt, digest_of(rank.after_update)});
       if (rank.after_update != record.ranks.front().after_update) trace.outcome.failure = Failure::own_checks;
     }
-    trace.outcome.trace = record.chain;
+    chain = record.chain;
+    weights += workload.replica().weights;
+    trace.as_recorded = chain + weights;
+    trace.outcome.trace = trace.as_recorded + overflows;
   }
+  return trace;
+}
+
+Digest trace_in(const Ledger& ledger, StepRange steps) {
+  Digest trace = ledger.chain_at(steps.last);
+  for (int64_t step = steps.first; step <= steps.last; ++step)
+    trace += ledger.step(step).ranks.front().after_update.weights;
   return trace;
 }
 

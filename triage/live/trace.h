@@ -11,7 +11,8 @@ struct Answer {
   int32_t rank = 0;
   std::optional<int32_t> microbatch;
   Digest value = 0;
-  auto fields() { return std::tie(rank, microbatch, value); }
+  Digest tokens = 0;
+  auto fields() { return std::tie(rank, microbatch, value, tokens); }
 };
 
 /// It ends at the first exact check that fails.
@@ -22,11 +23,18 @@ struct Trace {
   std::vector<Finding> failed_checks;
   std::optional<Anomaly> anomaly;
   bool is_alone = false;
-  auto fields() { return std::tie(outcome.trace, outcome.failure, steps, failed_checks, anomaly, is_alone); }
+  /// What `trace_in` should give. The outcome also tells where each overflow began.
+  Digest as_recorded = 0;
+  auto fields() {
+    return std::tie(outcome.trace, outcome.failure, steps, failed_checks, anomaly, is_alone, as_recorded);
+  }
 };
 
 /// Every member of `pool` calls it. `number` varies who computes what. Nothing, if the budget runs out.
 std::optional<Trace> replay_live(Session& session, Group& pool, const Checkpoint& start, int64_t last, int64_t number);
+
+/// The hash chain, and the working weights, which that leaves out.
+Digest trace_in(const Ledger& ledger, StepRange steps);
 
 /// Calls `visit` for each of a trace's answers that began from the right state, with the right value.
 void for_each_comparable(const Trace& trace, const Trace& truth, int64_t first_step,

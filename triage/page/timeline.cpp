@@ -28,7 +28,8 @@ class Assessor {
     std::vector<bool> is_shadowed(record.microbatches.size());
     for (const Execution& again : record.rechecks) {
       const Execution& first = record.microbatches.at(again.microbatch);
-      if (again.rank != first.rank && fingerprint(again.result) == fingerprint(first.result))
+      if (again.rank != first.rank && !first.result.out_of_range &&
+          fingerprint(again.result) == fingerprint(first.result))
         is_shadowed[again.microbatch] = true;
     }
     const bool is_whole = covers(report_.whole, record.step);

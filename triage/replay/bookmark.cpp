@@ -10,7 +10,7 @@ namespace lockstep {
 namespace {
 
 /// Changes with the fields of `Evidence`. A bookmark is scratch, and an older one is passed over.
-constexpr uint64_t kLayout = 1;
+constexpr uint64_t kLayout = 2;
 
 struct Entry {
   Digest chain = 0;
@@ -53,7 +53,8 @@ std::vector<Evidence> Bookmark::read(const std::vector<Stretch>& stretches) cons
     for (const Stretch& stretch : stretches) ends[stretch.checkpoint] = stretch.last;
     for (const Entry& entry : unpack<std::vector<Entry>>(bytes.subspan(sizeof hash))) {
       const Stretch& stretch = entry.evidence.stretch;
-      if (ends[stretch.checkpoint] == stretch.last && entry.chain == chain_of(stretch)) done.push_back(entry.evidence);
+      if (stretch.steps() == 0 || (ends[stretch.checkpoint] == stretch.last && entry.chain == chain_of(stretch)))
+        done.push_back(entry.evidence);
     }
   } catch (const Error& error) {
     console_.say("note: starting afresh, since {} cannot be used: {}", path_.string(), error.what());
@@ -65,7 +66,14 @@ bool Bookmark::write(const std::vector<Evidence>& done) const {
   std::vector<Entry> entries;
   for (const Evidence& evidence : done) {
     // What stayed in doubt gets another try, perhaps on better devices.
-    if (!evidence.is_cut_short && evidence.doubts.empty()) entries.push_back({chain_of(evidence.stretch), evidence});
+    if (!evidence.is_cut_short && evidence.doubts.empty() && evidence.stretch.steps() > 0) {
+      entries.push_back({chain_of(evidence.stretch), evidence});
+      continue;
+    }
+    // What it showed against the witnesses is not forgotten.
+    Evidence against{.stretch = {-1, -1}, .discredited = evidence.discredited, .findings = evidence.findings};
+    std::erase_if(against.findings, [](const Finding& finding) { return !finding.in_replay; });
+    if (!against.discredited.empty() || !against.findings.empty()) entries.push_back({0, against});
   }
   if (entries.empty() || path_.empty()) return false;
   const Bytes payload = pack(entries);

@@ -34,11 +34,6 @@ std::vector<StepRange> earlier_partings(const Ledger& ledger, int64_t first) {
   return partings;
 }
 
-template <class T>
-void append(std::vector<T>& to, const std::vector<T>& more) {
-  to.insert(to.end(), more.begin(), more.end());
-}
-
 Evidence combined(const std::vector<Evidence>& parts) {
   Evidence all;
   for (const Evidence& part : parts) {
@@ -46,11 +41,10 @@ Evidence combined(const std::vector<Evidence>& parts) {
     append(all.replayed, part.replayed);
     append(all.whole, part.whole);
     append(all.departures, part.departures);
-    append(all.updates, part.updates);
     append(all.anomalies, part.anomalies);
     append(all.doubts, part.doubts);
     all.compared += part.compared;
-    all.discredited |= part.discredited;
+    append(all.discredited, part.discredited);
     for (const SelfChecked& own : part.self_checked) {
       auto known = std::ranges::find(all.self_checked, own.device, &SelfChecked::device);
       if (known == all.self_checked.end()) known = all.self_checked.insert(known, {own.device, {}});
@@ -60,10 +54,15 @@ Evidence combined(const std::vector<Evidence>& parts) {
   }
   for (SelfChecked& own : all.self_checked) own.steps = merged(own.steps);
   // What rested on a witness alone falls with it.
-  if (all.discredited) std::erase_if(all.findings, [](const Finding& finding) { return finding.lone_witness; });
+  std::erase_if(all.findings, [&](const Finding& finding) {
+    const auto witness = std::ranges::find_first_of(finding.witnesses, all.discredited);
+    if (!finding.lone_witness || witness == finding.witnesses.end()) return false;
+    all.doubts.push_back(
+        fmt::format("step {}: only {} contradicts it, and that has proved unreliable", finding.step, *witness));
+    return true;
+  });
   all.replayed = merged(all.replayed);
   all.whole = merged(all.whole);
-  all.updates = merged(all.updates);
   return all;
 }
 
@@ -74,7 +73,7 @@ void add_recorded_alarms(const RecordedRun& subject, const std::vector<StepRange
       const bool named = std::ranges::any_of(evidence.findings, [&](const Finding& f) {
         return f.step == finding.step && f.site == finding.site && f.seat && !f.in_replay;
       });
-      if (finding.site == Site::update && covers(evidence.updates, finding.step) && named) continue;
+      if (finding.site == Site::update && named) continue;
       if (finding.seat && subject.request.rank && finding.seat->rank != subject.request.rank &&
           finding.step == range.last)
         continue;
@@ -147,15 +146,9 @@ void decide(Report& report, const RecordedRun& subject, const Evidence& evidence
   if (evidence.compared == 0 && report.findings.empty() && report.reasons.empty()) {
     report.reasons.emplace_back("no recorded microbatch could be compared; widen --steps, or leave out --rank");
   }
-  if (!report.findings.empty()) {
-    report.verdict = Verdict::hardware;
-  } else if (!report.reasons.empty() || !report.unchecked.empty()) {
-    report.verdict = Verdict::inconclusive;
-    if (report.reasons.empty())
-      report.reasons.emplace_back("some steps have no checkpoint before them that leads to them");
-  } else {
-    report.verdict = report.anomaly ? Verdict::reproducible : Verdict::clean;
-  }
+  if (report.findings.empty() && report.reasons.empty() && !report.unchecked.empty())
+    report.reasons.emplace_back("some steps have no checkpoint before them that leads to them");
+  report.verdict = verdict_of(report.findings, !report.reasons.empty(), report.anomaly.has_value());
 }
 
 }  // namespace

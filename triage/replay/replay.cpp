@@ -1,24 +1,16 @@
 #include "triage/replay/replay.h"
 
 #include <algorithm>
+#include <set>
 
-#include "trainer/guards/exact.h"
+#include "trainer/judge/judge.h"
 #include "trainer/step/optimizer.h"
-#include "trainer/workload/workload.h"
-#include "triage/evidence/shards.h"
 
 namespace lockstep {
 namespace {
 
 /// How often a sum that fails with no culprit is tried again.
 constexpr int kMostAttempts = 3;
-
-bool had_same_inputs(const RankRecord& rank, const StepRecord& recorded, const StepRecord& replayed) {
-  const RankRecord& own = replayed.ranks.front();
-  // A skipped step's sum is not applied, and need not be the same on every machine.
-  return rank.after_compute == own.after_compute && recorded.skipped == replayed.skipped &&
-         (recorded.skipped || rank.sum == own.sum);
-}
 
 class Replayer {
  public:
@@ -40,7 +32,7 @@ class Replayer {
       evidence_.is_cut_short = session_.budget.is_spent(*team_);
       if (evidence_.is_cut_short) break;
       on_step(step);
-      if (!replay_step(ledger_.step(step))) break;
+      if (!replay_step({ledger_.step(step), ledger_.launch_of(step).seats})) break;
     }
     return evidence_;
   }
@@ -70,111 +62,101 @@ class Replayer {
   }
 
   /// Returns whether the stretch can go on, which it can while the replay's state is the recorded one.
-  bool replay_step(const StepRecord& recorded) {
-    const int64_t step = recorded.step;
+  bool replay_step(const RecordedStep& recorded) {
+    const StepRecord& then = recorded.record;
+    const int64_t step = then.step;
     // Replicas check each other's updates. A rank that had none beside it, or an unchecked shard, needs the whole step.
-    const bool share_only = subject_.request.rank && step == stretch_.last && recorded.ranks.size() > 1 &&
-                            recorded.update_check != UpdateCheck::none;
-    std::vector<Claim> wanted;
-    std::vector<Claim> claims;
-    for (const Execution& execution : recorded.microbatches) {
-      const Claim claim{ledger_.launch_of(step).seat(execution.rank), execution};
-      // A microbatch is evidence only if its rank computed it from the weights that the replay has.
-      const bool comparable = recorded.of_rank(execution.rank).after_compute.weights == workload_.replica().weights;
-      if (comparable) claims.push_back(claim);
-      if (!comparable && execution.rank == subject_.request.rank) evidence_.departures.push_back(step);
-      if (!share_only || (comparable && execution.rank == subject_.request.rank)) wanted.push_back(claim);
+    const bool share_only = subject_.request.rank && step == stretch_.last && then.ranks.size() > 1 &&
+                            then.update_check != UpdateCheck::none;
+    std::vector<Execution> wanted;
+    for (const Execution& execution : then.microbatches) {
+      const bool is_asked_for = execution.rank == subject_.request.rank;
+      if (is_asked_for && !is_comparable(then, execution)) evidence_.departures.push_back(step);
+      if (!share_only || (is_asked_for && is_comparable(then, execution))) wanted.push_back(execution);
     }
-    std::optional<StepRecord> replayed = attempt(recorded, wanted, claims, !share_only);
+    const std::optional<StepRecord> replayed = attempt(recorded, wanted, !share_only);
     if (!replayed) return false;
     keep_scene(step);
-    if (!note_checked(step, claims, share_only ? replayed->rechecks : replayed->microbatches)) return false;
-    if (!share_only) extend(evidence_.whole, step);
-    if (share_only || !recorded.committed) return false;
+    note_checked(recorded, share_only ? replayed->rechecks : replayed->microbatches);
+    if (!share_only && !then.committed) extend(evidence_.whole, step);
+    if (share_only || !then.committed) return false;
 
+    const Digest began = workload_.replica().state;
     const Update update = workload_.commit(*team_, *replayed);
-    if (!judge_update(recorded, completed(*replayed, update, 0, 0))) return false;
-    if (step > ledger_.last_step() || workload_.replica().state == recorded.state) return true;
+    GroupWitnesses witnesses(workload_, *team_);
+    const Findings findings =
+        judge_step(witnesses, {*replayed, began, &recorded, {}, &update, nullptr, [&] { return redo_through(step); }});
+    if (!accept(step, findings)) return false;
+    extend(evidence_.whole, step);
+    if (step > ledger_.last_step() || workload_.replica().state == then.state) return true;
     evidence_.departures.push_back(step);
     return false;
   }
 
-  /// Attempts the step until no member of the team is found wrong, and judges the microbatches.
-  std::optional<StepRecord> attempt(const StepRecord& recorded, const std::vector<Claim>& wanted,
-                                    const std::vector<Claim>& claims, bool summed) {
-    const int64_t step = recorded.step;
-    for (int failed_sums = 0;;) {
-      StepRecord replayed = workload_.attempt(*team_, step, assign_elsewhere(wanted, team_->seats(), summed));
-      const std::vector<Execution>& results = summed ? replayed.microbatches : replayed.rechecks;
-      subject_.check_comparable(recorded, results);
+  /// A microbatch is evidence only if its rank computed it from the weights that the replay has.
+  bool is_comparable(const StepRecord& then, const Execution& execution) const {
+    return then.of_rank(execution.rank).after_compute.weights == workload_.replica().weights;
+  }
 
-      Judgement judgement;
-      for (const Alarm& alarm : check_attempt(replayed)) {
-        if (!alarm.is_proof()) continue;
-        judgement.findings.push_back(to_finding(alarm, step, team_->seats()));
-        judgement.findings.back().in_replay = true;
-      }
-      if (!judgement.findings.empty() &&
-          std::erase_if(judgement.findings, [](const Finding& f) { return !f.seat; }) > 0) {
-        if (++failed_sums < kMostAttempts) continue;
-        judgement.doubt = "the replay's own sums keep failing their checksums; try triage --live on these devices";
-      } else if (judgement.findings.empty()) {
-        GroupPanel panel(workload_, *team_, step, team_->seats());
-        judgement = hear_microbatches(panel, step, claims, results);
-      }
+  /// Attempts the step until no member of the team is found wrong, and judges the microbatches.
+  std::optional<StepRecord> attempt(const RecordedStep& recorded, const std::vector<Execution>& wanted, bool summed) {
+    const int64_t step = recorded.record.step;
+    for (int failed_sums = 0;;) {
+      StepRecord replayed =
+          workload_.attempt(*team_, step, assign_elsewhere(wanted, recorded.seats, team_->seats(), summed));
+      subject_.check_comparable(recorded.record, summed ? replayed.microbatches : replayed.rechecks);
+      GroupWitnesses witnesses(workload_, *team_);
+      Findings findings = judge_step(witnesses, {replayed, workload_.replica().state, &recorded});
+      const bool has_failed_sum = std::erase_if(findings.faults, [](const Finding& f) { return !f.seat; }) > 0;
+      if (has_failed_sum && ++failed_sums == kMostAttempts)
+        findings.doubts.emplace_back(
+            "the replay's own sums keep failing their checksums; try triage --live on these devices");
       const int members = team_->size();
-      if (!accept(step, judgement)) return std::nullopt;
-      if (team_->size() == members) return replayed;
+      if (!accept(step, findings)) return std::nullopt;
+      if (team_->size() < members || has_failed_sum) continue;
+      if (!findings.overflow || !recorded.record.skipped || is_routine_overflow(replayed.loss_scale) ||
+          !evidence_.anomalies.empty())
+        return replayed;
+      // Tensor-core math has no other kernels, and a device that repeats itself proves nothing about the model.
+      if (findings.is_self_checked && subject_.config.train.math == Math::tensor_core)
+        doubt(step, "it is out of range, and only one device has computed it");
+      evidence_.anomalies.push_back({step, *findings.overflow});
+      return replayed;
     }
   }
 
-  /// Keeps a judgement's findings and benches the members that they name. Returns whether this member goes on.
-  bool accept(int64_t step, const Judgement& judgement) {
-    evidence_.discredited |= judgement.discredited;
-    std::vector<int> faulty;
-    for (const Finding& finding : judgement.findings) {
-      if (finding.in_replay && std::ranges::count(faulty, finding.seat->rank) == 0)
-        faulty.push_back(finding.seat->rank);
+  /// Keeps the findings and benches the members that they name. Returns whether this member goes on.
+  bool accept(int64_t step, const Findings& findings) {
+    append(evidence_.discredited, findings.discredited);
+    std::set<int> faulty;
+    for (const Finding& fault : findings.faults) {
+      if (fault.in_replay && fault.seat) faulty.insert(fault.seat->rank);
     }
     if (std::ssize(faulty) == team_->size()) {
-      evidence_.discredited = true;
-      const Finding& first = *std::ranges::find(judgement.findings, true, &Finding::in_replay);
+      for (const Seat& seat : team_->seats()) evidence_.discredited.push_back(seat.device.name);
+      const Finding& first = *std::ranges::find(findings.faults, true, &Finding::in_replay);
       return doubt(step, fmt::format("the replaying device {} is itself unreliable: {}", first.seat->device.name,
                                      first.evidence));
     }
-    evidence_.findings.insert(evidence_.findings.end(), judgement.findings.begin(), judgement.findings.end());
+    append(evidence_.findings, findings.faults);
+    for (const std::string& reason : findings.doubts) doubt(step, reason);
     if (!faulty.empty()) {
-      benched_ = std::ranges::count(faulty, team_->self().rank) > 0;
+      benched_ = faulty.contains(team_->self().rank);
       team_ = team_->split(benched_ ? 1 : 0);
     }
-    return judgement.doubt.empty() ? !benched_ : doubt(step, judgement.doubt);
+    return findings.doubts.empty() && !benched_;
   }
 
-  /// Returns false if the step turns out to prove nothing.
-  bool note_checked(int64_t step, const std::vector<Claim>& claims, const std::vector<Execution>& results) {
+  void note_checked(const RecordedStep& recorded, const std::vector<Execution>& results) {
     for (const Execution& result : results) {
-      const auto claim = std::ranges::lower_bound(claims, result.microbatch, {},
-                                                  [](const Claim& c) { return c.execution.microbatch; });
-      if (claim == claims.end() || claim->execution.microbatch != result.microbatch) continue;
-      const Device& device = team_->seats()[team_->index_of(result.rank)].device;
-      const bool own_work = same_device(claim->seat.device, device);
-      if (evidence_.anomalies.empty() && result.result.out_of_range && claim->execution.result.out_of_range &&
-          !is_routine_overflow(ledger_.step(step).loss_scale)) {
-        // A steady fault is reproducible too, on the one device that has it.
-        const auto failure = own_work
-                                 ? GroupPanel(workload_, *team_, step, team_->seats()).self_test(result.rank, &result)
-                                 : std::nullopt;
-        evidence_.discredited |= failure.has_value();
-        if (failure)
-          return doubt(
-              step, fmt::format("only {} has computed it, and that fails its self-test at {}", device.name, *failure));
-        evidence_.anomalies.push_back({step, result.microbatch});
-      }
+      const Execution& claim = recorded.record.microbatches.at(result.microbatch);
+      if (!is_comparable(recorded.record, claim)) continue;
       ++evidence_.compared;
-      if (own_work) note_self_checked(step, claim->seat.device);
+      const Device& maker = seat_of(recorded.seats, claim.rank).device;
+      if (same_device(maker, seat_of(team_->seats(), result.rank).device))
+        note_self_checked(recorded.record.step, maker);
     }
-    extend(evidence_.replayed, step);
-    return true;
+    extend(evidence_.replayed, recorded.record.step);
   }
 
   void note_self_checked(int64_t step, const Device& device) {
@@ -185,80 +167,12 @@ class Replayer {
     ++own->microbatches;
   }
 
-  bool judge_update(const StepRecord& recorded, const StepRecord& replayed) {
-    const auto is_as_recorded = [&](const RankRecord& r) {
-      return r.after_update == recorded.ranks.front().after_update;
-    };
-    if (!recorded.shards.empty() && !std::ranges::all_of(replayed.ranks, is_as_recorded))
-      return judge_shards(recorded, replayed);
-    std::vector<Testimony> testimonies;
-    const auto testify = [&](const Seat& seat, const RankRecord& rank, bool from_record) {
-      testimonies.push_back({seat, digest_of(rank.after_update), "state " + hex(rank.after_update.state), from_record});
-    };
-    for (const RankRecord& rank : recorded.ranks) {
-      if (had_same_inputs(rank, recorded, replayed))
-        testify(ledger_.launch_of(recorded.step).seat(rank.rank), rank, true);
-    }
-    if (!testimonies.empty()) extend(evidence_.updates, recorded.step);
-    for (int member = 0; member < team_->size(); ++member)
-      testify(team_->seats()[member], replayed.ranks[member], false);
-    GroupPanel panel(workload_, *team_, recorded.step, team_->seats());
-    return accept(recorded.step,
-                  hear_update(panel, recorded.step, testimonies, [&] { return repeat_through(recorded.step); }));
-  }
-
-  /// Only its owner vouches for a shard, so each has a hearing of its own.
-  bool judge_shards(const StepRecord& recorded, const StepRecord& replayed) {
-    const int64_t step = recorded.step;
-    const int64_t count = std::ssize(recorded.shards);
-    const auto theirs = team_->gather(workload_.digest_shards(count));
-    GroupPanel panel(workload_, *team_, step, team_->seats());
-    Judgement all;
-    std::optional<std::vector<Digest>> again;
-    std::vector<Replica> right = recorded.shards;
-    for (int64_t i = 0; i < count; ++i) {
-      std::vector<Testimony> testimonies;
-      const auto testify = [&](const Seat& seat, const Replica& shard, bool from_record) {
-        testimonies.push_back({seat, digest_of(shard), "shard " + hex(digest_of(shard)), from_record});
-      };
-      const RankRecord& owner = recorded.ranks.at(i);
-      if (had_same_inputs(owner, recorded, replayed)) {
-        testify(ledger_.launch_of(step).seat(owner.rank), recorded.shards[i], true);
-        extend(evidence_.updates, step);
-      }
-      for (int member = 0; member < team_->size(); ++member) testify(team_->seats()[member], theirs[member][i], false);
-      const Judgement one = hear_update(panel, step, testimonies, [&] {
-        if (!again) again = repeat_through(step);
-        std::vector<Digest> values(team_->size());
-        for (int member = 0; member < team_->size(); ++member) {
-          if ((*again)[member] == digest_of(replayed.ranks[member].after_update))
-            values[member] = digest_of(theirs[member][i]);
-        }
-        return values;
-      });
-      if (std::ranges::count(one.findings, false, &Finding::in_replay) > 0) right[i] = {};
-      all.findings.insert(all.findings.end(), one.findings.begin(), one.findings.end());
-      all.doubt = std::max(all.doubt, one.doubt);
-      all.discredited |= one.discredited;
-    }
-    if (right != recorded.shards && !compare_shards(recorded, replayed, right).names_owners) {
-      std::erase_if(all.findings, [](const Finding& f) { return !f.in_replay; });
-      all.doubt = "the recorded update is wrong, and not in one shard alone; try triage --live on the run's devices";
-    }
-    return accept(step, all);
-  }
-
-  /// An update overwrites its inputs, so doing one again means going back to the checkpoint. A member whose result
-  /// other kernels do not share has not repeated it.
-  std::vector<Digest> repeat_through(int64_t last) {
-    if (!restore()) return std::vector<Digest>(team_->size());
-    std::optional<StepRecord> other;
-    for (int64_t step = stretch_.checkpoint + 1; step <= last; ++step) {
-      if (step == last) team_->run_checked([&] { other = workload_.second_opinion(step, std::nullopt); });
-      take_plain_step(workload_, *team_, step);
-    }
-    const bool shared = !other || other->ranks.front().after_update == workload_.replica();
-    return team_->gather(shared ? digest_of(workload_.replica()) : 0);
+  /// An update overwrites its inputs, so doing one again means going back to the checkpoint.
+  std::vector<Digest> redo_through(int64_t last) {
+    if (!restore()) return {};
+    Digest own = 0;
+    team_->run_checked_at_length([&] { own = redo_update(workload_, team_->self(), stretch_.checkpoint + 1, last); });
+    return team_->gather(own);
   }
 
   Session& session_;

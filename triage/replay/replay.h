@@ -1,7 +1,6 @@
 // Replays stretches of a run against its ledger, on one team of devices.
 #pragma once
 
-#include "triage/evidence/tie_break.h"
 #include "triage/replay/stretches.h"
 #include "triage/run/session.h"
 
@@ -11,24 +10,24 @@ struct Evidence {
   Stretch stretch;
   /// The budget ran out in it.
   bool is_cut_short = false;
-  /// A member that would have had to decide alone proved unreliable.
-  bool discredited = false;
-  std::vector<Finding> findings;
-  std::vector<StepRange> replayed;
+  /// Members that would have had to decide alone, and proved unreliable.
+  std::vector<std::string> discredited{};
+  std::vector<Finding> findings{};
+  std::vector<StepRange> replayed{};
   /// Those of them that were replayed for every rank.
-  std::vector<StepRange> whole;
+  std::vector<StepRange> whole{};
   /// Steps at which the record is not what the replay leads to. Some finding must account for them.
-  std::vector<int64_t> departures;
-  /// The steps whose update was judged too.
-  std::vector<StepRange> updates;
-  std::vector<SelfChecked> self_checked;
-  std::vector<Anomaly> anomalies;
-  std::vector<std::string> doubts;
+  std::vector<int64_t> departures{};
+  std::vector<SelfChecked> self_checked{};
+  std::vector<Anomaly> anomalies{};
+  std::vector<std::string> doubts{};
   /// Recorded microbatches that were computed again.
   int64_t compared = 0;
+
+  bool is_disputed() const { return !findings.empty() || !doubts.empty() || !departures.empty() || !anomalies.empty(); }
   auto fields() {
-    return std::tie(stretch, is_cut_short, discredited, findings, replayed, whole, departures, updates, self_checked,
-                    anomalies, doubts, compared);
+    return std::tie(stretch, is_cut_short, discredited, findings, replayed, whole, departures, self_checked, anomalies,
+                    doubts, compared);
   }
 };
 

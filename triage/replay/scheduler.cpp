@@ -119,6 +119,18 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
   Pace pace(session.console, pending);
   Stopwatch since_bookmark;
   bool is_cut_short = false;
+  const auto take = [&](const Turn& turn) {
+    std::vector<Evidence> own, all;
+    group.run_split([&] {
+      own = replay(session, group.split(static_cast<int>(turn.team)), turn.own, [&](int64_t step) { pace.step(step); });
+    });
+    for (const std::vector<Evidence>& theirs : group.gather(own)) append(all, theirs);
+    return all;
+  };
+  const auto keep = [&](const Evidence& part) {
+    pace.finish(done.emplace_back(part));
+    is_cut_short |= part.is_cut_short;
+  };
   for (int64_t next = 0, each = 1; next < std::ssize(pending) && !is_cut_short;) {
     const Turn turn = plan_turn(sound_members(group, done), group.index(), session.subject.config.train.microbatches,
                                 std::span(pending).subspan(next), each);
@@ -126,16 +138,16 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
 
     const Stopwatch watch;
     pace.begin_turn(turn.teams);
-    std::vector<Evidence> evidence;
-    group.run_split([&] {
-      evidence =
-          replay(session, group.split(static_cast<int>(turn.team)), turn.own, [&](int64_t step) { pace.step(step); });
-    });
-    for (const std::vector<Evidence>& theirs : group.gather(evidence)) {
-      for (const Evidence& part : theirs) {
-        pace.finish(done.emplace_back(part));
-        is_cut_short |= part.is_cut_short;
-      }
+    std::vector<Stretch> disputed;
+    for (const Evidence& part : take(turn)) {
+      // A small team may have a majority of like faults, so it only screens, and all members judge what it doubts.
+      if (turn.teams > 1 && part.is_disputed()) disputed.push_back(part.stretch);
+      if (turn.teams == 1 || !part.is_disputed()) keep(part);
+    }
+    for (const Stretch& stretch : disputed) {
+      const std::vector<int> members = sound_members(group, done);
+      for (const Evidence& part : take(plan_turn(members, group.index(), std::ssize(members), {&stretch, 1}, 1)))
+        keep(part);
     }
     if (group.share(watch.seconds(), 0) < kTurnSeconds) each *= 2;
     if (keeps_bookmark && next < std::ssize(pending) && !is_cut_short && since_bookmark.seconds() >= kTurnSeconds / 4) {

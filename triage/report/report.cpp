@@ -1,7 +1,6 @@
 #include "triage/report/report.h"
 
 #include <algorithm>
-#include <array>
 
 namespace lockstep {
 namespace {
@@ -92,17 +91,6 @@ std::vector<std::string> next_commands(const Report& report) {
   if (first != report.findings.end()) commands.push_back(fmt::format("lockstep rewind {} {}", run, first->step - 1));
   commands.push_back(train_command(report.train_arguments, report.run, report.findings));
   return commands;
-}
-
-std::string_view name_of(Verdict verdict) {
-  static constexpr std::array kNames = {"clean", "hardware", "reproducible", "inconclusive", "incomparable", "damaged"};
-  return kNames.at(static_cast<size_t>(verdict));
-}
-
-Exit exit_for(Verdict verdict) {
-  static constexpr std::array kExits = {Exit::done,         Exit::hardware,     Exit::reproducible,
-                                        Exit::inconclusive, Exit::inconclusive, Exit::damaged};
-  return kExits.at(static_cast<size_t>(verdict));
 }
 
 Value to_value(const std::vector<StepRange>& ranges) {

@@ -3,15 +3,11 @@
 
 #include "kernels/support/error.h"
 #include "kernels/support/text.h"
-#include "trainer/workload/finding.h"
+#include "trainer/judge/verdict.h"
 #include "triage/evidence/search.h"
 #include "triage/report/diagnosis.h"
 
 namespace lockstep {
-
-enum class Verdict { clean, hardware, reproducible, inconclusive, incomparable, damaged };
-std::string_view name_of(Verdict verdict);
-Exit exit_for(Verdict verdict);
 
 /// Work that only the device which recorded it has rechecked.
 struct SelfChecked {

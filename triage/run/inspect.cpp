@@ -90,9 +90,11 @@ void inspect_run(const Path& root, Inspection& inspection) {
   });
   for (const int64_t step : steps) {
     noting_damage(inspection, [&] {
-      const CheckpointHeader header = verify_checkpoint(folder.checkpoint(step));
-      if (!ledger || ledger->damage() || is_on_live_branch(folder, *ledger, step, header))
-        inspection.checkpoints.push_back(step);
+      folder.unless_pruned(step, [&] {
+        const CheckpointHeader header = verify_checkpoint(folder.checkpoint(step));
+        if (!ledger || ledger->damage() || is_on_live_branch(folder, *ledger, step, header))
+          inspection.checkpoints.push_back(step);
+      });
     });
   }
 }
@@ -120,8 +122,9 @@ Value to_value(const Inspection& inspection) {
 }
 
 std::string describe(const Inspection& inspection) {
-  std::string text =
-      inspection.problems.empty() ? "CLEAN  every hash holds; only triage checks the computing\n" : "DAMAGED\n";
+  std::string text = inspection.problems.empty()
+                         ? "INTACT  every hash holds; nothing was replayed, and only triage checks the computing\n"
+                         : "DAMAGED\n";
   for (const std::string& problem : inspection.problems) text += report_line("problem", problem);
   std::vector<std::string> steps;
   for (const int64_t step : inspection.checkpoints) steps.push_back(std::to_string(step));
@@ -130,8 +133,9 @@ std::string describe(const Inspection& inspection) {
     std::string label = key;
     std::ranges::replace(label, '_', ' ');
     if (fact.kind() == Value::Kind::list || fact.kind() == Value::Kind::map) continue;
-    text +=
-        report_line(label, key == "verified" ? fmt::format("up to step {}, by two devices", shown(fact)) : shown(fact));
+    text += report_line(label, key != "verified"     ? shown(fact)
+                               : fact.integer() == 0 ? "no step"
+                                                     : fmt::format("up to step {}, by two devices", shown(fact)));
   }
   const auto each = [&](std::string_view key) { return items_or_none(inspection.facts[key]); };
   for (const Value& launch : each("launches")) {
@@ -151,8 +155,9 @@ std::string describe(const Inspection& inspection) {
     text += report_line("unaudited",
                         describe(std::vector{StepRange{range.items()[0].integer(), range.items()[1].integer()}}));
   if (const auto anomalies = each("anomalies"); !anomalies.empty()) {
-    text += report_line("anomalies", fmt::format("{}, all reproducible; the last at step {}: {}", anomalies.size(),
-                                                 shown(anomalies.back()["step"]), shown(anomalies.back()["evidence"])));
+    text += report_line(
+        "anomalies", fmt::format("{}, each dismissed by computing it again; the last at step {}: {}", anomalies.size(),
+                                 shown(anomalies.back()["step"]), shown(anomalies.back()["evidence"])));
   }
   for (const Value& parent : each("lineage")) {
     text += report_line("started from",

@@ -55,8 +55,10 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
   const StepRange asked = steps ? *steps : from_checkpoint ? stretch_after(subject) : StepRange();
   if (asked.last > held.last && !checkpoints.empty() && checkpoints.back() > ledger.last_step()) {
     // Unless a rewind left it behind, this shows that the ledger has lost steps that were asked for.
-    is_on_live_branch(*subject.folder, ledger, checkpoints.back(),
-                      verify_checkpoint(subject.folder->checkpoint(checkpoints.back())));
+    subject.unless_pruned(checkpoints.back(), [&] {
+      is_on_live_branch(*subject.folder, ledger, checkpoints.back(),
+                        verify_checkpoint(subject.folder->checkpoint(checkpoints.back())));
+    });
   }
   subject.range = {std::max(asked.first, held.first), std::min(asked.last, held.last)};
   if (steps && subject.range.last < subject.range.first) {
@@ -143,13 +145,9 @@ Checkpoint RecordedRun::load(int64_t step) const {
 }
 
 bool RecordedRun::unless_pruned(int64_t step, const std::function<void()>& read) const {
-  try {
-    read();
-    return true;
-  } catch (const std::exception&) {
-    if (std::error_code ignored; !folder || std::filesystem::exists(folder->checkpoint(step), ignored)) throw;
-    return false;
-  }
+  if (folder) return folder->unless_pruned(step, read);
+  read();
+  return true;
 }
 
 void RecordedRun::check_comparable(const StepRecord& recorded, const std::vector<Execution>& replayed) const {

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 
 #include "tools/lockstep/job.h"
 #include "trainer/inference/choices.h"
@@ -48,10 +47,11 @@ class Eval : public Command {
         {{"step", saved->step}, {"loss", Value()}, {"perplexity", Value()}, {"tokens", split.predictions()}});
     std::string text;
     if (split.predictions() > 0) {
-      std::vector<int> everyone(world.size());
-      std::iota(everyone.begin(), everyone.end(), 0);
-      const double loss =
-          split_loss(saved->config, backend, weights, split, world, everyone, [] { return false; }).value();
+      SplitScorer scorer(saved->config, backend, weights, split, world);
+      std::vector<SplitScorer::Task> tasks(scorer.batches());
+      for (int64_t batch = 0; batch < scorer.batches(); ++batch)
+        tasks[batch] = {batch, world.seats()[batch % world.size()].rank};
+      const double loss = scorer.mean(scorer.score(tasks, [] { return false; }).value());
       json.set("loss", loss);
       json.set("perplexity", std::exp(loss));
       text += fmt::format("loss {:.6f}, perplexity {:.3f}, over {}\n", loss, std::exp(loss),

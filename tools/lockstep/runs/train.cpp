@@ -4,8 +4,7 @@
 #include "tools/lockstep/assessment.h"
 #include "tools/lockstep/profile.h"
 #include "trainer/run/footprint.h"
-#include "trainer/run/loop.h"
-#include "triage/evidence/run_referee.h"
+#include "trainer/run/train.h"
 #include "triage/report/report.h"
 
 namespace lockstep {
@@ -29,6 +28,8 @@ Value to_json_result(const TrainResult& result, const RunPlan& plan, const Value
                      {"quarantined", Value::list_of(result.quarantined, [](const Device& d) { return Value(d.name); })},
                      {"unaudited", to_value(result.unaudited)},
                      {"verified", result.verified},
+                     {"taken_on_trust", to_value(result.taken_on_trust)},
+                     {"validation_verified", result.is_validation_verified},
                      {"skipped_steps", result.skipped_steps},
                      {"statistical_alarms", result.statistical_alarms},
                      {"postponed_checkpoints", result.postponed_checkpoints},
@@ -79,6 +80,8 @@ std::string to_text(const TrainResult& result, const RunPlan& plan) {
   for (const Device& device : result.quarantined) text += report_line("quarantined", describe(device));
   if (!result.unaudited.empty())
     text += report_line("unaudited", describe(result.unaudited) + ", which a faulty device may have spoiled");
+  if ((!result.findings.empty() || is_verdict) && !result.taken_on_trust.empty())
+    text += report_line("on trust", describe(result.taken_on_trust) + ", on which no two devices are known to agree");
   if (result.train_loss) {
     text += report_line(
         "loss", fmt::format("{:.4f} in training", *result.train_loss) +
@@ -138,8 +141,7 @@ class Train : public Command {
       plan.emplace(request_, *group, backend);
       group->run_checked([&] { job.check_faults(plan->config); });
       announce(*plan, *group, backend);
-      RunReferee referee;
-      result = train(*plan, std::move(group), profiles_ ? profiler.emplace(backend) : backend, referee, version());
+      result = train(*plan, std::move(group), profiles_ ? profiler.emplace(backend) : backend, version());
     });
     Value incidents = Value::list();
     world.run_checked([&] {

@@ -23,6 +23,26 @@ std::optional<Path> output_file(const std::optional<std::string>& name, const ch
   return path;
 }
 
+/// A history that cannot be written must not cost the verdict.
+void tell_fleet(const Report& report, const Console& console) {
+  const std::optional<Path> folder = Fleet::shared_folder();
+  try {
+    for (const Finding& finding : report.findings) {
+      if (!folder || !finding.seat) continue;
+      Fleet(*folder).append_once(
+          {.device = finding.seat->device,
+           .reason = fmt::format("{} fault at step {}: {}", name_of(finding.site), finding.step, finding.evidence),
+           .run = std::filesystem::absolute(report.run).lexically_normal(),
+           .step = finding.step,
+           .drill = report.drill,
+           .source = "triage"},
+          !finding.lone_witness);
+    }
+  } catch (const Error& error) {
+    console.say("warning: {}; the device history will not know of this", error.what());
+  }
+}
+
 class Triage : public Command {
  public:
   Help help() const override {
@@ -71,6 +91,7 @@ class Triage : public Command {
     attach_telemetry(job, findings);
     json.set("findings", findings);
     return job.once([&] {
+      tell_fleet(report, job.console());
       job.print(json, describe(report));
       return exit_for(report.verdict);
     });

@@ -2,8 +2,7 @@
 
 #include "trainer/config/reader.h"
 #include "trainer/inference/saved_model.h"
-#include "trainer/run/loop.h"
-#include "triage/evidence/run_referee.h"
+#include "trainer/run/train.h"
 
 namespace lockstep::campaign {
 namespace {
@@ -17,9 +16,8 @@ void train_first(const ModelSettings& model, const Path& run, Group& group, Back
   request.overrides = model.overrides;
   request.out = request.fleet = run;
   RunPlan plan(request, group, backend);
-  RunReferee referee;
   std::optional<TrainResult> result;
-  group.run_split([&] { result = train(plan, group.split(0), backend, referee, "campaign"); });
+  group.run_split([&] { result = train(plan, group.split(0), backend, "campaign"); });
   group.run_checked([&] {
     if (result && (result->exit != Exit::done || !result->findings.empty()))
       fail(result->findings.empty() ? result->exit : Exit::hardware,

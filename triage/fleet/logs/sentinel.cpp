@@ -99,7 +99,8 @@ class Sentinel {
     log_.strange_lines = 0;
     for (std::string line; std::getline(stream, line);) {
       if (line.starts_with("\x1f\x8b")) refuse("{}: is compressed; give it through zcat and -", name);
-      if (line.starts_with("LPKSHHRH")) refuse("{}: is a binary writer; give the output of journalctl -k --file", name);
+      if (line.starts_with("LPKSHHRH"))
+        refuse("{}: is a binary journal; give the output of journalctl -k --file", name);
       log_.read_line(line, host);
     }
     if (log_.lines == before) out_.reasons.push_back(name + " has no line of the kernel's");

@@ -2,26 +2,26 @@
 
 #include <algorithm>
 
+#include "trainer/judge/judge.h"
 #include "trainer/launch/pretrained.h"
 #include "trainer/step/known_answers.h"
 #include "trainer/step/known_blocks.h"
 #include "trainer/step/replay_class.h"
-#include "trainer/workload/vote.h"
 
 namespace lockstep::fleet {
 namespace {
 
-/// What one device got for one step.
-struct Answer {
-  Result result;
-  Replica replica;
-
-  Digest digest() const { return fingerprint(result) + digest_of(replica); }
-  auto fields() { return std::tie(result, replica); }
-};
-
-Answer answer_of(const StepRecord& record) {
-  return {record.microbatches.front().result, record.ranks.front().after_update};
+/// Steps that the members have each done alone, as one attempt in which they only compare.
+StepRecord side_by_side(const std::vector<StepRecord>& all) {
+  StepRecord record;
+  record.step = all.front().step;
+  record.loss_scale = all.front().loss_scale;
+  for (const StepRecord& own : all) {
+    append(record.rechecks, own.microbatches);
+    const RankRecord& rank = own.ranks.front();
+    record.ranks.push_back({rank.rank, rank.before, rank.after_compute, {}, 0, rank.sent ^ rank.expected_checksum});
+  }
+  return record;
 }
 
 class Election {
@@ -33,26 +33,22 @@ class Election {
       stepper_.emplace(config, backend, data_.emplace(config, false));
       stepper_->restore(first_);
     });
+    if (std::ranges::count(group.gather(stepper_->replica()), stepper_->replica()) < group.size())
+      throw SharedError(
+          Exit::inconclusive,
+          config.source + ": the hosts make different first states of it; run lockstep scan --device cpu");
   }
 
   std::vector<TestResult> run(double seconds, Pacer& pacer) {
     const Stopwatch watch;
-    const auto alone = solo_group(group_.self());
-    // A first tie between two gets one more step, in which second opinions can break it.
-    for (int64_t step = 1, least = 1; step <= least || group_.share(watch.seconds() < seconds, 0); ++step) {
-      // Fewer than three cannot break a tie, and the state before the step is gone once it is taken.
-      std::optional<Answer> other;
-      Answer own;
+    for (int64_t step = 1; step == 1 || group_.share(watch.seconds() < seconds, 0); ++step) {
+      const Findings findings = judge(step);
+      count(findings);
       group_.run_checked([&] {
-        const bool asks = group_.size() == 1 || (group_.size() == 2 && has_tied_);
-        if (const auto record = asks ? stepper_->second_opinion(step, std::nullopt) : std::nullopt)
-          other = answer_of(*record);
-        own = answer_of(take_plain_step(*stepper_, *alone, step, {.op_digests = true}));
         pacer.rest_if_due();
+        if (!findings.is_quiet()) stepper_->restore(first_);
       });
-      const bool had_tied = has_tied_;
-      if (!count(step, group_.gather(own), group_.gather(other))) stepper_->restore(first_);
-      if (has_tied_ && !had_tied) least = step + 1;
+      if (!findings.is_quiet()) first_step_ = step + 1;
     }
     const bool has_witness =
         group_.size() > 1 || (stepper_->backend().gpu_stream() != nullptr && config_.train.math != Math::tensor_core);
@@ -65,31 +61,62 @@ class Election {
   }
 
  private:
-  /// Returns whether all agreed.
-  bool count(int64_t step, const std::vector<Answer>& answers, const std::vector<std::optional<Answer>>& others) {
-    std::vector<Ballot> ballots;
-    for (int member = 0; member < group_.size(); ++member) {
-      ballots.push_back({member, answers[member].digest()});
-      if (others[member]) ballots.push_back({group_.size() + member, others[member]->digest()});
-      ++results_[member].tries;
+  Findings judge(int64_t step) {
+    const auto alone = solo_group(group_.self());
+    const Digest began = stepper_->replica().state;
+    std::optional<StepRecord> other;
+    StepRecord own;
+    group_.run_checked([&] {
+      if (group_.size() == 1) other = stepper_->second_opinion(step, std::nullopt);
+      own = stepper_->attempt(*alone, step, deal(1, alone->seats()), {.op_digests = true});
+    });
+    const StepRecord attempt = side_by_side(group_.gather(own));
+    GroupWitnesses witnesses(*stepper_, group_);
+    Findings findings = judge_step(witnesses, {attempt, began});
+    name_ops(findings, attempt);
+    if (!findings.is_quiet()) return findings;
+
+    const Update update{group_.gather(stepper_->commit(*alone, own).replicas.front())};
+    const auto redo = [&] {
+      Digest again = 0;
+      group_.run_checked_at_length([&] {
+        stepper_->restore(first_);
+        again = redo_update(*stepper_, group_.self(), first_step_, step);
+      });
+      return group_.gather(again);
+    };
+    findings = judge_step(witnesses, {attempt, began, nullptr, {}, &update, nullptr, redo});
+    // A device that is alone has only the host's kernels to compare with.
+    if (other && (other->ranks.front().after_update != stepper_->replica() ||
+                  fingerprint(other->microbatches[0].result) != fingerprint(own.microbatches[0].result)))
+      findings.faults.push_back({.seat = group_.self(), .step = step, .evidence = "the host's kernels get other bits"});
+    return findings;
+  }
+
+  void name_ops(Findings& findings, const StepRecord& attempt) const {
+    const auto is_sound = [&](const Execution& e) {
+      return std::ranges::none_of(findings.faults, [&](const Finding& f) { return f.seat && f.seat->rank == e.rank; });
+    };
+    const auto right = std::ranges::find_if(attempt.rechecks, is_sound);
+    for (Finding& fault : findings.faults) {
+      if (!fault.microbatch || right == attempt.rechecks.end()) continue;
+      const auto& ops = attempt.rechecks[group_.index_of(fault.seat->rank)].result.ops;
+      const auto first = std::ranges::mismatch(ops, right->result.ops).in1;
+      if (first != ops.end()) fault.op = stepper_->ops().instruments.addresses.at(first - ops.begin());
     }
-    if (std::ranges::count(ballots, ballots.front().value, &Ballot::value) == std::ssize(ballots)) return true;
-    const std::optional<Digest> truth = group_.size() == 1 ? ballots.back().value : majority(ballots);
-    has_tied_ |= !truth;
-    const auto right = std::ranges::find(answers, truth, &Answer::digest);
-    for (int member = 0; truth && member < group_.size(); ++member) {
-      TestResult& result = results_[member];
-      if (answers[member].digest() == truth || result.failures++ > 0) continue;
-      if (right != answers.end()) {
-        const auto& ops = answers[member].result.ops;
-        const auto first = std::ranges::mismatch(ops, right->result.ops).in1;
-        if (first != ops.end()) result.op = stepper_->ops().instruments.addresses.at(first - ops.begin());
-      }
-      result.evidence =
-          fmt::format("step {} came to {} here, and to {} elsewhere{}", step, hex(answers[member].digest()),
-                      hex(*truth), result.op.empty() ? "" : "; the first wrong op is " + result.op);
+  }
+
+  void count(const Findings& findings) {
+    has_tied_ |= !findings.doubts.empty();
+    for (TestResult& result : results_) ++result.tries;
+    for (const Finding& fault : by_culprit(findings.faults)) {
+      if (!fault.seat) continue;
+      TestResult& result = results_[group_.index_of(fault.seat->rank)];
+      if (result.failures++ > 0) continue;
+      result.op = fault.op;
+      result.evidence = fmt::format("step {}: {}{}", fault.step, fault.evidence,
+                                    fault.op.empty() ? "" : "; the first wrong op is " + fault.op);
     }
-    return false;
   }
 
   const Config& config_;
@@ -98,6 +125,8 @@ class Election {
   std::optional<Dataset> data_;
   std::optional<Stepper> stepper_;
   std::vector<TestResult> results_;
+  /// The step that began from `first_`.
+  int64_t first_step_ = 1;
   bool has_tied_ = false;
 };
 

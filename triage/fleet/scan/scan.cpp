@@ -170,7 +170,7 @@ void check_answers(std::vector<DeviceResult>& devices) {
   for (const DeviceResult& device : devices) {
     for (const Digest answer : device.answers) ballots.push_back({static_cast<int>(ballots.size()), answer});
   }
-  const std::optional<Digest> truth = majority(ballots);
+  const std::optional<Digest> truth = majority(ballots, std::ssize(ballots));
   for (DeviceResult& device : devices) {
     if (ballots.size() < 2 || (truth && std::ranges::count(device.answers, *truth) == std::ssize(device.answers)))
       continue;
