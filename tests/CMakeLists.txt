@@ -31,6 +31,13 @@ target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> <filesystem> <funct
 compile_by_folder(unit_tests)
 add_test(NAME unit_tests COMMAND unit_tests)
 
+add_executable(simulator simulator/cluster.cpp simulator/main.cpp simulator/oracle.cpp simulator/scenario.cpp)
+set(initialize_parameter _ZN8lockstep20initialize_parameterERKNS_9ParameterEmSt4spanIfLm18446744073709551615EE)
+target_compile_definitions(simulator PRIVATE INITIALIZE_PARAMETER="${initialize_parameter}")
+target_link_options(simulator PRIVATE LINKER:--wrap=${initialize_parameter})
+target_link_libraries(simulator PRIVATE lockstep_triage lockstep_faults)
+compile_by_folder(simulator)
+
 # What tools/drills/portability.sh runs with other compilers and on other processors.
 add_executable(portable_tests EXCLUDE_FROM_ALL kernels/backends_test.cpp trainer/step_test.cpp)
 target_link_libraries(portable_tests PRIVATE op_cases lockstep_trainer lockstep_faults GTest::gtest_main)
