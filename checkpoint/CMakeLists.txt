@@ -2,6 +2,7 @@ add_library(lockstep_checkpoint STATIC
   formats/hdf5.cpp
   formats/seal.cpp
   ledger/frames.cpp
+  ledger/index.cpp
   ledger/ledger.cpp
   ledger/records.cpp
   run/device_history.cpp
@@ -11,5 +12,6 @@ add_library(lockstep_checkpoint STATIC
   run/tensorboard.cpp
   state/checkpoint.cpp
   state/safetensors.cpp
-  state/schedule.cpp)
+  state/schedule.cpp
+  state/stored_state.cpp)
 target_link_libraries(lockstep_checkpoint PUBLIC lockstep_kernels Threads::Threads PRIVATE HDF5::HDF5)

@@ -84,12 +84,16 @@ const Parameter* Layout::find(const std::string& place, const std::string& role)
   return found == by_name_.end() ? nullptr : &parameters_[found->second];
 }
 
-void initialize_parameter(const Parameter& parameter, uint64_t seed, std::span<float> values) {
+const Parameter& Layout::at(int64_t index) const {
+  return *(std::ranges::upper_bound(parameters_, index, {}, &Parameter::offset) - 1);
+}
+
+void initialize_parameter(const Parameter& parameter, uint64_t seed, int64_t first, std::span<float> values) {
   std::ranges::fill(values, static_cast<float>(parameter.mean));
-  for (int64_t i = 0; parameter.deviation > 0 && i < parameter.size(); i += 2) {
-    const auto [first, second] = normal_pair(seed, parameter.index, i / 2);
-    values[i] = static_cast<float>(parameter.deviation * first);
-    if (i + 1 < parameter.size()) values[i + 1] = static_cast<float>(parameter.deviation * second);
+  for (int64_t i = -(first % 2); parameter.deviation > 0 && i < std::ssize(values); i += 2) {
+    const auto [even, odd] = normal_pair(seed, parameter.index, (first + i) / 2);
+    if (i >= 0) values[i] = static_cast<float>(parameter.deviation * even);
+    if (i + 1 < std::ssize(values)) values[i + 1] = static_cast<float>(parameter.deviation * odd);
   }
 }
 

@@ -78,6 +78,8 @@ class Layout {
   const std::vector<Parameter>& parameters() const { return parameters_; }
   /// Null if this family has no such parameter.
   const Parameter* find(const std::string& place, const std::string& role) const;
+  /// The one that has this element of the flat parameter space.
+  const Parameter& at(int64_t index) const;
   int64_t size() const { return size_; }
   int64_t decayed() const { return decayed_; }
 
@@ -88,10 +90,16 @@ class Layout {
   int64_t decayed_ = 0;
 };
 
-/// GPT-2's initialisation, for every family.
-void initialize_parameter(const Parameter& parameter, uint64_t seed, std::span<float> values);
-inline void initialize_weights(const Layout& layout, uint64_t seed, std::span<float> weights) {
-  for (const Parameter& p : layout.parameters()) initialize_parameter(p, seed, weights.subspan(p.offset, p.size()));
+/// GPT-2's initialisation, for every family. `values` gets the parameter's from its element `first` on.
+void initialize_parameter(const Parameter& parameter, uint64_t seed, int64_t first, std::span<float> values);
+/// The same for a range of the flat parameter space.
+inline void initialize_weights(const Layout& layout, uint64_t seed, std::span<float> weights, int64_t first = 0) {
+  for (int64_t done = 0; done < std::ssize(weights);) {
+    const Parameter& p = layout.at(first + done);
+    const int64_t count = std::min(p.offset + p.size() - first, std::ssize(weights)) - done;
+    initialize_parameter(p, seed, first + done - p.offset, weights.subspan(done, count));
+    done += count;
+  }
 }
 
 /// The angles of positions 0 to `length` - 1, as a Rope op takes them.

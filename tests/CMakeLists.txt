@@ -20,6 +20,7 @@ add_executable(unit_tests
   trainer/guards_test.cpp
   trainer/judge_test.cpp
   trainer/recovery_test.cpp
+  trainer/sharding_test.cpp
   trainer/step_test.cpp
   triage/campaign_test.cpp
   triage/diagnosis_test.cpp
@@ -32,7 +33,7 @@ compile_by_folder(unit_tests)
 add_test(NAME unit_tests COMMAND unit_tests)
 
 add_executable(simulator simulator/cluster.cpp simulator/main.cpp simulator/oracle.cpp simulator/scenario.cpp)
-set(initialize_parameter _ZN8lockstep20initialize_parameterERKNS_9ParameterEmSt4spanIfLm18446744073709551615EE)
+set(initialize_parameter _ZN8lockstep20initialize_parameterERKNS_9ParameterEmlSt4spanIfLm18446744073709551615EE)
 target_compile_definitions(simulator PRIVATE INITIALIZE_PARAMETER="${initialize_parameter}")
 target_link_options(simulator PRIVATE LINKER:--wrap=${initialize_parameter})
 target_link_libraries(simulator PRIVATE lockstep_triage lockstep_faults)

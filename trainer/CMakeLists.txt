@@ -11,6 +11,7 @@ add_library(lockstep_trainer STATIC
   guards/exact.cpp
   guards/overflow.cpp
   guards/probes.cpp
+  guards/shards.cpp
   guards/statistics.cpp
   healing/healer.cpp
   healing/incidents.cpp
@@ -31,22 +32,27 @@ add_library(lockstep_trainer STATIC
   launch/pretrained.cpp
   monitor/events.cpp
   monitor/progress.cpp
+  partition/partition.cpp
+  partition/sharded_optimizer.cpp
+  partition/sharded_update.cpp
+  partition/sharded_weights.cpp
+  partition/state_io.cpp
+  partition/traffic.cpp
   run/footprint.cpp
   run/interrupts.cpp
   run/loop.cpp
   run/train.cpp
   run/validation.cpp
+  schedule/instruments.cpp
+  schedule/moves.cpp
+  schedule/sharding.cpp
+  schedule/step_ops.cpp
   step/abft.cpp
-  step/instruments.cpp
   step/known_answers.cpp
   step/known_blocks.cpp
   step/optimizer.cpp
-  step/partition.cpp
   step/reading.cpp
   step/replay_class.cpp
-  step/sharded_update.cpp
-  step/state_io.cpp
-  step/step_ops.cpp
   step/stepper.cpp
   store/audit.cpp
   store/checkpointer.cpp

@@ -37,6 +37,7 @@ add_library(lockstep_triage STATIC
   run/diff.cpp
   run/inspect.cpp
   run/recorded_run.cpp
+  run/session.cpp
   triage.cpp)
 target_link_libraries(lockstep_triage PUBLIC lockstep_trainer)
 

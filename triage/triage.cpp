@@ -1,6 +1,7 @@
 #include "triage/triage.h"
 
 #include "trainer/judge/first_state.h"
+#include "trainer/run/footprint.h"
 #include "trainer/step/known_answers.h"
 #include "triage/diagnosis/examine.h"
 #include "triage/live/live.h"
@@ -19,7 +20,7 @@ void add_context(Report& report, const RecordedRun& subject) {
   const bool has_parent = !subject.ledger || subject.ledger->origin().has_parent();
   report.taken_on_trust = taken_on_trust(subject.config, has_parent, verified, report.steps.front().first - 1);
   if (!subject.ledger || !report.findings.empty()) return;
-  const auto incidents = std::ranges::count(subject.ledger->notes(), Note::Kind::incident, &Note::kind);
+  const auto incidents = std::ssize(subject.ledger->notes(Note::Kind::incident));
   if (incidents > 0)
     report.notes.push_back(
         fmt::format("the ledger has {} from training, which lockstep inspect lists", counted(incidents, "incident")));
@@ -37,6 +38,39 @@ void check_first_state(Report& report, const Session& session, Group& group) {
   report.verdict = verdict_of(report.findings, true);
   report.last_good_checkpoint.reset();
   if (report.anomaly) report.anomaly->from_verified_state = false;
+}
+
+/// Why the replay would not fit some member, if it would not.
+std::string why_not(const Config& config, Sharding sharding, Group& group, Backend& backend) {
+  const auto is_here = [&](const Seat& seat) { return seat.device.host() == group.self().device.host(); };
+  std::string why;
+  group.run_checked([&] {
+    Footprint footprint(config, sharding, group.size(), backend.gpu_stream() != nullptr, &backend);
+    footprint.staged = 0;
+    why = why_it_cannot_fit(footprint, config, std::ranges::count_if(group.seats(), is_here), false,
+                            backend.free_gpu_bytes())
+              .value_or("");
+  });
+  return std::ranges::max(group.gather(why.substr(0, why.find(';'))));
+}
+
+Residence choose_residence(const RecordedRun& subject, Group& group, Backend& backend, const Console& console) {
+  const TriageRequest& request = subject.request;
+  const Config& config = subject.config;
+  if (request.residence) return *request.residence;
+  const std::string why = why_not(config, {}, group, backend);
+  if (why.empty()) return Residence::whole;
+  if (request.live) {
+    throw SharedError(Exit::bad_input,
+                      fmt::format("{}: --live needs the whole state on each device, but {}; triage from "
+                                  "the record does not, and lockstep scan tests devices without it",
+                                  request.target.string(), why));
+  }
+  const int64_t shards = config.train.shard_ranks > 1 ? config.train.shard_ranks : group.size();
+  const bool fits = why_not(config, Sharding::among(group.size(), 0, shards), group, backend).empty();
+  console.say("note: with the whole state {}, so it is {}", why,
+              fits ? "held in shards" : "streamed from checkpoints, for the one step after each");
+  return fits ? Residence::sharded : Residence::streamed;
 }
 
 /// A page that cannot be written must not cost the verdict.
@@ -59,9 +93,10 @@ Report triage(const TriageRequest& request, Group& group, Backend& backend, cons
     const RecordedRun subject(request, group, backend);
     Splice splice(backend);
     std::unique_ptr<Workload> workload;
+    const Residence residence = choose_residence(subject, group, backend, console);
     group.run_checked([&] {
       on_opened(subject.config);
-      workload = make_training(subject.config, splice, *subject.data);
+      workload = make_training(subject.config, splice, *subject.data, residence);
     });
     // They stay in: suspects are what a live search is for, and a faulty witness is outvoted.
     for (const std::string& line : failing_gpus(backend, subject.config, group, Exit::inconclusive))

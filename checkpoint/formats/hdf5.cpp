@@ -171,8 +171,11 @@ std::vector<int64_t> Hdf5File::shape_of(const std::string& name) const {
   return {sizes.begin(), sizes.end()};
 }
 
-void Hdf5File::read_floats(const std::string& name, std::span<float> values) const {
-  read_tensor(name, Type::fp32, std::as_writable_bytes(values));
+int64_t Hdf5File::first_byte_of(const std::string& name, int64_t elements) const {
+  const Handle dataset = open_dataset(name);
+  const bool fits = H5Sget_simple_extent_npoints(own(H5Dget_space(dataset), name)) == elements &&
+                    H5Tequal(own(H5Dget_type(dataset), name), H5T_IEEE_F32LE) > 0;
+  return checked(fits ? static_cast<int64_t>(H5Dget_offset(dataset)) : -1, name);
 }
 
 void Hdf5File::read_tensor(const std::string& name, Type type, std::span<std::byte> bytes) const {

@@ -24,7 +24,7 @@ class Hdf5File {
   static Hdf5File create(const Path& path, int64_t user_block_bytes);
   /// Fails as `damaged` if the file has a link, which could lead to any other file.
   static Hdf5File open(const Path& path);
-  /// For reading attributes of "/" and `links` alone.
+  /// For reading attributes of "/", and datasets that are not among its `links`.
   static Hdf5File open_with_links(const Path& path);
   Hdf5File(const Hdf5File&) = delete;
   Hdf5File& operator=(const Hdf5File&) = delete;
@@ -41,7 +41,8 @@ class Hdf5File {
 
   void write_floats(const std::string& name, const std::vector<int64_t>& shape, std::span<const float> values) const;
   std::vector<int64_t> shape_of(const std::string& name) const;
-  void read_floats(const std::string& name, std::span<float> values) const;
+  /// Where in the file the values of a dataset of so many FP32 elements begin.
+  int64_t first_byte_of(const std::string& name, int64_t elements) const;
 
   /// HDF5 has no 16-bit floats, so those are stored as the integers that their bits spell.
   void write_tensor(const std::string& name, Type type, const std::vector<int64_t>& shape,

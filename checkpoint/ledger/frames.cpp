@@ -57,8 +57,8 @@ Reading torn_or_damaged(const File& file, int64_t start, int64_t end, int64_t si
   return size - sector >= 4 && is_zero_from(file, sector, size) ? Reading::torn : Reading::damaged;
 }
 
-/// Reads the frame at `frame.position`, and on success sets `next`.
-Reading try_read(const File& file, int64_t size, Frame& frame, FramePosition& next) {
+/// Reads the frame at `frame.position`.
+Reading try_read(const File& file, int64_t size, Frame& frame) {
   const int64_t start = frame.position.offset;
   if (start + kHeaderBytes > size) return Reading::torn;
   const auto header = read_value<Header>(file, start);
@@ -72,7 +72,7 @@ Reading try_read(const File& file, int64_t size, Frame& frame, FramePosition& ne
   const auto hash = unpack<uint64_t>(std::span(frame.payload).last(kHashBytes));
   frame.payload.resize(header.length);
   if (hash != hash_bytes(frame.payload, header.check)) return torn_or_damaged(file, start, end, size);
-  next = {end, hash};
+  frame.next = {end, hash};
   return Reading::whole;
 }
 
@@ -89,14 +89,14 @@ void check_signature(const File& file) {
 
 }  // namespace
 
-FrameScan scan_frames(const File& file, const std::function<void(const Frame&)>& visit) {
+FrameScan scan_frames(const File& file, const std::function<void(const Frame&)>& visit,
+                      std::optional<FramePosition> from) {
   check_signature(file);
   const int64_t size = file.size();
-  FrameScan scan{.end = {kSignatureBytes, 0}, .damage = {}};
+  FrameScan scan{.end = from.value_or(FramePosition{kSignatureBytes, 0}), .damage = {}};
   for (Frame frame; scan.end.offset < size;) {
     frame.position = scan.end;
-    FramePosition next;
-    const Reading reading = try_read(file, size, frame, next);
+    const Reading reading = try_read(file, size, frame);
     if (reading == Reading::torn) scan.torn_bytes = size - scan.end.offset;
     if (reading == Reading::damaged) scan.damage = fmt::format("the record at byte {} fails its hash", scan.end.offset);
     if (reading != Reading::whole) break;
@@ -107,19 +107,23 @@ FrameScan scan_frames(const File& file, const std::function<void(const Frame&)>&
       scan.damage = fmt::format("at byte {}, {}", scan.end.offset, error.what());
       break;
     }
-    scan.end = next;
+    scan.end = frame.next;
   }
   return scan;
 }
 
 Frame read_frame(const File& file, FramePosition position) {
   Frame frame{.payload = {}, .position = position};
-  FramePosition next;
-  if (try_read(file, file.size(), frame, next) != Reading::whole) {
-    fail(Exit::damaged, "{}: the record at byte {} has changed since it was first read", file.path().string(),
-         position.offset);
+  if (position.offset < kSignatureBytes || try_read(file, file.size(), frame) != Reading::whole) {
+    fail(Exit::damaged, "{}: the record at byte {} fails its hash; lockstep inspect says how far the ledger is whole",
+         file.path().string(), position.offset);
   }
   return frame;
+}
+
+bool has_frame_before(const File& file, FramePosition position) {
+  return position.offset > kSignatureBytes && position.offset <= file.size() &&
+         read_value<uint64_t>(file, position.offset - kHashBytes) == position.previous_hash;
 }
 
 FramePosition write_signature(const File& file) {

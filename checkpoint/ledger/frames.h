@@ -19,12 +19,14 @@ enum class FrameKind : uint32_t { origin = 1, launch = 2, step = 3, discarded = 
 struct FramePosition {
   int64_t offset = 0;
   uint64_t previous_hash = 0;
+  auto fields() { return std::tie(offset, previous_hash); }
 };
 
 struct Frame {
   FrameKind kind{};
   Bytes payload;
   FramePosition position;
+  FramePosition next{};
 };
 
 struct FrameScan {
@@ -37,8 +39,12 @@ struct FrameScan {
 };
 
 /// Calls `visit` for each whole frame. An Error of kind `damaged` that it throws counts as damage to that frame.
-FrameScan scan_frames(const File& file, const std::function<void(const Frame&)>& visit);
+FrameScan scan_frames(const File& file, const std::function<void(const Frame&)>& visit,
+                      std::optional<FramePosition> from = {});
+/// Of one that has been read before, by this process or by the one that wrote the index.
 Frame read_frame(const File& file, FramePosition position);
+/// Whether the file has the frame that ends at `position`, and so by the chain of hashes began as it did then.
+bool has_frame_before(const File& file, FramePosition position);
 
 /// Starts an empty file.
 FramePosition write_signature(const File& file);

@@ -5,12 +5,40 @@
 namespace lockstep {
 namespace {
 
+/// What finding one step may have to read.
+constexpr int64_t kBlockBytes = 128 << 10;
+constexpr size_t kMostCachedBlocks = 16;
+
+/// The first fields of a StepRecord.
+struct StepHead {
+  int64_t step = 0;
+  Digest state = 0;
+  Digest chain = 0;
+  auto fields() { return std::tie(step, state, chain); }
+};
+
+void keep_within(std::vector<StepRange>& ranges, StepRange kept) {
+  for (StepRange& range : ranges) range = {std::max(range.first, kept.first), std::min(range.last, kept.last)};
+  std::erase_if(ranges, [](const StepRange& range) { return range.last < range.first; });
+}
+
+void check_shards(const StepRecord& record) {
+  const ShardedStep& sharded = *record.sharded;
+  if (sharded.ranks.size() != record.ranks.size() || sharded.shards < 1 || sharded.shards > std::ssize(record.ranks) ||
+      (record.committed && record.shards.empty()))
+    fail(Exit::damaged, "the shards of step {} do not fit its ranks", record.step);
+  for (const DamagedLink& link : sharded.damaged) {
+    for (const int end : {link.from, link.to}) record.of_rank(end);
+  }
+}
+
 /// Fails as `damaged` unless all that a step refers to is there, so that no reader has to check.
 void check_references(const StepRecord& record, const LaunchRecord& launch) {
   if (std::ranges::adjacent_find(record.ranks, std::greater_equal(), &RankRecord::rank) != record.ranks.end() ||
       (!record.shards.empty() && record.shards.size() != record.ranks.size()))
     fail(Exit::damaged, "the ranks of step {} are out of order, or are not those of its shards", record.step);
   for (const RankRecord& rank : record.ranks) launch.seat(rank.rank);
+  if (record.sharded) check_shards(record);
   for (int32_t place = 0; const Execution& execution : record.microbatches) {
     record.of_rank(execution.rank);
     if (execution.microbatch != place++)
@@ -25,107 +53,184 @@ void check_references(const StepRecord& record, const LaunchRecord& launch) {
 
 }  // namespace
 
-Ledger::Ledger(const Path& path) : file_(File::open(path, Exit::failed)) {
-  scan_ = scan_frames(file_, [this](const Frame& frame) { take(frame); });
+Ledger::Ledger(const Path& path, Reading reading) : file_(File::open(path, Exit::failed)) {
+  if (auto stored = reading == Reading::indexed ? LedgerIndex::read(file_) : std::nullopt) {
+    index_ = std::move(*stored);
+    indexed_ = index_.end.offset;
+    take_origin(read_frame(file_, index_.origin));
+    for (const FramePosition& launch : index_.launches)
+      launches_.push_back(unpack<LaunchRecord>(read_frame(file_, launch).payload));
+  }
+  catch_up();
   if (launches_.empty()) {
     fail(Exit::damaged, "{}: {}", path.string(), scan_.damage.value_or("is cut short before its first launch"));
   }
 }
 
+void Ledger::catch_up() {
+  const auto from = index_.end.offset > 0 ? std::optional(index_.end) : std::nullopt;
+  scan_ = scan_frames(
+      file_, [this](const Frame& frame) { take(frame); }, from);
+  index_.end = scan_.end;
+}
+
+void Ledger::store_index() {
+  if (index_.end.offset - indexed_ < 2 * kBlockBytes) return;
+  index_.write(file_.path());
+  indexed_ = index_.end.offset;
+}
+
 void Ledger::take(const Frame& frame) {
-  if (has_origin_ == (frame.kind == FrameKind::origin)) fail(Exit::damaged, "the run's origin is out of place");
+  if ((index_.origin.offset > 0) == (frame.kind == FrameKind::origin))
+    fail(Exit::damaged, "the run's origin is out of place");
   switch (frame.kind) {
     case FrameKind::origin:
-      origin_ = unpack<Origin>(frame.payload);
-      if (origin_.step < 0 || origin_.step > StepRange::kOpen / 2)
-        fail(Exit::damaged, "the run begins at step {}", origin_.step);
-      has_origin_ = true;
+      take_origin(frame);
+      index_.chain = chain_at(origin_.step);
       break;
-    case FrameKind::launch: launches_.push_back(unpack<LaunchRecord>(frame.payload)); break;
+    case FrameKind::launch:
+      launches_.push_back(unpack<LaunchRecord>(frame.payload));
+      index_.launches.push_back(frame.position);
+      index_.is_block_closed = true;
+      break;
     case FrameKind::step:
     case FrameKind::discarded: take_step(frame); break;
     case FrameKind::branch: cut_after(unpack<int64_t>(frame.payload)); break;
     case FrameKind::audit: take_mark(unpack<AuditMark>(frame.payload)); break;
-    case FrameKind::note: take_note(read_note(unpack<StoredNote>(frame.payload))); break;
+    case FrameKind::note: take_note(frame); break;
   }
+}
+
+void Ledger::take_origin(const Frame& frame) {
+  origin_ = unpack<Origin>(frame.payload);
+  if (origin_.step < 0 || origin_.step > StepRange::kOpen / 2)
+    fail(Exit::damaged, "the run begins at step {}", origin_.step);
+  index_.origin = frame.position;
 }
 
 void Ledger::take_step(const Frame& frame) {
   const auto record = unpack<StepRecord>(frame.payload);
-  if (launches_.empty() || record.step != last_step() + 1 || record.ranks.empty()) {
-    fail(Exit::damaged, "step {} cannot follow step {}", record.step, last_step());
-  }
+  const int64_t step = record.step;
+  if (launches_.empty() || step != last_step() + 1 || record.ranks.empty())
+    fail(Exit::damaged, "step {} cannot follow step {}", step, last_step());
   check_references(record, launches_.back());
-  const Entry entry{frame.position,
-                    launches_.size() - 1,
-                    record.state,
-                    record.chain,
-                    record.is_verified() ? AuditMark::Kind::verified : AuditMark::Kind::owed,
-                    record.skipped,
-                    record.loss_scale > 1};
+  const StepBlock own{{step, step}, frame.position, launches_.size() - 1};
   if (frame.kind == FrameKind::discarded) {
-    discarded_ = entry;
+    index_.discarded = own;
     return;
   }
-  if (record.chain != next_chain(chain_at(last_step()), record))
-    fail(Exit::damaged, "step {} breaks the hash chain", record.step);
-  live_.push_back(entry);
-  discarded_.reset();
+  if (record.chain != next_chain(index_.chain, record)) fail(Exit::damaged, "step {} breaks the hash chain", step);
+  if (std::exchange(index_.is_block_closed, false) ||
+      frame.next.offset - index_.live.back().position.offset > kBlockBytes)
+    index_.live.push_back(own);
+  index_.live.back().steps.last = step;
+  index_.chain = record.chain;
+  index_.discarded.reset();
+  if (record.is_verified()) take_mark({AuditMark::Kind::verified, step});
+  if (record.skipped) extend(index_.skipped, step);
+  if (record.skipped && !(record.loss_scale > 1)) extend(index_.stuck, step);
 }
 
-void Ledger::take_note(const Note& note) {
-  notes_.push_back(note);
+void Ledger::take_note(const Frame& frame) {
+  const Note note = read_note(unpack<StoredNote>(frame.payload));
+  index_.notes.push_back({note.step, note.kind, frame.position});
   if (note.kind != Note::Kind::retraction) return;
-  for (int64_t step = origin_.step + 1; step <= std::min(note.step, last_step()); ++step)
-    live_[step - origin_.step - 1].audit = AuditMark::Kind::owed;
+  for (auto* checked : {&index_.audited, &index_.verified})
+    keep_within(*checked, {std::min(note.step, last_step()) + 1});
 }
 
 void Ledger::take_mark(const AuditMark& mark) {
   if (mark.step > last_step()) fail(Exit::damaged, "an audit names step {}, which is not there", mark.step);
   if (mark.kind == AuditMark::Kind::owed) {
-    audit_owed_until_ = std::max(audit_owed_until_, mark.step);
+    index_.audit_owed_until = std::max(index_.audit_owed_until, mark.step);
   } else if (mark.step > origin_.step) {
-    AuditMark::Kind& known = live_[mark.step - origin_.step - 1].audit;
-    known = std::max(known, mark.kind);
+    extend(index_.audited, mark.step);
+    if (mark.kind == AuditMark::Kind::verified) extend(index_.verified, mark.step);
   }
-}
-
-int64_t Ledger::verified_step() const {
-  if (const int64_t inherited = origin_.verified_step(); inherited < origin_.step) return inherited;
-  const auto first = std::ranges::find_if(live_, [](const Entry& e) { return e.audit != AuditMark::Kind::verified; });
-  return origin_.step + (first - live_.begin());
-}
-
-std::vector<StepRange> Ledger::checked_less_than(AuditMark::Kind kind, int64_t last) const {
-  std::vector<StepRange> steps;
-  for (int64_t step = origin_.step + 1; step <= last; ++step) {
-    if (entry(step).audit < kind) extend(steps, step);
-  }
-  return steps;
-}
-
-std::pair<int64_t, int64_t> Ledger::skips_until(int64_t step) const {
-  int64_t all = 0, in_a_row = 0;
-  for (const Entry& e : std::span(live_).first(step - origin_.step)) {
-    all += e.is_skipped ? 1 : 0;
-    in_a_row = e.is_skipped && !e.lowers_scale ? in_a_row + 1 : 0;
-  }
-  return {all, in_a_row};
 }
 
 void Ledger::cut_after(int64_t step) {
   if (step < origin_.step || step > last_step())
     fail(Exit::damaged, "a branch starts at step {}, which is not there", step);
-  for (; last_step() > step; live_.pop_back()) abandoned_.insert(live_.back().chain);
-  std::erase_if(notes_, [&](const Note& note) { return note.step > step && note.kind != Note::Kind::incident; });
-  audit_owed_until_ = std::min(audit_owed_until_, step);
-  discarded_.reset();
-  ++branches_;
+  index_.chain = chain_at(step);
+  while (last_step() > step) {
+    StepRange& steps = index_.live.back().steps;
+    index_.abandoned.push_back(index_.live.back());
+    steps.last = step;
+    if (steps.first > step) index_.live.pop_back();
+  }
+  for (auto* ranges : {&index_.audited, &index_.verified, &index_.skipped, &index_.stuck})
+    keep_within(*ranges, {0, step});
+  std::erase_if(index_.notes,
+                [&](const NotePlace& note) { return note.step > step && note.kind != Note::Kind::incident; });
+  index_.audit_owed_until = std::min(index_.audit_owed_until, step);
+  index_.discarded.reset();
+  index_.is_block_closed = true;
+  ++index_.branches;
 }
 
-const Ledger::Entry& Ledger::entry(int64_t step) const {
+std::vector<Note> Ledger::notes(Note::Kind kind, StepRange steps) const {
+  std::vector<Note> notes;
+  for (const NotePlace& place : index_.notes) {
+    if (place.kind == kind && steps.contains(place.step))
+      notes.push_back(read_note(unpack<StoredNote>(read_frame(file_, place.position).payload)));
+  }
+  return notes;
+}
+
+int64_t Ledger::verified_step() const {
+  if (const int64_t inherited = origin_.verified_step(); inherited < origin_.step) return inherited;
+  return covers(index_.verified, origin_.step + 1) ? index_.verified.front().last : origin_.step;
+}
+
+std::pair<int64_t, int64_t> Ledger::skips_until(int64_t step) const {
+  int64_t all = 0;
+  for (const StepRange& range : index_.skipped)
+    all += std::max<int64_t>(std::min(range.last, step) - range.first + 1, 0);
+  const auto last = std::ranges::lower_bound(index_.stuck, step, {}, &StepRange::last);
+  return {all, last != index_.stuck.end() && last->contains(step) ? step - last->first + 1 : 0};
+}
+
+const StepBlock& Ledger::block_of(int64_t step) const {
   require(step > origin_.step && step <= last_attempted_step(), "a step is in the ledger");
-  return step > last_step() ? *discarded_ : live_[step - origin_.step - 1];
+  if (step > last_step()) return *index_.discarded;
+  return *std::ranges::lower_bound(index_.live, step, {}, [](const StepBlock& block) { return block.steps.last; });
+}
+
+Ledger::Entry Ledger::entry_in(const StepBlock& block, int64_t step) const {
+  if (entries_.size() > kMostCachedBlocks) entries_.clear();
+  std::vector<Entry>& entries = entries_[block.position.offset];
+  FramePosition next = entries.empty() ? block.position : entries.back().position;
+  while (block.steps.first + std::ssize(entries) <= step) {
+    const Frame frame = read_frame(file_, next);
+    next = frame.next;
+    if (frame.kind != FrameKind::step && frame.position.offset != block.position.offset) continue;
+    if (const auto head = unpack<StepHead>(frame.payload); head.step == block.steps.first + std::ssize(entries))
+      entries.push_back({frame.position, head.state, head.chain});
+  }
+  return entries.at(step - block.steps.first);
+}
+
+bool Ledger::was_abandoned(int64_t step, Digest chain) const {
+  return !is_live(step, chain) && std::ranges::any_of(index_.abandoned, [&](const StepBlock& block) {
+    return block.steps.contains(step) && entry_in(block, step).chain == chain;
+  });
+}
+
+void Ledger::require_whole(StepRange steps) const {
+  for (int64_t step = std::max(steps.first, origin_.step + 1); step <= std::min(steps.last, last_attempted_step());
+       ++step)
+    entry(step);
+}
+
+bool Ledger::is_whole_after(int64_t step) const {
+  FramePosition first = step > origin_.step ? block_of(step).position : index_.origin;
+  for (const StepBlock& block : index_.abandoned) {
+    if (block.steps.last >= step && block.position.offset < first.offset) first = block.position;
+  }
+  const FrameScan rest = scan_frames(
+      file_, [](const Frame&) {}, first);
+  return !scan_.damage && !rest.damage && rest.end.offset >= scan_.end.offset;
 }
 
 bool Ledger::is_drill() const { return std::ranges::any_of(launches_, &LaunchRecord::drill); }

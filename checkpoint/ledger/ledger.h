@@ -1,86 +1,94 @@
-// The record of every step of a run. Reading checks every hash and keeps a small index; steps are fetched on demand.
+// The record of every step of a run. A reader keeps only an index, and fetches steps and notes on demand.
 #pragma once
 
-#include <unordered_set>
+#include <map>
 
-#include "checkpoint/ledger/frames.h"
-#include "checkpoint/ledger/records.h"
-#include "kernels/support/text.h"
+#include "checkpoint/ledger/index.h"
 
 namespace lockstep {
 
 class Ledger {
  public:
+  /// Each checks the hash of all that it reads. `indexed` passes over what a stored index covers, so that damage there
+  /// is met only by the call that needs the record, which then fails as `damaged`.
+  enum class Reading : uint8_t { whole, indexed };
+
   /// Reads up to the first damage, which `damage` then reports. Fails only if not even the beginning is whole.
-  explicit Ledger(const Path& path);
+  explicit Ledger(const Path& path, Reading reading = Reading::whole);
+  /// Reads what has been appended since.
+  void catch_up();
+  /// Stores the index, unless that would spare a reader little. The ledger must be on disk, and the run locked.
+  void store_index();
 
   const Origin& origin() const { return origin_; }
   const std::vector<LaunchRecord>& launches() const { return launches_; }
   /// Those of the live branch, and the incidents of every branch: a rollback does not undo what a device did.
-  const std::vector<Note>& notes() const { return notes_; }
-  int64_t branches() const { return branches_; }
+  std::vector<Note> notes(Note::Kind kind, StepRange steps = {}) const;
+  int64_t branches() const { return index_.branches; }
   bool is_drill() const;
 
   /// The end of the live branch.
-  int64_t last_step() const { return origin_.step + std::ssize(live_); }
+  int64_t last_step() const { return index_.live.empty() ? origin_.step : index_.live.back().steps.last; }
   /// One more if the run ended on an attempt that was discarded, which `step` and `launch_of` then also give.
-  int64_t last_attempted_step() const { return last_step() + (discarded_ ? 1 : 0); }
+  int64_t last_attempted_step() const { return last_step() + (index_.discarded ? 1 : 0); }
   /// For any step from the origin's to the last.
   Digest state_at(int64_t step) const { return step == origin_.step ? origin_.state : entry(step).state; }
   Digest chain_at(int64_t step) const;
   StepRecord step(int64_t step) const;
-  const LaunchRecord& launch_of(int64_t step) const { return launches_[entry(step).launch]; }
+  const LaunchRecord& launch_of(int64_t step) const { return launches_.at(block_of(step).launch); }
 
   /// The last step up to which every step is verified, those of the runs that this one descends from included.
   int64_t verified_step() const;
   /// This run's own steps that are not.
-  std::vector<StepRange> unverified() const { return checked_less_than(AuditMark::Kind::verified, last_step()); }
+  std::vector<StepRange> unverified() const { return without({{origin_.step + 1, last_step()}}, index_.verified); }
   /// How many of the steps up to `step` were skipped: in all, and in a row at their end other than to lower the loss
   /// scale.
   std::pair<int64_t, int64_t> skips_until(int64_t step) const;
   /// The steps that came before a conviction, and that no other device has recomputed.
-  std::vector<StepRange> unaudited() const { return checked_less_than(AuditMark::Kind::audited, audit_owed_until_); }
+  std::vector<StepRange> unaudited() const {
+    return without({{origin_.step + 1, index_.audit_owed_until}}, index_.audited);
+  }
 
   bool is_live(int64_t step, Digest chain) const;
-  /// Whether a rollback left a step with this chain hash behind.
-  bool was_abandoned(Digest chain) const { return abandoned_.contains(chain); }
+  /// Whether a rollback left that step with this chain hash behind.
+  bool was_abandoned(int64_t step, Digest chain) const;
 
   const FrameScan& scan() const { return scan_; }
-  /// A message that names the file, if it is damaged.
+  /// A message that names the file, if what has been read of it is damaged.
   std::optional<std::string> damage() const;
   /// Fails with that message.
   void require_whole() const;
+  /// Fails unless the records of those steps are whole.
+  void require_whole(StepRange steps) const;
+  /// Whether all is whole that was written since the run first stood on `step`.
+  bool is_whole_after(int64_t step) const;
 
  private:
   struct Entry {
     FramePosition position;
-    size_t launch = 0;
     Digest state = 0;
     Digest chain = 0;
-    AuditMark::Kind audit = AuditMark::Kind::owed;
-    bool is_skipped = false;
-    bool lowers_scale = false;
   };
 
-  const Entry& entry(int64_t step) const;
-  std::vector<StepRange> checked_less_than(AuditMark::Kind kind, int64_t last) const;
+  const StepBlock& block_of(int64_t step) const;
+  Entry entry(int64_t step) const { return entry_in(block_of(step), step); }
+  Entry entry_in(const StepBlock& block, int64_t step) const;
   void take(const Frame& frame);
-  void take_note(const Note& note);
+  void take_origin(const Frame& frame);
+  void take_note(const Frame& frame);
   void take_step(const Frame& frame);
   void take_mark(const AuditMark& mark);
   void cut_after(int64_t step);
 
   File file_;
-  bool has_origin_ = false;
+  LedgerIndex index_;
+  /// The bytes that the stored index covers.
+  int64_t indexed_ = 0;
   Origin origin_;
   std::vector<LaunchRecord> launches_;
-  std::vector<Entry> live_;
-  std::optional<Entry> discarded_;
-  std::vector<Note> notes_;
-  std::unordered_set<Digest> abandoned_;
-  int64_t branches_ = 0;
-  int64_t audit_owed_until_ = 0;
   FrameScan scan_;
+  /// What has lately been read of blocks, by their offsets.
+  mutable std::map<int64_t, std::vector<Entry>> entries_;
 };
 
 class LedgerWriter {

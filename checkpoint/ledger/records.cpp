@@ -37,6 +37,26 @@ Digest digest_of(const Replica& replica) { return hash_bytes(pack(replica)); }
 
 const RankRecord& StepRecord::of_rank(int rank) const { return with_rank(ranks, rank, &RankRecord::rank); }
 
+ShardSeat::ShardSeat(int64_t index, int64_t ranks, int64_t shards) : groups(narrow<int>(ranks / shards)) {
+  const int64_t guest = index - groups * shards;
+  group = narrow<int>(guest < 0 ? index / shards : guest % groups);
+  position = narrow<int>(guest < 0 ? index % shards : shards + guest / groups);
+  members = narrow<int>(shards + (ranks % shards + groups - 1 - group) / groups);
+}
+
+bool ShardedStep::has_one_norm() const {
+  Int128 total = 0;
+  for (size_t i = 0; i < ranks.size(); ++i) {
+    if (seat(i).group == 0) __builtin_add_overflow(total, ranks[i].squares_left, &total);
+  }
+  return std::ranges::all_of(ranks, [&](const ShardRecord& rank) { return rank.squares_received == total; });
+}
+
+bool StepRecord::computed_from(int rank, Digest weights) const {
+  const RankRecord& own = of_rank(rank);
+  return own.after_compute.weights == weights && (!sharded || sharded->ranks[&own - ranks.data()].had_weights);
+}
+
 bool StepRecord::is_verified() const {
   if (!committed || update_check == UpdateCheck::none || update_check == UpdateCheck::failed || rechecks.empty())
     return false;
@@ -47,7 +67,8 @@ bool StepRecord::is_verified() const {
     return r.after_compute == r.before && r.before == first.before && r.sent == r.expected_checksum &&
            r.received == total && r.sum == first.sum && r.after_update == Replica{state, first.after_update.weights};
   };
-  if (!std::ranges::all_of(ranks, is_sound)) return false;
+  if (!std::ranges::all_of(ranks, is_sound) || (sharded && (!sharded->damaged.empty() || !sharded->has_one_norm())))
+    return false;
   std::map<std::pair<int, Digest>, std::set<int>> holders;
   for (const auto* executions : {&microbatches, &rechecks}) {
     for (const Execution& e : *executions) {

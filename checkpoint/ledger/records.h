@@ -79,6 +79,55 @@ struct Update {
   std::vector<Replica> replicas;
   UpdateCheck check = UpdateCheck::replicas;
   std::vector<Replica> shards{};
+  auto fields() { return std::tie(replicas, check, shards); }
+};
+
+/// A rank's place under train.shard_ranks. The ranks that do not fill a last group join the others as guests, which
+/// compute and hold no shard.
+struct ShardSeat {
+  /// Of the `index`th of so many ranks.
+  ShardSeat(int64_t index, int64_t ranks, int64_t shards);
+
+  int groups;
+  int group;
+  /// In its group, of `members`. From `shards` on it is a guest's.
+  int position;
+  int members;
+};
+
+/// What a rank measured of its own shard of a step's sum.
+struct ShardRecord {
+  /// Checksums: the total of the pieces that arrived, the shard as it left for the other groups, and as it came back.
+  Int128 arrived = 0, left = 0, received = 0;
+  /// Its digest then.
+  Digest sum = 0;
+  /// Checksums of the terms of the gradient norm: its own, and all as they reached it.
+  Int128 squares_left = 0, squares_received = 0;
+  /// Every weight that it computed with was as the step began with it.
+  bool had_weights = true;
+  auto fields() { return std::tie(arrived, left, received, sum, squares_left, squares_received, had_weights); }
+};
+
+/// Pieces of weights or of gradients that did not arrive as they left. The ends are ranks.
+struct DamagedLink {
+  static constexpr int32_t kCheckpoint = -1;
+
+  int32_t from = 0, to = 0;
+  bool carried_gradients = false;
+  auto fields() { return std::tie(from, to, carried_gradients); }
+};
+
+/// What a step has besides when its weights are sharded.
+struct ShardedStep {
+  int32_t shards = 1;
+  /// In the order of the step's ranks.
+  std::vector<ShardRecord> ranks{};
+  std::vector<DamagedLink> damaged{};
+
+  ShardSeat seat(size_t index) const { return {static_cast<int64_t>(index), std::ssize(ranks), shards}; }
+  /// Whether every rank took the gradient norm from the same terms, and those that their owners gave.
+  bool has_one_norm() const;
+  auto fields() { return std::tie(shards, ranks, damaged); }
 };
 
 struct StepRecord {
@@ -102,17 +151,21 @@ struct StepRecord {
   /// In ascending rank.
   std::vector<RankRecord> ranks;
   UpdateCheck update_check = UpdateCheck::replicas;
-  /// With optimizer.shard, what each rank's shard adds to the new state's digests. A rank's own record then gives the
+  /// With shards, what each rank's shard adds to the new state's digests. A rank's own record then gives the
   /// whole state as its shard, and those that it checked, would make it.
   std::vector<Replica> shards;
+  /// A rank's `sent` is then the total of its gradients' pieces, and `received` and `sum` are of its group's shards.
+  Trailing<ShardedStep> sharded{};
 
   const RankRecord& of_rank(int rank) const;
+  /// Whether all that a rank computed came from working weights with this digest.
+  bool computed_from(int rank, Digest weights) const;
   /// Whether every exact check passed, and two ranks got the same bits for every microbatch and for the new state.
   /// Of a skipped step, they need only have located one overflow alike.
   bool is_verified() const;
   auto fields() {
     return std::tie(step, state, chain, committed, skipped, loss, grad_norm, learning_rate, loss_scale, microbatches,
-                    rechecks, ranks, update_check, shards);
+                    rechecks, ranks, update_check, shards, sharded);
   }
 };
 

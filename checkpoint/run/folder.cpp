@@ -69,30 +69,42 @@ static Path superseded(const Path& parent, const Path& name) {
   return path;
 }
 
-Path RunFolder::supersede(int64_t step) const {
+std::vector<Path> RunFolder::supersede(const std::vector<int64_t>& steps) const {
+  if (steps.empty()) return {};
   // Linux refuses a move between two mounts before it looks for the file.
   std::error_code refusal;
   fs::rename(temporary_for(checkpoints() / "step-absent"), root_ / "absent", refusal);
-  Path to = superseded(refusal == std::errc::cross_device_link ? checkpoints() : root_, checkpoint(step).filename());
-  move_durably(checkpoint(step), to);
-  for (const Path& parts : parts_folders(checkpoint(step).stem().string() + ".")) {
-    // One of the same name holds the same state.
-    fs::remove_all(to.parent_path() / parts.filename());
-    move_durably(parts, to.parent_path() / parts.filename());
+  const auto folders = parts_folders();
+  std::vector<Path> moved;
+  for (const int64_t step : steps) {
+    const Path& to = moved.emplace_back(
+        superseded(refusal == std::errc::cross_device_link ? checkpoints() : root_, checkpoint(step).filename()));
+    move_durably(checkpoint(step), to);
+    for (auto [parts, end] = folders.equal_range(checkpoint(step)); parts != end; ++parts) {
+      // One of the same name holds the same state.
+      fs::remove_all(to.parent_path() / parts->second.filename());
+      move_durably(parts->second, to.parent_path() / parts->second.filename());
+    }
   }
-  return to;
+  return moved;
 }
 
-void RunFolder::remove_checkpoint(int64_t step) const {
-  fs::remove(checkpoint(step));
-  for (const Path& parts : parts_folders(checkpoint(step).stem().string() + ".")) fs::remove_all(parts);
+void RunFolder::remove_checkpoints(const std::vector<int64_t>& steps) const {
+  if (steps.empty()) return;
+  const auto folders = parts_folders();
+  for (const int64_t step : steps) {
+    fs::remove(checkpoint(step));
+    for (auto [parts, end] = folders.equal_range(checkpoint(step)); parts != end; ++parts)
+      fs::remove_all(parts->second);
+  }
 }
 
-std::vector<Path> RunFolder::parts_folders(const std::string& prefix) const {
-  std::vector<Path> folders;
+std::multimap<Path, Path> RunFolder::parts_folders() const {
+  std::multimap<Path, Path> folders;
   for (const auto& entry : fs::directory_iterator(checkpoints())) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(prefix) && name.ends_with(".parts")) folders.push_back(entry.path());
+    if (name.starts_with("step-") && name.ends_with(".parts"))
+      folders.emplace(checkpoints() / (name.substr(0, name.find('.')) + ".h5"), entry.path());
   }
   return folders;
 }
@@ -109,8 +121,8 @@ void RunFolder::remove_temporaries() const {
     const std::string name = entry.path().filename();
     if (name.starts_with("step-") && name.ends_with(temporary_for("").string())) fs::remove(entry.path());
   }
-  for (const Path& parts : parts_folders("step-")) {
-    if (!fs::exists(checkpoints() / parts.stem().replace_extension(".h5"))) fs::remove_all(parts);
+  for (const auto& [root, parts] : parts_folders()) {
+    if (!fs::exists(root)) fs::remove_all(parts);
   }
 }
 
@@ -118,7 +130,7 @@ bool is_on_live_branch(const RunFolder& folder, const Ledger& ledger, int64_t st
   const std::string path = folder.checkpoint(step);
   if (header.step != step) fail(Exit::damaged, "{}: holds step {}", path, header.step);
   if (ledger.is_live(step, header.chain) && ledger.state_at(step) == header.state) return true;
-  if (ledger.was_abandoned(header.chain)) return false;
+  if (ledger.was_abandoned(step, header.chain)) return false;
   if (step > ledger.last_step()) {
     fail(Exit::damaged, "{}: is ahead of the ledger, which ends at step {} and must have been cut short", path,
          ledger.last_step());
@@ -131,13 +143,24 @@ std::vector<int64_t> roll_back(const RunFolder& folder, LedgerWriter& ledger, in
   ledger.branch_after(step);
   std::vector<int64_t> later = folder.checkpoint_steps();
   std::erase_if(later, [&](int64_t checkpoint) { return checkpoint <= step; });
-  for (const int64_t checkpoint : later) folder.supersede(checkpoint);
+  folder.supersede(later);
   return later;
+}
+
+/// Damage can be mended only by a reader that stops at it.
+static Ledger read_to_rewind(const Path& path, int64_t step) {
+  try {
+    Ledger indexed(path, Ledger::Reading::indexed);
+    if (step <= indexed.last_step() && indexed.is_whole_after(step)) return indexed;
+  } catch (const Error& error) {
+    if (error.exit() != Exit::damaged) throw;
+  }
+  return Ledger(path);
 }
 
 Rewound rewind_run(const RunFolder& folder, int64_t step) {
   const RunLock lock(folder.lock());
-  const Ledger ledger(folder.ledger());
+  Ledger ledger = read_to_rewind(folder.ledger(), step);
   if (step > ledger.last_step()) ledger.require_whole();
   if (step < ledger.origin().step || step > ledger.last_step()) {
     refuse("{}: cannot rewind to step {}; the run has steps {} to {}", folder.root().string(), step,
@@ -153,6 +176,8 @@ Rewound rewind_run(const RunFolder& folder, int64_t step) {
   LedgerWriter writer(folder.ledger(), ledger);
   rewound.superseded_checkpoints = roll_back(folder, writer, step);
   cut_metrics_after(folder.root(), step);
+  ledger.catch_up();
+  ledger.store_index();
   return rewound;
 }
 

@@ -26,18 +26,18 @@ class RunFolder {
   std::vector<int64_t> checkpoint_steps() const;
   /// Runs `read`, and returns false if it failed because a running job has removed that checkpoint since it was listed.
   bool unless_pruned(int64_t step, const std::function<void()>& read) const;
-  /// Moves a checkpoint to superseded/, under a name that is free, and returns that. If the checkpoints lie on another
+  /// Moves checkpoints to superseded/, under names that are free, and returns those. If the checkpoints lie on another
   /// file system than the run, that folder is among them.
-  Path supersede(int64_t step) const;
-  void remove_checkpoint(int64_t step) const;
+  std::vector<Path> supersede(const std::vector<int64_t>& steps) const;
+  void remove_checkpoints(const std::vector<int64_t>& steps) const;
   /// Fails if a checkpoint could not be written, so that this is not first learnt a thousand steps on.
   void probe() const;
   /// Removes what a killed writer left half written.
   void remove_temporaries() const;
 
  private:
-  /// The folders of parts whose names begin so.
-  std::vector<Path> parts_folders(const std::string& prefix) const;
+  /// By the checkpoint that they are named after.
+  std::multimap<Path, Path> parts_folders() const;
 
   Path root_;
 };

@@ -40,14 +40,12 @@ Metrics::Metrics(Path run, const Ledger& ledger, int64_t tokens_per_step)
     : run_(std::move(run)), tokens_per_step_(tokens_per_step), rows_(File::edit(rows_of(run_))) {
   cut_after(ledger.last_step());
   last_step_ = std::max(last_step_, ledger.origin().step);
-  std::map<int64_t, const Note*> validations;
-  for (const Note& note : ledger.notes()) {
-    if (note.kind == Note::Kind::validation) validations[note.step] = &note;
-  }
+  std::map<int64_t, Value> validations;
+  for (const Note& note : ledger.notes(Note::Kind::validation, {last_step_})) validations[note.step] = note.facts;
   while (last_step_ < ledger.last_step()) {
     add_step(ledger.step(last_step_ + 1), std::nullopt);
     if (!validations.contains(last_step_)) continue;
-    const Value& note = validations[last_step_]->facts;
+    const Value& note = validations[last_step_];
     if (!note["loss"].is_null()) add_validation(last_step_, note["loss"].real());
   }
   if (validations.contains(last_step_)) validated_step_ = last_step_;

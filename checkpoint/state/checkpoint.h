@@ -5,19 +5,20 @@
 #include <optional>
 #include <string>
 
-#include "checkpoint/state/state.h"
-#include "kernels/support/file.h"
+#include "checkpoint/state/stored_state.h"
 
 namespace lockstep {
 
-constexpr int kCheckpointFormatVersion = 1;
+constexpr int kCheckpointFormatVersion = 2;
 
+/// A parameter, or a range of the flat parameter space under a name of its own.
 struct StoredTensor {
   std::string name;
   std::vector<int64_t> shape;
   /// In the flat parameter space.
   int64_t offset = 0;
 
+  static StoredTensor of_range(Span span);
   int64_t size() const;
 };
 
@@ -34,16 +35,17 @@ struct CheckpointHeader {
   std::string setup;
   std::string recipe;
   std::string lineage;
-  /// In the order of their offsets.
+  /// For writing: the parameters, in the order of their offsets.
   std::vector<StoredTensor> tensors;
 };
 
-/// The files that hold a checkpoint's tensors in its place.
+/// The files that hold a checkpoint's values in its place.
 struct Parts {
-  /// For each, the number of the first tensor after it.
-  std::vector<int64_t> ends;
-  /// The sum of what `write_part` returned for them.
-  Digest values = 0;
+  int64_t count = 0;
+  /// All that `write_part` returned for them.
+  std::vector<Extent> extents{};
+  /// They hold whole parameters, and not ranges.
+  bool have_tensors = true;
 };
 
 struct Checkpoint {
@@ -58,11 +60,20 @@ void write_checkpoint(const Path& path, const Checkpoint& checkpoint);
 
 /// The folder beside a checkpoint in which its parts lie. The digest keeps those of different states apart.
 std::string parts_folder_name(const Path& checkpoint, Digest state);
-/// `some` has the state's digest, and the tensors and values of this part alone. Returns the digest of those.
-Digest write_part(const Path& folder, int64_t number, const Checkpoint& some, int64_t parameters);
+/// `some` has the state's digest, and the tensors of this part alone, with their values one after another.
+std::vector<Extent> write_part(const Path& folder, int64_t number, const Checkpoint& some, int64_t parameters);
 
-/// Both check the seal and every digest, and fail as `damaged`, naming the file.
+struct OpenCheckpoint {
+  CheckpointHeader header;
+  StoredState state;
+};
+
+// All three fail as `damaged`, naming the file.
+
+/// Checks the root file. Whoever reads the values must see that they have the state's digest.
+OpenCheckpoint open_checkpoint(const Path& path);
+/// Checks every seal and digest besides, in little memory.
+OpenCheckpoint verify_checkpoint(const Path& path);
 Checkpoint read_checkpoint(const Path& path);
-CheckpointHeader verify_checkpoint(const Path& path);
 
 }  // namespace lockstep

@@ -97,12 +97,16 @@ std::map<std::string, SafeTensor> list_safetensors(const Path& folder) {
   return tensors;
 }
 
-std::vector<float> read_safetensor(const SafeTensor& tensor) {
+void read_safetensor(const SafeTensor& tensor, int64_t first, std::span<float> values) {
   const Type type = type_of_dtype(tensor.dtype).value();
-  Bytes bytes(tensor.bytes);
-  File::open(tensor.file).read(tensor.first_byte, bytes);
-  std::vector<float> values(tensor.bytes / size_of(type));
+  Bytes bytes(values.size() * size_of(type));
+  File::open(tensor.file).read(tensor.first_byte + first * size_of(type), bytes);
   for (size_t i = 0; i < values.size(); ++i) values[i] = load_value(type, &bytes[i * size_of(type)]);
+}
+
+std::vector<float> read_safetensor(const SafeTensor& tensor) {
+  std::vector<float> values(element_count(tensor.shape));
+  read_safetensor(tensor, 0, values);
   return values;
 }
 

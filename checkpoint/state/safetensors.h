@@ -30,6 +30,8 @@ std::string dtype_of(Type type);
 std::map<std::string, SafeTensor> list_safetensors(const Path& folder);
 /// Exact, for every dtype that we take.
 std::vector<float> read_safetensor(const SafeTensor& tensor);
+/// As many as `values` has room for, from element `first`.
+void read_safetensor(const SafeTensor& tensor, int64_t first, std::span<float> values);
 
 /// Writes one file, which appears whole or not at all. `values` gives each tensor in turn.
 void write_safetensors(const Path& path, const std::vector<SafeTensor>& tensors,

@@ -1,7 +1,8 @@
-// A copy of the training state in host memory, and how a state is digested.
+// The training state outside a device: as a source that is read by range, or whole in host memory.
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Span {
   int64_t count = 0;
 
   int64_t end() const { return first + count; }
+  bool operator==(const Span&) const = default;
+  auto fields() { return std::tie(first, count); }
 };
 
 /// It lies in `a`, also when it is empty.
@@ -42,9 +45,16 @@ inline Span overlap(Span a, Span b) {
 inline int64_t shard_size_for(int64_t parameters, int64_t shards) {
   return round_up(divide_up(parameters, shards), kBlock);
 }
-inline Span shard_span(int64_t parameters, int64_t size, int64_t number) {
-  return overlap({0, parameters}, {number * size, size});
-}
+
+/// Gives `values` that part of the state for that span of the parameters.
+using StateReader = std::function<void(int64_t part, Span, std::span<float> values)>;
+
+/// A state that is made or read as it is asked for, so that nobody need hold all of it.
+struct StateSource {
+  StateScalars scalars;
+  int64_t parameters = 0;
+  StateReader read;
+};
 
 struct HostState {
   static constexpr int64_t kParts = 3;
@@ -58,15 +68,32 @@ struct HostState {
   std::span<float> weights() { return std::span(values).first(parameters()); }
   std::span<const float> weights() const { return std::span(values).first(parameters()); }
   Digest digest() const { return state_digest(digest_on_host(values, 0), scalars); }
+
+  /// It refers to this copy.
+  operator StateSource() const {
+    return {scalars, parameters(), [this](int64_t part, Span span, std::span<float> out) {
+              std::copy_n(values.begin() + part * parameters() + span.first, span.count, out.begin());
+            }};
+  }
 };
 
-/// Calls `visit(part, chunk)` over a span of each part of the state, in pieces small enough to pass between ranks.
+/// Calls `visit(chunk)` over a span, in pieces small enough to pass between ranks.
+template <class Visit>
+void for_chunks(Span span, const Visit& visit) {
+  constexpr int64_t kChunk = 1 << 20;
+  for (int64_t first = span.first; first < span.end(); first += kChunk) visit(overlap(span, {first, kChunk}));
+}
+
+/// Calls `visit(part, chunk)` over a span of each part of the state.
 template <class Visit>
 void for_state_chunks(Span span, const Visit& visit) {
-  constexpr int64_t kChunk = 1 << 20;
-  for (int64_t part = 0; part < HostState::kParts; ++part) {
-    for (int64_t first = span.first; first < span.end(); first += kChunk) visit(part, overlap(span, {first, kChunk}));
-  }
+  for (int64_t part = 0; part < HostState::kParts; ++part) for_chunks(span, [&](Span chunk) { visit(part, chunk); });
+}
+
+inline HostState read_whole(const StateSource& source) {
+  HostState state{source.scalars, std::vector<float>(HostState::kParts * source.parameters)};
+  for (int64_t part = 0; part < HostState::kParts; ++part) source.read(part, {0, source.parameters}, state.part(part));
+  return state;
 }
 
 }  // namespace lockstep

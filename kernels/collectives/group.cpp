@@ -26,6 +26,7 @@ Failure failure_of(const std::function<void()>& work, const Seat& seat) {
 }
 
 void throw_first(Group& group, const Failure& own) {
+  if (!group.any(own.exit != Exit::done)) return;
   for (const Failure& failure : group.gather(own)) {
     if (failure.exit != Exit::done) throw SharedError(failure.exit, failure.message);
   }
@@ -35,7 +36,11 @@ class SoloGroup : public Group {
  public:
   explicit SoloGroup(const Seat& seat) : Group({seat}, 0) {}
 
-  std::vector<Bytes> gather_bytes(const Bytes& own) override { return {own}; }
+  std::vector<Bytes> gather_bytes(const Bytes& own, std::optional<int>) override { return {own}; }
+  void add_words(std::span<uint64_t>) override {}
+  void start_transfers(Backend& backend, std::span<const Transfer> transfers) override {
+    for (const Transfer& own : transfers) backend.write(own.destination, backend.read_values<std::byte>(own.source));
+  }
   void broadcast(std::span<std::byte>, int) override {}
   void start_sum(Backend&, const Tensor&) override {}
   void sum_shards(Backend&, const Tensor&) override {}
@@ -53,6 +58,14 @@ int Group::index_of(int rank) const {
   const auto seat = std::ranges::find(seats_, rank, &Seat::rank);
   require(seat != seats_.end(), "a rank is a member of its group");
   return static_cast<int>(seat - seats_.begin());
+}
+
+/// The low word goes in halves, which leave room for the carries.
+Int128 Group::total(Int128 own) {
+  const auto low = static_cast<uint64_t>(own);
+  const auto [first, second, high] = total(std::array{low & 0xffffffff, low >> 32, static_cast<uint64_t>(own >> 64)});
+  const Int128 lower = first + (Int128{second} << 32);
+  return Int128{static_cast<int64_t>(high + static_cast<uint64_t>(lower >> 64))} << 64 | static_cast<uint64_t>(lower);
 }
 
 std::pair<std::vector<Seat>, int> Group::members_of(int part) {
@@ -81,6 +94,20 @@ void Group::run_split(const std::function<void()>& work) {
   }
   sleeping_barrier();
   throw_first(*this, own);
+}
+
+void DeferredFailure::run(const std::function<void()>& work) {
+  try {
+    if (!failure_) work();
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
+}
+
+void DeferredFailure::raise(Group& group) const {
+  group.run_checked([&] {
+    if (failure_) std::rethrow_exception(failure_);
+  });
 }
 
 std::unique_ptr<Group> solo_group(const Seat& seat) { return std::make_unique<SoloGroup>(seat); }

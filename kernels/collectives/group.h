@@ -16,6 +16,17 @@ class SharedError : public Error {
   using Error::Error;
 };
 
+/// A dense tensor's way from one member to another, or to all. Each end needs only its own tensor.
+struct Transfer {
+  static constexpr int kEveryone = -1;
+
+  int from = 0;
+  int to = kEveryone;
+  Tensor source{}, destination{};
+
+  bool reaches(int member) const { return to == kEveryone || to == member; }
+};
+
 /// The members are numbered from 0 by `index`. Every function but the accessors must be called by all of them.
 class Group {
  public:
@@ -29,14 +40,22 @@ class Group {
   /// The index of the member whose rank in the launch is `rank`.
   int index_of(int rank) const;
 
-  /// Everyone gets everyone's bytes.
-  virtual std::vector<Bytes> gather_bytes(const Bytes& own) = 0;
+  /// Member `to` gets everyone's bytes, and the others nothing. Without it, all do.
+  virtual std::vector<Bytes> gather_bytes(const Bytes& own, std::optional<int> to) = 0;
+  /// Replaces each word by its sum over the group, which wraps.
+  virtual void add_words(std::span<uint64_t> words) = 0;
   virtual void broadcast(std::span<std::byte> bytes, int from) = 0;
   /// Replaces a dense int64 tensor by its sum over the group, once the ops that `backend` has been given are done.
   virtual void start_sum(Backend& backend, const Tensor& values) = 0;
-  /// Whether a sum goes on after `start_sum` returns. Its tensor must then be left alone until `finish_sums`.
+  /// Whether a sum goes on after `start_sum` returns. Its tensor must then be left alone until `finish`.
   virtual bool sums_in_background() const { return false; }
-  virtual void finish_sums() {}
+  /// Starts those that concern this member, a transfer to itself included, once the ops that `backend` has been given
+  /// are done. Any two members list what concerns both in the same order. The tensors are in use until `finish`.
+  virtual void start_transfers(Backend& backend, std::span<const Transfer> transfers) = 0;
+  /// Moves the transfers on, where that takes the host's time. No other member need call it.
+  virtual void advance_transfers() {}
+  /// Waits for all that has been started.
+  virtual void finish() {}
   /// If sums go over NCCL: its `version`, and this member's NCCL_ environment variables.
   virtual std::map<std::string, std::string> nccl_settings() const { return {}; }
   /// In both, `values` is cut into one equal shard for each member. `sum_shards` leaves each with the sum of its own
@@ -53,11 +72,22 @@ class Group {
   virtual void await_members(const std::function<void()>& wait) { wait(); }
 
   template <class T>
-  std::vector<T> gather(const T& own) {
+  std::vector<T> gather(const T& own, std::optional<int> to = {}) {
     std::vector<T> all;
-    for (const Bytes& bytes : gather_bytes(pack(own))) all.push_back(unpack<T>(bytes));
+    for (const Bytes& bytes : gather_bytes(pack(own), to)) all.push_back(unpack<T>(bytes));
     return all;
   }
+
+  /// The sum of a struct of 64-bit words. Unlike a gather, it costs a member the same in a group of any size.
+  template <class T>
+  T total(const T& own) {
+    auto words = std::bit_cast<std::array<uint64_t, kWordsIn<T>>>(own);
+    add_words(words);
+    return std::bit_cast<T>(words);
+  }
+  Int128 total(Int128 own);
+  int64_t count(bool holds) { return total(int64_t{holds ? 1 : 0}); }
+  bool any(bool holds) { return count(holds) > 0; }
 
   /// The value that member `from` gives.
   template <class T>
@@ -85,6 +115,19 @@ class Group {
  private:
   std::vector<Seat> seats_;
   int index_;
+};
+
+/// Keeps the first failure of work that a member does between collectives, which it must go on making.
+class DeferredFailure {
+ public:
+  /// Does nothing once there is one.
+  void run(const std::function<void()>& work);
+  explicit operator bool() const { return static_cast<bool>(failure_); }
+  /// Every member calls it, and all throw if any has failed.
+  void raise(Group& group) const;
+
+ private:
+  std::exception_ptr failure_;
 };
 
 std::unique_ptr<Group> solo_group(const Seat& seat);

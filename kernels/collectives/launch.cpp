@@ -43,18 +43,24 @@ bool under_a_launcher() {
   return true;
 }
 
-std::vector<Bytes> gather_over(MPI_Comm communicator, const Bytes& own) {
-  int size = 0;
+std::vector<Bytes> gather_over(MPI_Comm communicator, const Bytes& own, std::optional<int> to = {}) {
+  int size = 0, index = 0;
   check(MPI_Comm_size(communicator, &size), "MPI_Comm_size");
-  const int own_count = narrow<int>(own.size());
+  check(MPI_Comm_rank(communicator, &index), "MPI_Comm_rank");
+  if (to.value_or(index) != index) size = 0;
+  const int count = narrow<int>(own.size());
   std::vector<int> counts(size);
-  check(MPI_Allgather(&own_count, 1, MPI_INT, counts.data(), 1, MPI_INT, communicator), "MPI_Allgather");
+  check(to ? MPI_Gather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, *to, communicator)
+           : MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, communicator),
+        "gathering sizes");
   std::vector<int> starts(size + 1);
   for (int i = 0; i < size; ++i) starts[i + 1] = narrow<int>(int64_t{starts[i]} + counts[i]);
   Bytes all(starts.back());
-  check(
-      MPI_Allgatherv(own.data(), own_count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, communicator),
-      "MPI_Allgatherv");
+  check(to ? MPI_Gatherv(own.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, *to,
+                         communicator)
+           : MPI_Allgatherv(own.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE,
+                            communicator),
+        "gathering");
   std::vector<Bytes> parts(size);
   for (int i = 0; i < size; ++i) parts[i].assign(all.begin() + starts[i], all.begin() + starts[i + 1]);
   return parts;
@@ -90,9 +96,44 @@ class MpiGroup : public Group {
   MpiGroup& operator=(const MpiGroup&) = delete;
   ~MpiGroup() override { MPI_Comm_free(&communicator_); }
 
-  std::vector<Bytes> gather_bytes(const Bytes& own) override {
+  std::vector<Bytes> gather_bytes(const Bytes& own, std::optional<int> to) override {
     const RollCall::Waiting waiting(roll_call_, seats());
-    return gather_over(communicator_, own);
+    return gather_over(communicator_, own, to);
+  }
+
+  void add_words(std::span<uint64_t> words) override {
+    const RollCall::Waiting waiting(roll_call_, seats());
+    check(MPI_Allreduce(MPI_IN_PLACE, words.data(), narrow<int>(words.size()), MPI_UINT64_T, MPI_SUM, communicator_),
+          "MPI_Allreduce");
+  }
+
+  void start_transfers(Backend&, std::span<const Transfer> transfers) override {
+    for (const Transfer& transfer : transfers) {
+      if (transfer.from != index()) {
+        if (transfer.reaches(index())) post(MPI_Irecv, transfer.destination, transfer.from);
+        continue;
+      }
+      // Each member begins with another, so that they do not all queue at one.
+      for (int turn = 1; turn < size(); ++turn) {
+        if (const int to = (index() + turn) % size(); transfer.reaches(to)) post(MPI_Isend, transfer.source, to);
+      }
+      if (transfer.reaches(index()))
+        std::memcpy(transfer.destination.at(), transfer.source.at(), transfer.source.bytes());
+    }
+  }
+
+  void advance_transfers() override {
+    if (requests_.empty()) return;
+    int are_done = 0;
+    check(MPI_Testall(narrow<int>(requests_.size()), requests_.data(), &are_done, MPI_STATUSES_IGNORE), "MPI_Testall");
+    if (are_done != 0) requests_.clear();
+  }
+
+  void finish() override {
+    if (requests_.empty()) return;
+    const RollCall::Waiting waiting(roll_call_, seats());
+    check(MPI_Waitall(narrow<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
+    requests_.clear();
   }
 
   void broadcast(std::span<std::byte> bytes, int from) override {
@@ -170,8 +211,19 @@ class MpiGroup : public Group {
   }
 
  private:
+  template <class Call>
+  void post(const Call& call, const Tensor& tensor, int other) {
+    constexpr int kTransferTag = 1;
+    for (int64_t first = 0; first < tensor.bytes(); first += kLargestMessage) {
+      const int count = narrow<int>(std::min<int64_t>(kLargestMessage, tensor.bytes() - first));
+      check(call(tensor.at() + first, count, MPI_BYTE, other, kTransferTag, communicator_, &requests_.emplace_back()),
+            "starting a transfer");
+    }
+  }
+
   MPI_Comm communicator_;
   RollCall& roll_call_;
+  std::vector<MPI_Request> requests_;
   std::vector<int64_t> slices_;
 };
 

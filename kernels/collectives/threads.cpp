@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "kernels/numbers/fixed_point.h"
 
@@ -49,11 +50,39 @@ class ThreadGroup : public Group {
  public:
   ThreadGroup(Post& post, std::vector<Seat> seats, int index) : Group(std::move(seats), index), post_(post) {}
 
-  std::vector<Bytes> gather_bytes(const Bytes& own) override {
-    for (const Seat& seat : seats()) post_.send(self().rank, seat.rank, own);
+  std::vector<Bytes> gather_bytes(const Bytes& own, std::optional<int> to) override {
+    for (int member = 0; member < size(); ++member) {
+      if (to.value_or(member) == member) post_.send(self().rank, seats()[member].rank, own);
+    }
     std::vector<Bytes> all;
-    for (const Seat& seat : seats()) all.push_back(post_.receive(seat.rank, self().rank));
+    for (int member = 0; member < size() && to.value_or(index()) == index(); ++member)
+      all.push_back(post_.receive(seats()[member].rank, self().rank));
     return all;
+  }
+
+  void add_words(std::span<uint64_t> words) override {
+    const auto all = gather(std::vector(words.begin(), words.end()), 0);
+    for (size_t member = 1; member < all.size(); ++member)
+      std::ranges::transform(words, all[member], words.begin(), std::plus());
+    broadcast(std::as_writable_bytes(words), 0);
+  }
+
+  /// They arrive only in `finish`, so that a schedule which does not wait gets other bits.
+  void start_transfers(Backend& backend, std::span<const Transfer> transfers) override {
+    for (const Transfer& transfer : transfers) started_.emplace_back(&backend, transfer);
+  }
+
+  void finish() override {
+    for (const auto& [backend, transfer] : started_) {
+      for (int member = 0; member < size() && transfer.from == index(); ++member) {
+        if (transfer.reaches(member))
+          post_.send(self().rank, seats()[member].rank, backend->read_values<std::byte>(transfer.source));
+      }
+    }
+    for (const auto& [backend, transfer] : std::exchange(started_, {})) {
+      if (transfer.reaches(index()))
+        backend->write(transfer.destination, post_.receive(seats()[transfer.from].rank, self().rank));
+    }
   }
 
   void broadcast(std::span<std::byte> bytes, int from) override {
@@ -69,7 +98,7 @@ class ThreadGroup : public Group {
   }
 
   void start_sum(Backend& backend, const Tensor& values) override {
-    const std::vector<Bytes> all = gather_bytes(backend.read_values<std::byte>(values));
+    const std::vector<Bytes> all = gather_bytes(backend.read_values<std::byte>(values), {});
     auto* sums = values.at<int64_t>();
     for (int member = 0; member < size(); ++member) {
       const auto* terms = reinterpret_cast<const int64_t*>(all[member].data());
@@ -83,7 +112,7 @@ class ThreadGroup : public Group {
     const auto shard = [&](int member) {
       return values.column_range(values.size() / size() * member, values.size() / size());
     };
-    const std::vector<Bytes> all = gather_bytes(backend.read_values<std::byte>(shard(index())));
+    const std::vector<Bytes> all = gather_bytes(backend.read_values<std::byte>(shard(index())), {});
     for (int member = 0; member < size(); ++member) backend.write(shard(member), all[member]);
   }
 
@@ -92,10 +121,11 @@ class ThreadGroup : public Group {
     return std::make_unique<ThreadGroup>(post_, std::move(members), own);
   }
 
-  void sleeping_barrier() override { gather_bytes({}); }
+  void sleeping_barrier() override { any(false); }
 
  private:
   Post& post_;
+  std::vector<std::pair<Backend*, Transfer>> started_;
 };
 
 }  // namespace

@@ -190,7 +190,7 @@ inline void execute(const Accumulate& op, Workers& workers) {
     float* x = scratch.take(kBlock);
     for_blocks(first_block, end_block, flat.size(), [&](int64_t block, int64_t first, int64_t count) {
       const float* scaled = gradient.read(0, first, count);
-      auto* accumulator = op.accumulator.at<int64_t>(0, first);
+      auto* accumulator = op.accumulator ? op.accumulator.at<int64_t>(0, first) : nullptr;
       for_lanes(count, [&](auto at) { at.store(x, at.load(scaled) * F(scalars.unscale)); });
       tallies[block].digest = digest_floats(x, count, op.first_index + first);
       squares[block] = sum_of_squares(

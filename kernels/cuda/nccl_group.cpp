@@ -1,5 +1,5 @@
-// Sums over NCCL, on a stream of their own so that they overlap the backward pass. The communicator does not block, so
-// every wait has a deadline, after which it is aborted.
+// Sums and transfers over NCCL, on a stream of their own so that they overlap computing. The communicator does not
+// block, so every wait has a deadline, after which it is aborted.
 #include <nccl.h>
 #include <unistd.h>
 
@@ -23,7 +23,10 @@ class NcclGroup : public Group {
   NcclGroup(std::unique_ptr<Group> hosts, double timeout_seconds)
       : Group(hosts->seats(), hosts->index()), hosts_(std::move(hosts)), timeout_seconds_(timeout_seconds) {}
 
-  std::vector<Bytes> gather_bytes(const Bytes& own) override { return hosts_->gather_bytes(own); }
+  std::vector<Bytes> gather_bytes(const Bytes& own, std::optional<int> to) override {
+    return hosts_->gather_bytes(own, to);
+  }
+  void add_words(std::span<uint64_t> words) override { hosts_->add_words(words); }
   void broadcast(std::span<std::byte> bytes, int from) override { hosts_->broadcast(bytes, from); }
   void exchange(std::span<const std::byte> sent, int to, std::span<std::byte> received, int from) override {
     hosts_->exchange(sent, to, received, from);
@@ -52,8 +55,23 @@ class NcclGroup : public Group {
     wait([] { return true; }, "starting a sum");
   }
 
-  void finish_sums() override {
-    if (communicator_) wait([&] { return stream_->is_idle(); }, "a sum");
+  /// As broadcasts, a node takes in each piece once, and not once for each of its GPUs.
+  void start_transfers(Backend& backend, std::span<const Transfer> transfers) override {
+    follow(backend);
+    has_transfers_ = true;
+    for (const bool broadcasts : {true, false}) {
+      check(NCCL(ncclGroupStart)(), "starting transfers");
+      for (const Transfer& transfer : transfers) {
+        if ((transfer.to == Transfer::kEveryone) == broadcasts) start(transfer);
+      }
+      check(NCCL(ncclGroupEnd)(), "starting transfers");
+      wait([] { return true; }, "starting transfers");
+    }
+  }
+
+  void finish() override {
+    if (communicator_)
+      wait([&] { return stream_->is_idle(); }, std::exchange(has_transfers_, false) ? "a transfer" : "a sum");
   }
 
   void sum_shards(Backend& backend, const Tensor& values) override {
@@ -75,6 +93,21 @@ class NcclGroup : public Group {
   }
 
  private:
+  void start(const Transfer& t) {
+    ncclComm_t communicator = communicator_.get();
+    if (t.to == Transfer::kEveryone) {
+      return check(NCCL(ncclBroadcast)((t.from == index() ? t.source : t.destination).at(), t.destination.at(),
+                                       t.destination.bytes(), ncclUint8, t.from, communicator, stream_->get()),
+                   "starting a broadcast");
+    }
+    if (t.from == index())
+      check(NCCL(ncclSend)(t.source.at(), t.source.bytes(), ncclUint8, t.to, communicator, stream_->get()), "sending");
+    if (t.to == index()) {
+      check(NCCL(ncclRecv)(t.destination.at(), t.destination.bytes(), ncclUint8, t.from, communicator, stream_->get()),
+            "receiving");
+    }
+  }
+
   void follow(const Backend& backend) {
     if (!communicator_) connect();
     stream_->follow(static_cast<cudaStream_t>(backend.gpu_stream()));
@@ -124,6 +157,7 @@ class NcclGroup : public Group {
 
   std::unique_ptr<Group> hosts_;
   double timeout_seconds_;
+  bool has_transfers_ = false;
   std::optional<gpu::Stream> stream_;
   std::shared_ptr<ncclComm> communicator_;
 };

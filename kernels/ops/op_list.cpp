@@ -1,5 +1,7 @@
 #include "kernels/ops/op_list.h"
 
+#include <algorithm>
+#include <limits>
 #include <map>
 #include <unordered_map>
 
@@ -12,20 +14,24 @@ constexpr int64_t kAlignmentBytes = 256;
 class Arena {
  public:
   int64_t take(int64_t bytes) {
-    int64_t offset = 0;
-    for (const auto& [start, end] : taken_) {
-      if (start - offset >= bytes) break;
-      offset = end;
-    }
-    taken_[offset] = offset + bytes;
+    const auto gap = std::ranges::find_if(gaps_, [&](const auto& g) { return g.second - g.first >= bytes; });
+    const auto [offset, end] = *gap;
+    gaps_.erase(gap);
+    if (offset + bytes < end) gaps_[offset + bytes] = end;
     peak_ = std::max(peak_, offset + bytes);
     return offset;
   }
-  void release(int64_t offset) { taken_.erase(offset); }
+  void release(int64_t offset, int64_t bytes) {
+    const auto next = gaps_.extract(offset + bytes);
+    const auto after = gaps_.lower_bound(offset);
+    const bool joins = after != gaps_.begin() && std::prev(after)->second == offset;
+    (joins ? std::prev(after)->second : gaps_[offset]) = next ? next.mapped() : offset + bytes;
+  }
   int64_t peak() const { return peak_; }
 
  private:
-  std::map<int64_t, int64_t> taken_;
+  /// Where each free stretch begins and ends. There are few, however many tensors are alive.
+  std::map<int64_t, int64_t> gaps_ = {{0, std::numeric_limits<int64_t>::max()}};
   int64_t peak_ = 0;
 };
 
@@ -65,14 +71,15 @@ void Buffers::allocate(Backend& backend, const std::vector<int64_t>& offsets, in
 
 MemoryPlan plan_memory(const OpList& list) {
   const auto& buffers = list.temporaries.all();
+  const std::vector<Op>& ops = list.uses.empty() ? list.ops : list.uses;
   std::unordered_map<const Buffer*, std::pair<size_t, size_t>> lives;
-  for (size_t i = 0; i < list.ops.size(); ++i) {
-    for (const auto& operands : {list.ops[i].inputs(), list.ops[i].outputs()}) {
+  for (size_t i = 0; i < ops.size(); ++i) {
+    for (const auto& operands : {ops[i].inputs(), ops[i].outputs()}) {
       for (const Tensor& tensor : operands) lives.try_emplace(tensor.buffer, i, i).first->second.second = i;
     }
   }
-  std::vector<std::vector<size_t>> born(list.ops.size());
-  std::vector<std::vector<size_t>> dying(list.ops.size());
+  std::vector<std::vector<size_t>> born(ops.size());
+  std::vector<std::vector<size_t>> dying(ops.size());
   for (size_t b = 0; b < buffers.size(); ++b) {
     if (const auto life = lives.find(buffers[b].get()); life != lives.end()) {
       born[life->second.first].push_back(b);
@@ -81,9 +88,9 @@ MemoryPlan plan_memory(const OpList& list) {
   }
   Arena arena;
   std::vector<int64_t> offsets(buffers.size());
-  for (size_t i = 0; i < list.ops.size(); ++i) {
+  for (size_t i = 0; i < ops.size(); ++i) {
     for (const size_t b : born[i]) offsets[b] = arena.take(padded_bytes(*buffers[b]));
-    for (const size_t b : dying[i]) arena.release(offsets[b]);
+    for (const size_t b : dying[i]) arena.release(offsets[b], padded_bytes(*buffers[b]));
   }
   return {offsets, arena.peak()};
 }
@@ -93,6 +100,7 @@ Program::Program(Backend& backend, OpList list) : backend_(&backend), list_(std:
   backend.prepare(list_.ops);
   const MemoryPlan plan = plan_memory(list_);
   list_.temporaries.allocate(backend, plan.offsets, plan.bytes);
+  list_.uses = std::vector<Op>();
 }
 
 void Program::run() const {

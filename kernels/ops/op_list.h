@@ -41,6 +41,8 @@ struct OpList {
   std::vector<Op> ops;
   /// Each lives from the first op that touches it to the last. Ops may also use buffers that the list does not own.
   Buffers temporaries;
+  /// If more than `ops` touch the temporaries: all that do, in order.
+  std::vector<Op> uses{};
 
   void add(Address address, Op::Kind kind, Piece piece = {}) { ops.push_back({std::move(address), kind, piece}); }
 };

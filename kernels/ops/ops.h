@@ -231,7 +231,8 @@ struct CrossEntropy {
   static constexpr std::array inputs{&CrossEntropy::logits, &CrossEntropy::targets, &CrossEntropy::scalars};
 };
 
-/// Unscales a finished gradient, tallies it, rounds it to fixed point and contributes it to the accumulator.
+/// Unscales a finished gradient, tallies it, rounds it to fixed point and contributes it to the accumulator, which a
+/// microbatch that makes no contribution may leave out.
 struct Accumulate {
   Tensor tally{}, accumulator{}, gradient{}, scalars{};
   int64_t first_index = 0;

@@ -39,6 +39,7 @@ struct Tensor {
   /// False for an optional operand that is left out.
   explicit operator bool() const { return buffer != nullptr; }
   int64_t size() const { return rows * columns; }
+  int64_t bytes() const { return size() * size_of(type); }
   bool is_dense() const { return column_stride == 1 && (rows == 1 || row_stride == columns); }
   /// The elements from the first of the view to its last, gaps included.
   int64_t extent() const { return size() == 0 ? 0 : (rows - 1) * row_stride + (columns - 1) * column_stride + 1; }

@@ -18,7 +18,7 @@ double squared(double x) { return x * x; }
 void execute(const Accumulate& op) {
   const auto scalars = struct_in<MicrobatchScalars>(op.scalars);
   const auto unscaled = [&](int64_t i) { return element(op.gradient, i) * scalars.unscale; };
-  auto* accumulator = op.accumulator.at<int64_t>();
+  auto* accumulator = op.accumulator ? op.accumulator.at<int64_t>() : nullptr;
   Tally tally;
   Int128 checksum = 0;
   for (int64_t i = 0; i < op.gradient.size(); ++i) {

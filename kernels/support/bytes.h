@@ -3,6 +3,7 @@
 // and that list serves both directions.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -24,6 +25,17 @@ __extension__ using Int128 = __int128;
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Int128>;
+template <class T>
+concept ScalarArray = Scalar<typename T::value_type> && requires(const T& items) {
+  items.data();
+};
+
+/// A last field, which a record from before its time ends without.
+template <class T>
+struct Trailing : std::optional<T> {
+  static constexpr bool kMayBeCut = true;
+  using std::optional<T>::operator=;
+};
 
 class Packer {
  public:
@@ -36,8 +48,10 @@ class Packer {
  private:
   /// Inlined, it makes g++ 14 see overflows that cannot happen.
   [[gnu::noinline]] void append(const void* value, size_t size) {
-    bytes_.resize(bytes_.size() + size);
-    std::memcpy(bytes_.data() + bytes_.size() - size, value, size);
+    constexpr size_t kLeastRoom = 128;
+    if (bytes_.capacity() == 0) bytes_.reserve(kLeastRoom);
+    const auto* first = static_cast<const std::byte*>(value);
+    bytes_.insert(bytes_.end(), first, first + size);
   }
 
   template <class T>
@@ -51,7 +65,11 @@ class Packer {
       std::apply(*this, value);
     } else if constexpr (requires { value.begin(); }) {
       put(narrow<uint32_t>(value.size()));
-      for (const auto& item : value) put(item);
+      if constexpr (ScalarArray<T>) {
+        append(value.data(), value.size() * sizeof(value[0]));
+      } else {
+        for (const auto& item : value) put(item);
+      }
     } else {
       put(const_cast<T&>(value).fields());  // Packing only reads.
     }
@@ -89,14 +107,22 @@ class Unpacker {
       std::memcpy(&value, rest_.data(), sizeof value);
       rest_ = rest_.subspan(sizeof value);
     } else if constexpr (requires { value.has_value(); }) {
-      if (next<bool>()) get(value.emplace());
+      constexpr bool kMayBeCut = requires { T::kMayBeCut; };
+      if (!(kMayBeCut && rest_.empty()) && next<bool>()) get(value.emplace());
     } else if constexpr (requires { std::tuple_size<T>::value; }) {
       std::apply(*this, value);
     } else if constexpr (requires { value.begin(); }) {
       const auto count = next<uint32_t>();
       expect(count);
       value.resize(count);
-      for (auto& item : value) get(item);
+      if constexpr (ScalarArray<T>) {
+        const auto bytes = std::as_writable_bytes(std::span(value));
+        expect(bytes.size());
+        std::ranges::copy(rest_.first(bytes.size()), bytes.begin());
+        rest_ = rest_.subspan(bytes.size());
+      } else {
+        for (auto& item : value) get(item);
+      }
     } else {
       std::apply(*this, value.fields());
     }

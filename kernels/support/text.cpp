@@ -148,8 +148,12 @@ std::vector<StepRange> without(const std::vector<StepRange>& ranges, const std::
 }
 
 void extend(std::vector<StepRange>& ranges, int64_t step) {
-  if (ranges.empty() || ranges.back().last < step - 1) ranges.push_back({step, step});
-  ranges.back().last = step;
+  const auto near = std::ranges::lower_bound(ranges, step - 1, {}, &StepRange::last);
+  if (near == ranges.end() || near->first > step + 1) return void(ranges.insert(near, {step, step}));
+  *near = {std::min(near->first, step), std::max(near->last, step)};
+  if (near + 1 == ranges.end() || near[1].first > step + 1) return;
+  near->last = near[1].last;
+  ranges.erase(near + 1);
 }
 
 std::string describe(const std::vector<StepRange>& ranges) {

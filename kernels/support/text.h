@@ -39,7 +39,7 @@ std::string describe_bytes(double bytes);
 
 /// Sorts ranges and joins those that touch.
 std::vector<StepRange> merged(std::vector<StepRange> ranges);
-/// Adds a step that is not before any in `ranges`.
+/// Adds a step to merged ranges.
 void extend(std::vector<StepRange>& ranges, int64_t step);
 /// Of merged ranges.
 bool covers(const std::vector<StepRange>& ranges, int64_t step);

@@ -35,16 +35,6 @@ std::map<std::string, Modules> modules_of(const Architecture& model) {
           {"norm", {{"norm", 0}}}};
 }
 
-/// Calls `visit(theirs, ours)` with the two indices of each element.
-template <class Visit>
-void for_each_element(const HubTensor& tensor, const Visit& visit) {
-  const int64_t columns = tensor.parameter.columns;
-  for (int64_t r = 0; r < tensor.rows; ++r) {
-    const int64_t row = tensor.parameter.offset + (tensor.first_row + r) * columns;
-    for (int64_t c = 0; c < columns; ++c) visit(tensor.transposed ? c * tensor.rows + r : r * columns + c, row + c);
-  }
-}
-
 }  // namespace
 
 std::vector<int64_t> HubTensor::shape() const {
@@ -52,14 +42,14 @@ std::vector<int64_t> HubTensor::shape() const {
   return transposed ? std::vector{parameter.columns, rows} : std::vector{rows, parameter.columns};
 }
 
-void HubTensor::copy_in(std::span<const float> values, std::span<float> weights) const {
-  for_each_element(*this, [&](int64_t theirs, int64_t ours) { weights[ours] = values[theirs]; });
-}
-
-std::vector<float> HubTensor::copy_out(std::span<const float> weights) const {
-  std::vector<float> values(rows * parameter.columns);
-  for_each_element(*this, [&](int64_t theirs, int64_t ours) { values[theirs] = weights[ours]; });
-  return values;
+std::vector<float> HubTensor::reordered(std::vector<float> values, bool to_ours) const {
+  if (!transposed) return values;
+  const int64_t from_rows = to_ours ? parameter.columns : rows, from_columns = size() / from_rows;
+  std::vector<float> turned(values.size());
+  for (int64_t r = 0; r < from_rows; ++r) {
+    for (int64_t c = 0; c < from_columns; ++c) turned[c * from_rows + r] = values[r * from_columns + c];
+  }
+  return turned;
 }
 
 std::string hub_prefix(Family family) { return family == Family::gpt2 ? "transformer." : "model."; }

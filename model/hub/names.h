@@ -15,16 +15,18 @@ struct HubTensor {
   bool transposed = false;
 
   std::vector<int64_t> shape() const;
-  /// `weights` is the flat parameter space, and `values` are in the tensor's own order.
-  void copy_in(std::span<const float> values, std::span<float> weights) const;
-  std::vector<float> copy_out(std::span<const float> weights) const;
+  /// Where it lies in the flat parameter space.
+  int64_t offset() const { return parameter.offset + first_row * parameter.columns; }
+  int64_t size() const { return rows * parameter.columns; }
+  /// All its values, from its own order to that of the flat parameter space, or back.
+  std::vector<float> reordered(std::vector<float> values, bool to_ours) const;
 };
 
 constexpr std::string_view kHubHeadName = "lm_head.weight";
 
 /// What stands before every name but the head's. A model that was saved without its head has no prefix.
 std::string hub_prefix(Family family);
-/// The token embedding comes first.
+/// In the order of their offsets, so the token embedding comes first.
 std::vector<HubTensor> hub_tensors(const Architecture& model, const std::string& prefix);
 /// Whether a tensor is a mask or a table that older versions of transformers saved, and all rebuild on loading.
 bool is_hub_buffer(std::string_view name);

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <random>
 
 #include "checkpoint/run/folder.h"
 #include "checkpoint/state/schedule.h"
@@ -104,9 +105,9 @@ TEST(Ledger, KeepsAnAbandonedBranchOffTheLiveOne) {
   EXPECT_EQ(after.step(3).state, 999);
   EXPECT_TRUE(after.is_live(2, before.chain_at(2)));
   EXPECT_FALSE(after.is_live(3, before.chain_at(3)));
-  EXPECT_TRUE(after.was_abandoned(before.chain_at(3)));
-  ASSERT_EQ(after.notes().size(), 1);
-  EXPECT_EQ(after.notes().front().kind, Note::Kind::incident);
+  EXPECT_TRUE(after.was_abandoned(3, before.chain_at(3)));
+  EXPECT_EQ(after.notes(Note::Kind::incident).size(), 1);
+  EXPECT_TRUE(after.notes(Note::Kind::validation).empty());
 }
 
 TEST(Ledger, KnowsWhatAnAuditStillOwesAndHowFarTheRunIsVerified) {
@@ -122,6 +123,53 @@ TEST(Ledger, KnowsWhatAnAuditStillOwesAndHowFarTheRunIsVerified) {
   writer.branch_after(3);
   writer.append(step_after(Ledger(path).chain_at(3), 4, 999));
   EXPECT_EQ(describe(Ledger(path).unaudited()), "step 2");
+}
+
+/// All that a reader can be asked, at a sample of the steps.
+Bytes answers_of(const Ledger& ledger) {
+  Packer all;
+  all(ledger.last_attempted_step(), ledger.verified_step(), ledger.unverified(), ledger.unaudited(), ledger.branches(),
+      ledger.launches(), ledger.notes(Note::Kind::incident).size(),
+      ledger.notes(Note::Kind::anomaly, {50, 900}).size());
+  for (int64_t step = 1; step <= ledger.last_step(); step += 7)
+    all(ledger.step(step), ledger.chain_at(step), ledger.launch_of(step).unix_time, ledger.skips_until(step));
+  return all.take();
+}
+
+TEST(Ledger, AnswersFromItsIndexAsFromEveryFrame) {
+  const TemporaryFolder folder;
+  const Path path = folder / "ledger";
+  write_ledger(path);
+  Ledger follower(path);
+  LedgerWriter writer(path, follower);
+  std::mt19937 random(1);
+  std::vector<Digest> chains = {follower.chain_at(0)};
+  for (int64_t step = 1; step <= 4; ++step) chains.push_back(follower.chain_at(step));
+  std::vector<std::pair<int64_t, Digest>> abandoned;
+  for (int event = 1; event <= 12'000; ++event) {
+    const int64_t last = std::ssize(chains) - 1, some = 1 + static_cast<int64_t>(random() % last);
+    StepRecord record = step_after(chains.back(), last + 1, random());
+    record.skipped = random() % 3 == 0;
+    if (random() % 20 == 0) writer.append_discarded(record);
+    writer.append(record);
+    chains.push_back(record.chain);
+    if (random() % 9 == 0) writer.append(AuditMark{static_cast<AuditMark::Kind>(random() % 3), some});
+    if (random() % 50 == 0) writer.append(Note{some, static_cast<Note::Kind>(random() % 4)});
+    if (event % 1700 == 0) writer.append(LaunchRecord{event, "", "", "", false, follower.launches()[0].seats, "", {}});
+    if (event % 1300 == 0) {
+      abandoned.emplace_back(last, chains[last]);
+      chains.resize(last - 200 - random() % 600);
+      writer.branch_after(std::ssize(chains) - 1);
+    }
+    if (event % 2500 != 0) continue;
+    follower.catch_up();
+    follower.store_index();
+  }
+  ASSERT_TRUE(LedgerIndex::read(File::open(path)));
+  const Ledger indexed(path, Ledger::Reading::indexed);
+  EXPECT_EQ(answers_of(indexed), answers_of(Ledger(path)));
+  for (int64_t step = 0; step < std::ssize(chains); ++step) ASSERT_EQ(indexed.chain_at(step), chains[step]);
+  for (const auto& [step, chain] : abandoned) EXPECT_TRUE(indexed.was_abandoned(step, chain));
 }
 
 Checkpoint small_checkpoint() {
@@ -145,6 +193,33 @@ TEST(Checkpoint, ComesBackWholeAndIsWrittenReproducibly) {
   EXPECT_EQ(read.state.digest(), written.header.state);
   EXPECT_EQ(read.header.chain, written.header.chain);
   EXPECT_EQ(read_all(folder / "a.h5"), read_all(folder / "b.h5"));
+}
+
+TEST(Checkpoint, IsReadByRangeFromPartsThatHoldRanges) {
+  const TemporaryFolder folder;
+  Checkpoint root = small_checkpoint();
+  const HostState whole = root.state;
+  const Path parts = folder / parts_folder_name(folder / "a.h5", root.header.state);
+  make_folder(parts);
+  root.parts = Parts{2, {}, false};
+  for (int64_t number = 0; const auto& spans : {std::vector<Span>{{0, 2}, {5, 3}}, {{2, 3}, {8, 2}}}) {
+    Checkpoint some;
+    for (const Span span : spans) some.header.tensors.push_back(StoredTensor::of_range(span));
+    for (int64_t part = 0; part < HostState::kParts; ++part) {
+      for (const Span span : spans)
+        std::copy_n(&whole.values[10 * part + span.first], span.count, std::back_inserter(some.state.values));
+    }
+    std::ranges::copy(write_part(parts, number++, some, 10), std::back_inserter(root.parts->extents));
+  }
+  write_checkpoint(folder / "a.h5", root);
+  EXPECT_EQ(read_checkpoint(folder / "a.h5").state.values, whole.values);
+  std::vector<float> range(6);
+  open_checkpoint(folder / "a.h5").state.source().read(1, {3, 6}, range);
+  EXPECT_EQ(range, (std::vector<float>{9, 10, 11, 12, 13, 14}));
+
+  root.parts->extents[1].first_bytes[0] += 4;
+  write_checkpoint(folder / "a.h5", root);
+  EXPECT_TRUE(fails_with(Exit::damaged, "not those that it lists", [&] { verify_checkpoint(folder / "a.h5"); }));
 }
 
 TEST(Checkpoint, IsDamagedByAnyChangeToDataOrMetadata) {

@@ -109,7 +109,7 @@ def test_a_failed_write_gives_one_error_and_leaves_the_last_checkpoint(healthy):
 def test_h5py_and_h5dump_read_a_checkpoint(healthy):
     path = checkpoint(healthy[0], 64)
     with h5py.File(path) as file:
-        assert (file.attrs["step"], file.attrs["state"], file.attrs["format_version"]) == (64, healthy[1], 1)
+        assert (file.attrs["step"], file.attrs["state"], file.attrs["format_version"]) == (64, healthy[1], 2)
         assert json.loads(file.attrs["recipe"])["model.width"] == 32
         assert set(file["weights"]) == set(file["adam/m"]) == set(file["adam/v"])
         assert file["weights/layer.1.mlp.up.weight"].shape == (128, 32)

@@ -80,7 +80,7 @@ TEST_F(OnAGpu, SumsOverNcclAreExact) {
     };
     own->write_values(values, times(group->index() + 1));
     group->start_sum(*own, values);
-    group->finish_sums();
+    group->finish();
     EXPECT_TRUE(own->read_values<int64_t>(values) == times(members * (members + 1) / 2));
     own->write_values(values, times(group->index() + 1));
     group->sum_shards(*own, values);

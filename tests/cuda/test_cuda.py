@@ -110,6 +110,22 @@ def test_shards_over_nccl_end_on_the_cpus_state(shadow):
     assert (done["state"], done["incidents"]) == (train("cpu", *recipe)["state"], [])
 
 
+@pytest.mark.parametrize(
+    ("extra", "ranks", "late"),
+    [(["train.precision=fp16", "train.loss_scale=64"], 5, 1), (["train.precision=bf16", "train.math=hopper"], 2, 2)],
+)
+def test_sharded_weights_over_nccl_end_on_the_cpus_state(extra, ranks, late):
+    recipe = [*TINY, *extra, "train.steps=2", "data.holdout=0.00003"]
+    settings = ["train.shard_ranks=2", "guard.shadow=0.5", "--spares", ranks % 2]
+    done, right = gpu_train("gpu", *recipe, *settings, ranks=ranks, env=knobs(late=late)), train("cpu", *recipe)
+    assert (done["state"], done["validation_loss"], done["incidents"]) == (right["state"], right["validation_loss"], [])
+
+
+def test_transfers_that_do_not_wait_for_the_gpu_are_noticed():
+    done = gpu_train("gpu", *TINY, "train.shard_ranks=2", ranks=2, env=knobs(late=2, no_waits=2), code=None)
+    assert done.code != 0
+
+
 def test_links_checks_its_collectives_over_nccl():
     done = lockstep("links", "--device", "cuda", "--kib", 1, "--duration", "1s", ranks=2, binary=EMULATED, code=12)
     assert done["findings"] == [] and done["trials"] > 0

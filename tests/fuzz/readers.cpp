@@ -13,7 +13,7 @@
 #include "model/hub/config.h"
 #include "trainer/data/corpus.h"
 #include "trainer/inference/choices.h"
-#include "trainer/step/step_ops.h"
+#include "trainer/schedule/step_ops.h"
 #include "triage/diagnosis/reproducer_file.h"
 #include "triage/fleet/links/trial.h"
 #include "triage/fleet/logs/kernel_log.h"
@@ -100,7 +100,7 @@ void read_frames(const std::string& input, const Path& folder) {
 // Likewise for a checkpoint's seal: lines of OBJECT, ATTRIBUTE and VALUE, where a shape stands for a tensor.
 Seeds attributes_of_a_checkpoint() {
   const Path path = kFixtures / "healed/checkpoints/step-00000000.h5";
-  const CheckpointHeader header = verify_checkpoint(path);
+  const CheckpointHeader header = verify_checkpoint(path).header;
   const StateScalars scalars;
   const std::vector<float> values(6);
   Digest total = 0;

@@ -6,7 +6,7 @@
 #include "tests/trainer/pinned.h"
 #include "trainer/inference/decoder.h"
 #include "trainer/inference/scorer.h"
-#include "trainer/step/step_ops.h"
+#include "trainer/schedule/step_ops.h"
 
 namespace lockstep {
 namespace {

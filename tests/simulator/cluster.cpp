@@ -12,6 +12,8 @@ namespace {
 /// A launch that makes more attempts than this does not end.
 constexpr int64_t kMostAttempts = 3000;
 
+constexpr int64_t kFitsEveryShardCount = 2520;
+
 /// No handler in Lockstep catches it.
 struct Killed {};
 
@@ -21,12 +23,12 @@ thread_local std::function<void(std::span<float>)> spoil_parameter;
 }  // namespace
 
 // The linker puts the first in the place of `initialize_parameter`, which runs on the host and is no op.
-void spoiled_parameter(const Parameter&, uint64_t, std::span<float>) asm("__wrap_" INITIALIZE_PARAMETER);
-void sound_parameter(const Parameter&, uint64_t, std::span<float>) asm("__real_" INITIALIZE_PARAMETER);
+void spoiled_parameter(const Parameter&, uint64_t, int64_t, std::span<float>) asm("__wrap_" INITIALIZE_PARAMETER);
+void sound_parameter(const Parameter&, uint64_t, int64_t, std::span<float>) asm("__real_" INITIALIZE_PARAMETER);
 
-void spoiled_parameter(const Parameter& parameter, uint64_t seed, std::span<float> values) {
-  sound_parameter(parameter, seed, values);
-  if (spoil_parameter && parameter.index == 0) spoil_parameter(values);
+void spoiled_parameter(const Parameter& parameter, uint64_t seed, int64_t first, std::span<float> values) {
+  sound_parameter(parameter, seed, first, values);
+  if (spoil_parameter && parameter.index == 0 && first == 0) spoil_parameter(values);
 }
 
 Files::Files() {
@@ -116,6 +118,8 @@ std::optional<TrainResult> Cluster::train(const Path& run, const std::optional<P
   common.from = from;
   common.standings = Fleet(run).standings();
   std::erase_if(devices, [&](int device) { return standing_of({device_name(device)}, common.standings).quarantined; });
+  // As if the launch had had a fitting number of ranks, and the rest of them were idle.
+  common.idle = kFitsEveryShardCount - std::ssize(devices);
   std::optional<TrainResult> result;
   try {
     launch(devices, event.number, 0, [&](std::unique_ptr<Group> group, Backend& backend, const Path& data) {
@@ -137,6 +141,7 @@ Report Cluster::triage(const Path& run, const Event& event) {
     request.target = run;
     request.steps = StepRange{event.number, StepRange::kOpen};
     request.live = event.kind == Event::Kind::live;
+    request.residence = event.residence;
     request.rate = 0.5;
     request.data = {data};
     const Report own = lockstep::triage(request, *group, backend, Console(group->index() == 0), [](const Config&) {});

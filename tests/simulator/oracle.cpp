@@ -70,7 +70,7 @@ class Play {
     if (event.kind == Event::Kind::repair) return repair(event);
     if (event.kind != Event::Kind::fork) {
       if (ledger.last_attempted_step() > ledger.origin().step)
-        triage({event.kind, event.devices, {}, std::max(step, ledger.origin().step + 1)});
+        triage({event.kind, event.devices, {}, std::max(step, ledger.origin().step + 1), event.residence});
       return;
     }
     const std::vector<int64_t> steps = folder.checkpoint_steps();
@@ -159,7 +159,8 @@ class Play {
     check_named(report.findings);
     outcome_.labels.push_back(fmt::format("triage: {}", name_of(report.verdict)));
     const bool is_sound = cluster_.strikes().empty() && !scenario_.has_other_data;
-    if (report.verdict == Verdict::damaged || (is_sound && !report.reasons.empty() && event.devices.size() > 1))
+    if (report.verdict == Verdict::damaged ||
+        (is_sound && !report.reasons.empty() && event.devices.size() > 1 && event.residence != Residence::streamed))
       violate("triage doubts what is sound", join(report.reasons, "; "));
     const int64_t wrong = first_wrong_step();
     const auto is_listed = [&] {
@@ -202,6 +203,12 @@ class Play {
       const bool is_sound =
           finding.seat ? std::ranges::count(cluster_.strikes(), finding.seat->device.name, &Strike::device) == 0
                        : cluster_.strikes().empty();
+      const auto was_struck = [&](const std::string& end) {
+        return std::ranges::count(cluster_.strikes(), end, &Strike::device) > 0;
+      };
+      if (finding.site == Site::transport && finding.evidence.find("a piece of") != std::string::npos &&
+          !finding.seat && std::ranges::none_of(finding.ends, was_struck))
+        violate("a sound link is named", lockstep::describe(finding));
       if (is_sound && !is_beyond_) violate("a sound device is named", lockstep::describe(finding));
     }
   }

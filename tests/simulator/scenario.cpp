@@ -43,6 +43,14 @@ Fault draw_fault(Dice& dice, bool has_copy) {
                          "check/all/digest",
                          "check/all/send",
                          "check/all/receive",
+                         "gather/0/mlp.up.weight",
+                         "gather/head/logits.weight",
+                         "scatter/0/mlp.down.weight",
+                         "scatter/embed/tokens",
+                         "reduce/all/add",
+                         "reduce/all/squares",
+                         "check/all/gather",
+                         "check/all/scatter",
                          "validation",
                          kInitialisation});
   fault.effect =
@@ -50,8 +58,15 @@ Fault draw_fault(Dice& dice, bool has_copy) {
   // In 16 bits the last of these leaves the range.
   fault.bits = {dice.among({0, 3, 6, 12, 14})};
   if (!has_copy && dice.one_in(3)) fault.bits = {dice.among({22, 30})};
-  fault.element = fault.op == "update/all/norm" || fault.op.starts_with("check/") ? 0 : dice.below(180);
-  if (fault.op == "update/all/norm") fault.bits = {50};
+  fault.element = fault.op == "update/all/norm" || fault.op == "reduce/all/add" || fault.op == "reduce/all/squares" ||
+                          fault.op.starts_with("check/")
+                      ? 0
+                      : dice.below(180);
+  // An element that each shard has, or that comes from any sender.
+  if (fault.op.starts_with("scatter/") ||
+      (fault.op.find("/all/") != std::string::npos && fault.element > 0 && dice.one_in(2)))
+    fault.element.reset();
+  if (fault.op == "update/all/norm" || fault.op == "reduce/all/squares") fault.bits = {50};
   fault.stride = dice.among({0, 0, 7, 4099});
   fault.seed = dice.below(1 << 30);
   const int64_t step = fault.op == "validation" ? kValidation : 1 + dice.below(kSteps) + (dice.one_in(8) ? kTriage : 0);
@@ -106,9 +121,19 @@ Scenario draw(uint64_t seed) {
   }
   if (dice.one_in(25)) scenario.has_other_data = dice.below(scenario.devices);
 
+  const auto is_about_shards = [](const Fault& f) {
+    return f.op.find("gather") != std::string::npos || f.op.find("scatter") != std::string::npos;
+  };
+  const bool shards_mostly = dice.one_in(3) || std::ranges::any_of(scenario.faults, is_about_shards);
   using enum Event::Kind;
   const auto add = [&](Event::Kind kind, int64_t number) {
-    scenario.events.push_back({kind, draw_devices(dice, scenario.devices), draw_settings(dice), number});
+    Event& event =
+        scenario.events.emplace_back(Event{kind, draw_devices(dice, scenario.devices), draw_settings(dice), number});
+    if (dice.one_in(shards_mostly ? 6 : 1)) return;
+    const int shards = 1 + dice.below(std::ssize(event.devices));
+    event.settings.push_back(fmt::format("train.shard_ranks={}", shards > 1 ? shards : std::ssize(event.devices)));
+    if (kind == triage)
+      event.residence = dice.among({Residence::whole, Residence::sharded, Residence::sharded, Residence::streamed});
   };
   if (dice.one_in(3)) add(train, 1 + dice.below(2 * kSteps));
   add(train, 0);
@@ -128,15 +153,15 @@ std::string describe(const Scenario& scenario) {
   if (scenario.has_other_data) text += fmt::format("  {} has other data\n", device_name(*scenario.has_other_data));
   for (const Fault& f : scenario.faults) {
     text += fmt::format("  {} {} {} bit {} element {} stride {} steps {}:{} probability {}{}\n", f.device, f.op,
-                        kEffects.at(static_cast<size_t>(f.effect)), f.bits[0], *f.element, f.stride, f.steps.first,
-                        f.steps.last == StepRange::kOpen ? "" : std::to_string(f.steps.last), f.probability,
-                        f.count == 1 ? " once" : "");
+                        kEffects.at(static_cast<size_t>(f.effect)), f.bits[0], f.element.value_or(-1), f.stride,
+                        f.steps.first, f.steps.last == StepRange::kOpen ? "" : std::to_string(f.steps.last),
+                        f.probability, f.count == 1 ? " once" : "");
   }
   for (const Event& event : scenario.events) {
     std::string devices;
     for (const int device : event.devices) devices += std::to_string(device);
-    text += fmt::format("  {} {} on {}: {}\n", kKinds.at(static_cast<size_t>(event.kind)), event.number, devices,
-                        join(event.settings, " "));
+    text += fmt::format("  {} {} on {}, residence {}: {}\n", kKinds.at(static_cast<size_t>(event.kind)), event.number,
+                        devices, static_cast<int>(event.residence), join(event.settings, " "));
   }
   return text;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/faults/fault.h"
+#include "trainer/workload/workload.h"
 
 namespace lockstep::simulator {
 
@@ -21,6 +22,7 @@ struct Event {
   std::vector<std::string> settings{};
   /// Where a rewind goes, a fork begins or a triage does; for training, the attempt at which it is killed, if any.
   int64_t number = 0;
+  Residence residence = Residence::whole;
 };
 
 struct Scenario {

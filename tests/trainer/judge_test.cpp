@@ -15,7 +15,7 @@ class SimulatedWitnesses : public Witnesses {
 
   const std::vector<Seat>& seats() const override { return seats_; }
   std::string data_name() const override { return "data"; }
-  std::vector<std::vector<Replica>> digest_shards(int64_t) override { return {}; }
+  std::vector<std::vector<Replica>> digest_shards(const StepRecord&) override { return {}; }
   std::vector<Execution> compute(int64_t, const Assignment& tasks, bool) override {
     std::vector<Execution> results;
     results.reserve(tasks.size());

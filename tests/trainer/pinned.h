@@ -68,7 +68,7 @@ inline std::vector<float> first_gradient(const Config& config, Backend& backend)
   const Dataset data(config);
   const auto alone = solo_group({});
   Stepper stepper(config, backend, data);
-  HostState state = initial_state(config);
+  HostState state = read_whole(initial_state(config));
   stepper.restore(state);
   StepRecord record = stepper.attempt(*alone, 1, deal(config.train.microbatches, alone->seats()));
   stepper.commit(*alone, record);

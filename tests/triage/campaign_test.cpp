@@ -9,7 +9,7 @@ namespace {
 
 Scenario tiny_scenario(Work work, const std::vector<std::string>& overrides) {
   const Config config = tiny_config(overrides);
-  const auto start = std::make_shared<Checkpoint>(Checkpoint{{}, initial_state(config)});
+  const auto start = std::make_shared<Checkpoint>(Checkpoint{{}, read_whole(initial_state(config))});
   return {"tiny", work, config, start, std::make_shared<Dataset>(config), start->state.scalars};
 }
 

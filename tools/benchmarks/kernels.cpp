@@ -9,7 +9,7 @@
 
 #include "kernels/support/console.h"
 #include "tools/benchmarks/peak.h"
-#include "trainer/step/step_ops.h"
+#include "trainer/schedule/step_ops.h"
 
 namespace lockstep {
 namespace {

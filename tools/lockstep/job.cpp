@@ -9,7 +9,8 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/choice.h"
 #include "kernels/faults/injector.h"
-#include "trainer/step/step_ops.h"
+#include "trainer/schedule/step_ops.h"
+#include "trainer/workload/finding.h"
 
 namespace lockstep {
 
@@ -114,9 +115,10 @@ void Job::check_faults(const std::vector<Config>& configs) const {
   if (faults_.empty()) return;
   std::vector<Op> ops;
   for (const Config& config : configs) {
-    for (const auto& some :
-         {StepOps(config).all(), StepOps(config, false, {config.optimizer.shard ? 2 : 1, 0}).gathered})
-      ops.insert(ops.end(), some.begin(), some.end());
+    append(ops, StepOps(config).all());
+    if (config.optimizer.shard) append(ops, StepOps(config, false, {2, 0}).gathered);
+    // The one owner of everything has every address.
+    if (config.train.shard_ranks > 1) append(ops, StepOps(config, false, {1, 0, Sharding::Of::everything, 1}).all());
   }
   check_faults_apply(faults_, ops);
 }

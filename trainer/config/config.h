@@ -40,6 +40,7 @@ struct TrainConfig {
   bool recompute = false;
   int64_t head_chunk = 0;
   int64_t bucket_kib = 0;
+  int64_t shard_ranks = 1;
   int64_t validate_every = 0;
 };
 

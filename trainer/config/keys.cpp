@@ -57,6 +57,7 @@ std::vector<Key> keys_of(Config& config) {
       boolean("train.recompute", launch, train.recompute),
       integer("train.head_chunk", launch, train.head_chunk, 0),
       integer("train.bucket_kib", launch, train.bucket_kib, 0, 1 << 24),
+      integer("train.shard_ranks", launch, train.shard_ranks, 1, 1 << 20),
       integer("train.validate_every", launch, train.validate_every, 0),
 
       real("optimizer.lr", recipe, optimizer.lr, 0, 1e6),

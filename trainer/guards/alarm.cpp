@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/support/error.h"
+#include "kernels/support/text.h"
 
 namespace lockstep {
 
@@ -31,6 +32,10 @@ Finding to_finding(const Alarm& alarm, int64_t step, const std::vector<Seat>& se
                   .op = alarm.op,
                   .evidence = alarm.evidence};
   if (alarm.rank) finding.seat = seat_of(seats, *alarm.rank);
+  for (const int rank : alarm.ends) finding.ends.push_back(seat_of(seats, rank).device.name);
+  if (!finding.ends.empty())
+    finding.evidence =
+        fmt::format("{} {}: {}", alarm.ends.size() > 1 ? "between" : "at", join(finding.ends, " and "), alarm.evidence);
   for (const int rank : alarm.witnesses) finding.add_witness(seat_of(seats, rank).device.name);
   return finding;
 }

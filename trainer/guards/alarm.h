@@ -14,8 +14,11 @@ struct Alarm {
   /// The ranks that got the right value.
   std::vector<int> witnesses{};
   std::string op{};
+  /// If no rank is to blame, but the fault lies with one of these or between them.
+  std::vector<int> ends{};
 
   Site site() const;
+  auto fields() { return std::tie(guard, rank, microbatch, evidence, witnesses, op, ends); }
 };
 
 /// `seats` are in the order of their ranks.

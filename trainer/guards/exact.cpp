@@ -4,6 +4,7 @@
 #include <map>
 
 #include "kernels/support/text.h"
+#include "trainer/guards/shards.h"
 #include "trainer/workload/vote.h"
 
 namespace lockstep {
@@ -68,10 +69,11 @@ bool check_senders(const StepRecord& record, std::vector<Alarm>& alarms) {
     alarms.push_back({Guard::sender,
                       rank.rank,
                       {},
-                      fmt::format("its accumulator left with checksum {}, but its microbatches add up to {}",
-                                  low_hex(rank.sent), low_hex(rank.expected_checksum)),
+                      fmt::format("its {} left with checksum {}, but its microbatches add up to {}",
+                                  record.sharded ? "gradients' pieces" : "accumulator", low_hex(rank.sent),
+                                  low_hex(rank.expected_checksum)),
                       {},
-                      "reduce/all/send"});
+                      record.sharded ? "" : "reduce/all/send"});
     sound = false;
   }
   return sound;
@@ -121,7 +123,8 @@ void check_receivers(const StepRecord& record, bool senders_sound, std::vector<A
 std::vector<Alarm> check_attempt(const StepRecord& record) {
   std::vector<Alarm> alarms;
   check_memory(record, alarms);
-  check_receivers(record, check_senders(record, alarms), alarms);
+  const bool senders_sound = check_senders(record, alarms);
+  record.sharded ? check_sharded_sum(record, alarms) : check_receivers(record, senders_sound, alarms);
   return alarms;
 }
 
@@ -131,9 +134,16 @@ std::vector<Alarm> check_update(const StepRecord& record) {
   if (record.update_check == UpdateCheck::failed)
     return {{Guard::update, {}, {}, "the shards' updates, or the weights gathered from them, differ on several ranks"}};
   std::map<std::pair<Digest, Digest>, std::vector<Ballot>> alike;
-  for (const RankRecord& rank : record.ranks) {
-    if (rank.after_compute == rank.before)
-      alike[{digest_of(rank.before), rank.sum}].push_back({rank.rank, digest_of(rank.after_update)});
+  std::vector<Replica> adopted(record.ranks.size());
+  if (record.sharded) {
+    if (const auto alarm = check_shard_holders(record)) return {*alarm};
+    if (!record.sharded->has_one_norm()) return alarms;
+    // A rank answers for what it computed, and not for the shards of its group.
+    adopted = group_totals(record);
+  }
+  for (size_t i = 0; const RankRecord& rank : record.ranks) {
+    const Digest own = digest_of(rank.after_update - adopted[i++]);
+    if (rank.after_compute == rank.before) alike[{digest_of(rank.before), rank.sum}].push_back({rank.rank, own});
   }
   const auto tell = [](const RankRecord& rank, const RankRecord& other) {
     const Replica &wrong = rank.after_update, &right = other.after_update;

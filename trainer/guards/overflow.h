@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-/// Computes it once more, on this device alone, and says which op first left the range and why.
+/// Computes it once more, as `Stepper::compute_through` does, and says which op first left the range and why.
 std::string explain_overflow(Stepper& stepper, int64_t step, int microbatch);
 
 }  // namespace lockstep

@@ -24,7 +24,7 @@ void Probes::make_cases(Group& group) {
     });
     load_together(cases_, backend_);
   });
-  is_off_ = std::ranges::count(group.gather(answers), answers) < group.size();
+  is_off_ = group.any(answers != group.share(answers, 0));
   if (is_off_)
     Console(group.index() == 0)
         .say("warning: the hosts' cores get different known answers, so probing stops; run lockstep scan --device cpu");
@@ -51,10 +51,11 @@ std::vector<Finding> Probes::after(const StepRecord& record, Group& group) {
     }
   });
   count_ += kCasesInASlice;
-  const std::vector<int64_t> failed_cases = group.gather(failed_case);
+  const bool has_failed = group.any(failed_case >= 0);
   seconds_ += group.share(watch.seconds(), 0);
-  if (std::ranges::max(failed_cases) < 0) return {};
+  if (!has_failed) return {};
 
+  const std::vector<int64_t> failed_cases = group.gather(failed_case);
   const std::vector<std::string> failures = group.gather(failure);
   if (group.size() > 1 && std::ranges::count(failures, failures.front()) == group.size()) {
     is_off_ = true;

@@ -6,14 +6,24 @@
 namespace lockstep {
 namespace {
 
-Checkpoint newest_checkpoint(const RunFolder& folder, const Console& console) {
+struct Saved {
+  CheckpointHeader header;
+  StateSource state;
+};
+
+Saved saved_in(const Path& checkpoint) {
+  const OpenCheckpoint opened = verify_checkpoint(checkpoint);
+  return {opened.header, opened.state.source()};
+}
+
+Saved newest_checkpoint(const RunFolder& folder, const Console& console) {
   std::vector<int64_t> steps = folder.checkpoint_steps();
-  const Ledger ledger(folder.ledger());
+  const Ledger ledger(folder.ledger(), Ledger::Reading::indexed);
   ledger.require_whole();
   for (; !steps.empty(); steps.pop_back()) {
-    Checkpoint checkpoint;
+    Saved checkpoint;
     // A running job removes a checkpoint only once it has a newer one.
-    if (!folder.unless_pruned(steps.back(), [&] { checkpoint = read_checkpoint(folder.checkpoint(steps.back())); }))
+    if (!folder.unless_pruned(steps.back(), [&] { checkpoint = saved_in(folder.checkpoint(steps.back())); }))
       return newest_checkpoint(folder, console);
     if (!is_on_live_branch(folder, ledger, steps.back(), checkpoint.header)) continue;
     if (steps.back() < ledger.last_step()) {
@@ -30,10 +40,8 @@ bool is_hub_folder(const Path& target) {
   return std::filesystem::exists(target / "config.json", none) && !std::filesystem::exists(target / "ledger");
 }
 
-}  // namespace
-
-Checkpoint read_saved(const Path& target, const Console& console) {
-  if (std::filesystem::is_regular_file(target)) return read_checkpoint(target);
+Saved find_saved(const Path& target, const Console& console) {
+  if (std::filesystem::is_regular_file(target)) return saved_in(target);
   if (!is_hub_folder(target)) return newest_checkpoint(RunFolder::existing(target), console);
   Config config;
   config.source = target;
@@ -42,23 +50,33 @@ Checkpoint read_saved(const Path& target, const Console& console) {
   configure_from_folder(config);
   complete_model(config);
   config.optimizer.min_lr = config.optimizer.lr;
-  Checkpoint imported{{}, imported_state(config)};
+  Saved imported{{}, imported_state(config)};
   imported.header.setup = to_setup(config);
   return imported;
 }
 
+}  // namespace
+
 SavedModel::SavedModel(const Path& target, const Console& console) {
-  const Checkpoint checkpoint = read_saved(target, console);
-  config = from_setup(checkpoint.header.setup, target);
+  const Saved checkpoint = find_saved(target, console);
+  setup = checkpoint.header.setup;
+  config = from_setup(setup, target);
   if (!is_hub_folder(target)) step = checkpoint.header.step;
-  weights.assign(checkpoint.state.weights().begin(), checkpoint.state.weights().end());
+  state = checkpoint.state;
+  if (state.parameters != Layout(config.model).size())
+    fail(Exit::damaged, "{}: does not have its model's parameters", target.string());
 }
 
 Tensor SavedModel::upload(Backend& backend, Buffers& buffers) const {
   const Type type = config.train.precision;
-  const Tensor working = buffers.add(type, 1, std::ssize(weights));
+  const Tensor working = buffers.add(type, 1, state.parameters);
   buffers.allocate(backend);
-  backend.write_rounded(working, weights);
+  std::vector<float> weights;
+  for_chunks({0, state.parameters}, [&](Span chunk) {
+    weights.resize(chunk.count);
+    state.read(0, chunk, weights);
+    backend.write_rounded(working.column_range(chunk.first, chunk.count), weights);
+  });
   return working;
 }
 

@@ -9,11 +9,8 @@
 
 namespace lockstep {
 
-/// `target` is a run (its newest checkpoint is taken), a checkpoint, or a Hugging Face folder, which gives only the
-/// setup and the state.
-Checkpoint read_saved(const Path& target, const Console& console);
-
 struct SavedModel {
+  /// `target` is a run (its newest checkpoint is taken), a checkpoint, or a Hugging Face folder.
   SavedModel(const Path& target, const Console& console);
 
   /// The working weights, rounded as training would have them, in a buffer that `buffers` gets and allocates.
@@ -22,8 +19,9 @@ struct SavedModel {
   Config config;
   /// Left out for a Hugging Face folder.
   std::optional<int64_t> step;
-  /// The master weights.
-  std::vector<float> weights;
+  /// As a checkpoint stores the config.
+  std::string setup;
+  StateSource state;
 };
 
 }  // namespace lockstep

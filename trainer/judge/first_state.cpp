@@ -4,24 +4,23 @@
 #include <numeric>
 
 #include "checkpoint/state/state.h"
-#include "trainer/step/optimizer.h"
+#include "trainer/step/stepper.h"
 #include "trainer/workload/vote.h"
 
 namespace lockstep {
 namespace {
 
-/// What every `shares`th parameter adds to the digest, one at a time, so that no whole state is held.
+/// What one of so many spans of the parameters adds to the digest.
 Digest digest_share(const Config& config, int64_t share, int64_t shares) {
-  const Layout layout(config.model);
-  Digest digest = share == 0 ? state_digest(0, {.loss_scale = first_loss_scale(config.train)}) : 0;
-  for (const Parameter& parameter : layout.parameters()) {
-    if (parameter.index % shares != share) continue;
-    std::vector<float> values(parameter.size());
-    for (int64_t part = 1; part < HostState::kParts; ++part)
-      digest += digest_on_host(values, part * layout.size() + parameter.offset);
-    initialize_parameter(parameter, config.seed, values);
-    digest += digest_on_host(values, parameter.offset);
-  }
+  const StateSource state = initial_state(config);
+  const int64_t size = divide_up(state.parameters, shares);
+  Digest digest = share == 0 ? state_digest(0, state.scalars) : 0;
+  std::vector<float> values;
+  for_state_chunks(overlap({0, state.parameters}, {share * size, size}), [&](int64_t part, Span chunk) {
+    values.resize(chunk.count);
+    state.read(part, chunk, values);
+    digest += digest_on_host(values, part * state.parameters + chunk.first);
+  });
   return digest;
 }
 

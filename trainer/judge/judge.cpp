@@ -41,6 +41,23 @@ Findings explained(Findings findings, const RecordedStep* audited) {
   return findings;
 }
 
+bool is_beyond_dispute(const StepRecord& attempt, Digest began) {
+  const auto began_alike = [&](const RankRecord& rank) {
+    return began_from(rank, began) && rank.before == attempt.ranks.front().before;
+  };
+  const auto agrees = [&](const Execution& again) {
+    return fingerprint(again.result) == fingerprint(attempt.microbatches.at(again.microbatch).result);
+  };
+  return !attempt.skipped && std::ranges::all_of(attempt.ranks, began_alike) &&
+         std::ranges::all_of(attempt.rechecks, agrees) && check_attempt(attempt).empty();
+}
+
+bool is_beyond_dispute(const StepRecord& committed) {
+  const Replica& first = committed.ranks.front().after_update;
+  return std::ranges::count(committed.ranks, first, &RankRecord::after_update) == std::ssize(committed.ranks) &&
+         check_update(committed).empty();
+}
+
 Findings judge_step(Witnesses& witnesses, const Dispute& dispute) {
   Findings findings;
   if (dispute.update != nullptr) {
@@ -52,7 +69,8 @@ Findings judge_step(Witnesses& witnesses, const Dispute& dispute) {
     // An attempt that has failed an exact check is made again before it is held against the record.
     const Dispute own{dispute.attempt, dispute.began, findings.faults.empty() ? dispute.recorded : nullptr,
                       dispute.suspicions};
-    judge_microbatches(witnesses, own, findings);
+    // Ranks whose shards are in doubt can be asked nothing, since each computes with the weights of all.
+    if (findings.faults.empty() || !dispute.attempt.sharded) judge_microbatches(witnesses, own, findings);
   }
   if (dispute.recorded != nullptr) spare_whole_fleets(findings, dispute, std::ssize(witnesses.seats()));
   findings.record_is_wrong |=

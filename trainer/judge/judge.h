@@ -28,6 +28,11 @@ struct Dispute {
 /// devices had other tokens for one microbatch.
 Findings judge_step(Witnesses& witnesses, const Dispute& dispute);
 
+/// Whether `judge_step` would ask nothing and find nothing, about an attempt at a new step that raised no suspicion, or
+/// about the update that followed such a one. One member can tell that for all.
+bool is_beyond_dispute(const StepRecord& attempt, Digest began);
+bool is_beyond_dispute(const StepRecord& committed);
+
 /// For a run that redoes its own steps: drops what is old news, and adds the reason if a recorded step is wrong
 /// although all that was computed in it was right for its inputs.
 Findings explained(Findings findings, const RecordedStep* audited);

@@ -59,7 +59,7 @@ class MicrobatchJudge {
 
  private:
   bool had_inputs(const StepRecord& record, int rank) const {
-    return record.of_rank(rank).after_compute.weights == inputs_.weights &&
+    return record.computed_from(rank, inputs_.weights) &&
            (&record != &now_ || began_from(record.of_rank(rank), inputs_.state));
   }
 

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "kernels/support/text.h"
+#include "trainer/guards/shards.h"
 #include "trainer/judge/parts.h"
 
 namespace lockstep {
@@ -127,26 +128,36 @@ class UpdateJudge {
       findings_.truth = right->after_update;
   }
 
+  /// The shards of `then` as `witness` has them now, with those that it shares its state with.
+  std::vector<Replica> shards_beside(const RankRecord& witness, const StepRecord& then) const {
+    const auto state_of = [&](size_t member) -> size_t {
+      return now_.sharded ? now_.sharded->seat(member).group : now_.shards.empty() ? member : 0;
+    };
+    const auto held = witnesses_.digest_shards(then);
+    std::vector<Replica> shards(held.front().size());
+    for (size_t member = 0; member < held.size(); ++member) {
+      if (state_of(member) != state_of(&witness - now_.ranks.data())) continue;
+      for (size_t i = 0; i < shards.size(); ++i) shards[i] += held[member][i];
+    }
+    return shards;
+  }
+
   /// Only its owner vouches for a shard, and for the weights that it gathered.
   void judge_shards(const Account& account, const RankRecord& witness, const Ruling& ruling) {
     const StepRecord& then = account.record;
     if (then.shards.empty()) return;
-    const auto held = witnesses_.digest_shards(std::ssize(then.shards));
-    std::vector<Replica> right(then.shards.size());
-    Replica total, recorded_total;
-    for (size_t i = 0; i < right.size(); ++i) {
-      for (size_t member = 0; member < held.size(); ++member) {
-        if (!now_.shards.empty() || now_.ranks[member].rank == witness.rank) right[i] += held[member][i];
-      }
-      total += right[i];
-      recorded_total += then.shards[i];
-    }
+    const std::vector<Replica> right = shards_beside(witness, then);
+    const std::vector<Replica> recorded_totals = group_totals(then);
+    Replica total;
+    for (const Replica& shard : right) total += shard;
     std::vector<Finding> faults;
-    for (size_t i = 0; i < right.size(); ++i) {
+    for (size_t i = 0; i < then.ranks.size(); ++i) {
       const RankRecord& rank = then.ranks[i];
-      const bool has_wrong_view = recorded_total == total && then.update_check != UpdateCheck::failed &&
+      const size_t position = then.sharded ? then.sharded->seat(i).position : i;
+      const Replica own = position < right.size() ? right[position] : Replica();
+      const bool has_wrong_view = recorded_totals[i] == total && then.update_check != UpdateCheck::failed &&
                                   rank.after_update != witness.after_update;
-      if (!had_inputs(then, rank) || (then.shards[i] == right[i] && !has_wrong_view)) continue;
+      if (!had_inputs(then, rank) || (then.shards[i] == own && !has_wrong_view)) continue;
       Finding& fault = faults.emplace_back(about());
       fault.seat = seat_of(account.seats, rank.rank);
       fault.in_replay = !account.is_recorded;
@@ -154,7 +165,7 @@ class UpdateJudge {
       fault.evidence =
           fmt::format("its {} was {}; the devices that redo the step get {}", has_wrong_view ? "replica" : "shard",
                       hex(digest_of(has_wrong_view ? rank.after_update : then.shards[i])),
-                      hex(digest_of(has_wrong_view ? witness.after_update : right[i])));
+                      hex(digest_of(has_wrong_view ? witness.after_update : own)));
       for (const RankRecord& other : now_.ranks) {
         const Device& device = seat_of(witnesses_.seats(), other.rank).device;
         if (other.after_update == witness.after_update && (ruling.is_lone || !same_device(device, fault.seat->device)))
@@ -162,10 +173,13 @@ class UpdateJudge {
       }
     }
     // The spans' digests must add up to what was voted on. Owners that were given another norm are not to blame.
-    const bool adds_up =
-        total.weights == witness.after_update.weights &&
-        (then.state - recorded_total.state == witness.after_update.state - total.state || !account.is_recorded);
-    if (adds_up && std::bit_cast<Digest>(then.grad_norm) == std::bit_cast<Digest>(now_.grad_norm))
+    const auto leads_to_state = [&](const Replica& recorded) {
+      return then.state - recorded.state == witness.after_update.state - total.state;
+    };
+    const bool adds_up = total.weights == witness.after_update.weights &&
+                         (std::ranges::any_of(recorded_totals, leads_to_state) || !account.is_recorded);
+    if (adds_up && std::bit_cast<Digest>(then.grad_norm) == std::bit_cast<Digest>(now_.grad_norm) &&
+        (!then.sharded || then.sharded->has_one_norm()))
       return append(findings_.faults, faults);
     if (!faults.empty())
       findings_.doubts.emplace_back(

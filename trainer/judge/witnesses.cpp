@@ -7,6 +7,17 @@
 
 namespace lockstep {
 
+std::vector<Execution> GroupWitnesses::compute(int64_t step, const Assignment& tasks, bool locates_overflow) {
+  constexpr int kMostTries = 3;
+  for (int tries = 1;; ++tries) {
+    StepRecord record = workload_.attempt(group_, step, tasks, {.locates_overflow = locates_overflow});
+    const auto lacked_weights = [&](const Execution& e) {
+      return !record.computed_from(e.rank, record.of_rank(e.rank).after_compute.weights);
+    };
+    if (std::erase_if(record.rechecks, lacked_weights) == 0 || tries == kMostTries) return record.rechecks;
+  }
+}
+
 std::vector<std::string> GroupWitnesses::examine(int64_t step, const std::vector<Execution>& disputed) {
   std::string failure;
   group_.run_checked_at_length([&] {

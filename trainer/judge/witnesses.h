@@ -10,11 +10,12 @@ class Witnesses {
   virtual ~Witnesses() = default;
   virtual const std::vector<Seat>& seats() const = 0;
   virtual std::string data_name() const = 0;
+  /// Leaves out what a witness did not get the right weights for.
   virtual std::vector<Execution> compute(int64_t step, const Assignment& tasks, bool locates_overflow) = 0;
   /// For each seat, where it fails its self-test, or nothing. Other kernels must also get its result among `disputed`.
   virtual std::vector<std::string> examine(int64_t step, const std::vector<Execution>& disputed) = 0;
-  /// For each seat, what it holds of each of so many shards.
-  virtual std::vector<std::vector<Replica>> digest_shards(int64_t shards) = 0;
+  /// For each seat, what it holds of each of the shards that `record` was computed in.
+  virtual std::vector<std::vector<Replica>> digest_shards(const StepRecord& record) = 0;
 };
 
 /// The members of a group, all of which must make the same calls.
@@ -24,12 +25,10 @@ class GroupWitnesses : public Witnesses {
 
   const std::vector<Seat>& seats() const override { return group_.seats(); }
   std::string data_name() const override { return workload_.data_name(); }
-  std::vector<Execution> compute(int64_t step, const Assignment& tasks, bool locates_overflow) override {
-    return workload_.attempt(group_, step, tasks, {.locates_overflow = locates_overflow}).rechecks;
-  }
+  std::vector<Execution> compute(int64_t step, const Assignment& tasks, bool locates_overflow) override;
   std::vector<std::string> examine(int64_t step, const std::vector<Execution>& disputed) override;
-  std::vector<std::vector<Replica>> digest_shards(int64_t shards) override {
-    return group_.gather(workload_.digest_shards(shards));
+  std::vector<std::vector<Replica>> digest_shards(const StepRecord& record) override {
+    return group_.gather(workload_.digest_shards(record));
   }
 
  private:

@@ -26,7 +26,7 @@ void check_same_parent(const RunPlan& plan, const Path& from) {
   if (has_parent && !std::filesystem::exists(from)) return;
   if (has_parent) {
     const Value lineage = parse_json(plan.ledger->origin().lineage, plan.folder.ledger().string());
-    if (lineage.items().back()["chain"].text() == hex(verify_checkpoint(from).chain)) return;
+    if (lineage.items().back()["chain"].text() == hex(open_checkpoint(from).header.chain)) return;
   }
   refuse("{}: already holds a run that did not start from {}; choose a new --out", plan.folder.root().string(),
          from.string());
@@ -36,7 +36,8 @@ void check_same_parent(const RunPlan& plan, const Path& from) {
 int64_t verified_until(const Path& checkpoint, const CheckpointHeader& header) {
   try {
     const std::optional<RunFolder> folder = RunFolder::around(checkpoint);
-    const std::optional<Ledger> ledger = folder ? std::optional(Ledger(folder->ledger())) : std::nullopt;
+    const std::optional<Ledger> ledger =
+        folder ? std::optional(Ledger(folder->ledger(), Ledger::Reading::indexed)) : std::nullopt;
     return ledger && !ledger->damage() && ledger->is_live(header.step, header.chain)
                ? std::min(header.step, ledger->verified_step())
                : 0;
@@ -53,11 +54,11 @@ OnDisk read_stored(RunPlan& plan) {
   if (!plan.folder.holds_run()) {
     if (!from) return {};
     File::open(*from);
-    const CheckpointHeader parent = verify_checkpoint(*from);
+    const CheckpointHeader parent = open_checkpoint(*from).header;
     return {.run_setup = {}, .parent_setup = parent.setup, .first_step = parent.step, .has_parent = true};
   }
   plan.lock.emplace(plan.folder.lock());
-  plan.ledger.emplace(plan.folder.ledger());
+  plan.ledger.emplace(plan.folder.ledger(), Ledger::Reading::indexed);
   plan.ledger->require_whole();
   if (from) check_same_parent(plan, *from);
   const Origin& origin = plan.ledger->origin();
@@ -143,7 +144,7 @@ Config planned_config(const TrainRequest& request) {
   OnDisk stored;
   if (request.from) {
     File::open(*request.from);
-    stored = {.run_setup = {}, .parent_setup = verify_checkpoint(*request.from).setup, .has_parent = true};
+    stored = {.run_setup = {}, .parent_setup = open_checkpoint(*request.from).header.setup, .has_parent = true};
   }
   settle_keys(config, request, stored);
   return config;
@@ -170,11 +171,14 @@ RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(s
     }
     config.train.steps = writers.train.steps;
     config.train.bucket_kib = writers.train.bucket_kib;
+    config.train.shard_ranks = writers.train.shard_ranks;
+    config.train.recompute = writers.train.recompute;
     config.train.validate_every = writers.train.validate_every;
     config.optimizer.shard = writers.optimizer.shard;
     config.checkpoint = writers.checkpoint;
     config.guard = writers.guard;
     config.train.head_chunk = writers.train.head_chunk;
+    check_shard_ranks(config, group.size() + request.idle - request.spares, group.size() - request.spares_left);
   });
 
   replay_class = settle_replay_class(config, stored.replay_class, backend, group);
@@ -186,17 +190,39 @@ RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(s
   }
 }
 
-Checkpoint RunPlan::first_state() const {
-  if (!request.from) {
-    Checkpoint first{{}, config.model_from.empty() ? initial_state(config) : imported_state(config)};
-    first.header.lineage = "[]";
-    return first;
-  }
-  Checkpoint first = read_checkpoint(*request.from);
+void check_shard_ranks(const Config& config, int64_t launched, int64_t active) {
+  const int64_t shards = config.train.shard_ranks;
+  if (launched % shards == 0 || active % shards == 0) return;
+  refuse("{}: train.shard_ranks is {}, which does not divide {}, spares aside; use {} ranks, or a divisor of {}",
+         config.place("train.shard_ranks"), shards, counted(launched, "rank"), round_up(launched, shards), launched);
+}
+
+StateSource RunPlan::source_of(const FoundState& found) const {
+  const auto opened = std::make_shared<StateReader>();
+  const int64_t parameters = Layout(config.model).size();
+  const auto read = [=, this](int64_t part, Span span, std::span<float> values) {
+    if (found.stored && found.stored->parameters() != parameters)
+      fail(Exit::damaged, "{}: does not have its model's {}", found.stored->name, counted(parameters, "parameter"));
+    if (!*opened)
+      *opened = (found.stored                ? found.stored->source()
+                 : config.model_from.empty() ? initial_state(config)
+                                             : imported_state(config))
+                    .read;
+    (*opened)(part, span, values);
+  };
+  return {found.scalars, parameters, read};
+}
+
+FirstState RunPlan::first_state(bool verifies) const {
+  FirstState first{{}, {{.loss_scale = first_loss_scale(config.train)}}};
+  first.header.lineage = "[]";
+  if (!request.from) return first;
+  const OpenCheckpoint opened = (verifies ? verify_checkpoint : open_checkpoint)(*request.from);
+  first.header = opened.header;
+  first.state.stored = opened.state;
+  first.state.scalars.updates = opened.state.scalars.updates;
   const Config parent = from_setup(first.header.setup, *request.from);
-  if (parent.train.precision != config.train.precision) {
-    first.state.scalars = {.updates = first.state.scalars.updates, .loss_scale = first_loss_scale(config.train)};
-  }
+  if (parent.train.precision == config.train.precision) first.state.scalars = opened.state.scalars;
   Value lineage = parse_json(first.header.lineage, request.from->string());
   lineage.push(Value::map({{"checkpoint", std::filesystem::absolute(*request.from).lexically_normal().string()},
                            {"step", first.header.step},

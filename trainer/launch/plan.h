@@ -29,6 +29,8 @@ struct TrainRequest {
   /// As asked for, and less those that stand in for devices which were quarantined before the launch.
   int64_t spares = 0;
   int64_t spares_left = 0;
+  /// The ranks of the launch that are excluded or quarantined.
+  int64_t idle = 0;
   /// Where the history of devices is kept, and what it held at launch.
   Path fleet;
   std::vector<Standing> standings;
@@ -45,14 +47,34 @@ struct TrainRequest {
 /// The complete config of a new run. It reads neither the data nor the run's folder.
 Config planned_config(const TrainRequest& request);
 
+/// Refuses a `train.shard_ranks` that suits neither the launch's working ranks nor those of them that are not left
+/// idle.
+void check_shard_ranks(const Config& config, int64_t launched, int64_t active);
+
+/// What every member needs to read or make a state.
+struct FoundState {
+  StateScalars scalars;
+  /// Left out for the recipe's own state 0.
+  std::optional<StoredState> stored{};
+  auto fields() { return std::tie(scalars, stored); }
+};
+
+struct FirstState {
+  /// Its step, lineage and drill stamp.
+  CheckpointHeader header;
+  FoundState state;
+};
+
 struct RunPlan {
   /// Every member calls it. What any of them refuses, all do.
   RunPlan(TrainRequest request, Group& group, Backend& backend);
 
   /// The step that this launch ends on.
   int64_t last_step() const { return std::min(config.train.steps, request.until.value_or(config.train.steps)); }
-  /// The state that the run began or begins with, made afresh, and its lineage. Only the writer calls it.
-  Checkpoint first_state() const;
+  /// What the run began or begins with. Only the writer calls it. Unless it `verifies`, a parent's values are not read.
+  FirstState first_state(bool verifies) const;
+  /// It opens no file until it is read.
+  StateSource source_of(const FoundState& found) const;
 
   TrainRequest request;
   RunFolder folder;

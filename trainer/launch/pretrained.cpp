@@ -73,6 +73,61 @@ std::string fingerprint(const Stored& stored) {
   return fmt::format("{} bytes of weights with hash {}", total, hex(hash));
 }
 
+class Importer {
+ public:
+  explicit Importer(const Config& config)
+      : stored_(list_safetensors(config.model_from)), tensors_(expected_in(config.model, stored_)) {
+    check_tensors(config, stored_);
+    if (const auto head = stored_.find(std::string(kHubHeadName)); config.model.tied && head != stored_.end())
+      tied_head_ = &head->second;
+  }
+
+  void read(int64_t part, Span span, std::span<float> values) {
+    if (part > 0) return void(std::ranges::fill(values, 0.F));
+    auto tensor = std::ranges::upper_bound(tensors_, span.first, {}, &HubTensor::offset) - 1;
+    for (; tensor != tensors_.end() && tensor->offset() < span.end(); ++tensor) {
+      const Span own = overlap({tensor->offset(), tensor->size()}, span);
+      read_range(*tensor, own.first - tensor->offset(), values.subspan(own.first - span.first, own.count));
+    }
+  }
+
+ private:
+  void read_range(const HubTensor& tensor, int64_t first, std::span<float> values) {
+    const SafeTensor& source = stored_.at(tensor.name);
+    if (tensor.transposed) {
+      if (turned_name_ != tensor.name) {
+        turned_.resize(tensor.size());
+        read_finite(source, 0, turned_);
+        turned_ = tensor.reordered(std::move(turned_), true);
+        turned_name_ = tensor.name;
+      }
+      return void(std::copy_n(turned_.begin() + first, values.size(), values.begin()));
+    }
+    read_finite(source, first, values);
+    if (tied_head_ == nullptr || tensor.offset() > 0) return;
+    std::vector<float> head(values.size());
+    read_safetensor(*tied_head_, first, head);
+    if (!std::ranges::equal(head, values)) {
+      refuse("{}: '{}' differs from the token embedding, though 'tie_word_embeddings' is on", tied_head_->file.string(),
+             kHubHeadName);
+    }
+  }
+
+  static void read_finite(const SafeTensor& source, int64_t first, std::span<float> values) {
+    read_safetensor(source, first, values);
+    if (const auto bad = std::ranges::find_if(values, [](float x) { return !std::isfinite(x); }); bad != values.end())
+      refuse("{}: element {} of tensor '{}' is {}", source.file.string(), first + (bad - values.begin()), source.name,
+             *bad);
+  }
+
+  Stored stored_;
+  std::vector<HubTensor> tensors_;
+  const SafeTensor* tied_head_ = nullptr;
+  /// The last transposed tensor, which is read whole.
+  std::string turned_name_;
+  std::vector<float> turned_;
+};
+
 bool fits_exactly(const std::vector<float>& values, Type type) {
   std::array<std::byte, sizeof(float)> stored{};
   return std::ranges::all_of(values, [&](float value) {
@@ -119,30 +174,18 @@ void configure_from_folder(Config& config) {
   config.imported = Value::map({{"config", json}, {"dtypes", dtypes}});
 }
 
-HostState imported_state(const Config& config) {
-  const Stored stored = list_safetensors(config.model_from);
-  check_tensors(config, stored);
-  HostState state{{.loss_scale = first_loss_scale(config.train)},
-                  std::vector<float>(HostState::kParts * Layout(config.model).size())};
-  const std::vector<HubTensor> tensors = expected_in(config.model, stored);
-  for (const HubTensor& tensor : tensors) {
-    const SafeTensor& source = stored.at(tensor.name);
-    const std::vector<float> values = read_safetensor(source);
-    if (const auto bad = std::ranges::find_if(values, [](float x) { return !std::isfinite(x); }); bad != values.end()) {
-      refuse("{}: element {} of tensor '{}' is {}", source.file.string(), bad - values.begin(), tensor.name, *bad);
-    }
-    tensor.copy_in(values, state.weights());
-  }
-  if (const auto head = stored.find(std::string(kHubHeadName));
-      config.model.tied && head != stored.end() &&
-      read_safetensor(head->second) != tensors.front().copy_out(state.weights())) {
-    refuse("{}: '{}' differs from the token embedding, though 'tie_word_embeddings' is on", head->second.file.string(),
-           kHubHeadName);
-  }
-  return state;
+StateSource imported_state(const Config& config) {
+  return {{.loss_scale = first_loss_scale(config.train)},
+          Layout(config.model).size(),
+          std::bind_front(&Importer::read, std::make_shared<Importer>(config))};
 }
 
-Type export_model(const Config& config, std::span<const float> weights, const Path& folder, std::optional<Type> type) {
+Type export_model(const Config& config, const StateSource& state, const Path& folder, std::optional<Type> type) {
+  const auto values_of = [&](const HubTensor& tensor) {
+    std::vector<float> values(tensor.size());
+    state.read(0, {tensor.offset(), tensor.size()}, values);
+    return tensor.reordered(std::move(values), false);
+  };
   const Value& dtypes = config.imported["dtypes"];
   std::vector<HubTensor> tensors =
       tensors_named_as(config.model, [&](const std::string& name) { return !dtypes[name].is_null(); });
@@ -154,7 +197,7 @@ Type export_model(const Config& config, std::span<const float> weights, const Pa
     return dtypes[tensor.name].is_null() ? Type::fp32 : type_of_dtype(dtypes[tensor.name].text()).value_or(Type::fp32);
   };
   const auto unchanged = [&](const HubTensor& t) {
-    return imported_as(t) == Type::fp32 || fits_exactly(t.copy_out(weights), imported_as(t));
+    return imported_as(t) == Type::fp32 || fits_exactly(values_of(t), imported_as(t));
   };
   if (!type && !std::ranges::all_of(tensors, unchanged)) type = Type::fp32;
   std::vector<SafeTensor> entries;
@@ -166,8 +209,7 @@ Type export_model(const Config& config, std::span<const float> weights, const Pa
   Value json = write_hub_config(config.model, config.imported["config"]);
   json.set("torch_dtype", main_type == Type::fp32 ? "float32" : main_type == Type::bf16 ? "bfloat16" : "float16");
   make_folder(folder);
-  write_safetensors(folder / "model.safetensors", entries,
-                    [&](size_t index) { return tensors[index].copy_out(weights); });
+  write_safetensors(folder / "model.safetensors", entries, [&](size_t index) { return values_of(tensors[index]); });
   if (!config.model_from.empty()) copy_tokenizer(config.model_from, folder);
   write_atomically(folder / "config.json", to_json(json, 2) + "\n");
   return main_type;

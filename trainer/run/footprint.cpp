@@ -12,31 +12,49 @@ namespace lockstep {
 namespace {
 
 constexpr int64_t kFrameBytes = 24;
-/// Retention is simulated for this many checkpoints. Beyond that, each doubling keeps two more.
+/// Retention is simulated for this many checkpoints beyond the newest. Beyond that, each doubling keeps two more.
 constexpr int64_t kMostSimulated = 4096;
-
-int64_t bytes_of(const Tensor& tensor) { return tensor.size() * size_of(tensor.type); }
 
 int64_t count_kept(const Config& config) {
   const int64_t written = divide_up(config.train.steps, config.checkpoint.every) + 1;
   if (!config.checkpoint.keep || *config.checkpoint.keep >= written) return written;
-  const int64_t older = written - *config.checkpoint.keep;
+  const int64_t keep = *config.checkpoint.keep, older = written - keep;
+  if (older > kMostSimulated) return keep + 2 * static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(older)));
+  // Of the newest, only the first and the last have a say in which of the older ones stay.
   std::vector<int64_t> steps;
-  for (int64_t step = 0; step < std::min(written, kMostSimulated); ++step) {
-    steps.push_back(step);
-    for (const int64_t gone : expendable_checkpoints(steps, config.checkpoint.keep, {})) std::erase(steps, gone);
+  for (int64_t step = 0; step < older; ++step) {
+    steps.insert(steps.end(), {step, step + 1, step + keep});
+    for (const int64_t gone : expendable_checkpoints(steps, 2, {})) std::erase(steps, gone);
+    steps.resize(steps.size() - 2);
   }
-  if (written <= kMostSimulated) return std::ssize(steps);
-  return *config.checkpoint.keep + 2 * static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(older)));
+  return keep + std::ssize(steps);
 }
 
-int64_t largest_part(const Layout& layout, const std::vector<int64_t>& ends) {
-  int64_t largest = 0;
-  for (int64_t first = 0; const int64_t end : ends) {
-    const Parameter& last = layout.parameters()[end - 1];
-    largest = std::max(largest, last.offset + last.size() - std::exchange(first, last.offset + last.size()));
+/// Of weights and gradients in one round. A broadcast counts as it would in a ring.
+int64_t bytes_sent_in_a_round(const StepOps& ops) {
+  const ShardSeat seat = ops.sharding.seat();
+  int64_t broadcast = 0, sent = 0;
+  for (const Items& items : ops.moves.items) {
+    for (const Item& item : items) {
+      const auto* collective = std::get_if<Collective>(&item.work);
+      if (collective == nullptr) continue;
+      for (const Transfer& transfer : collective->transfers) {
+        if (transfer.to == Transfer::kEveryone) broadcast += transfer.destination.bytes();
+        if (transfer.to != Transfer::kEveryone && transfer.to != seat.position) sent += transfer.source.bytes();
+      }
+    }
   }
-  return largest;
+  return sent + broadcast - broadcast / seat.members;
+}
+
+int64_t bytes_sent_in_a_step(const StepOps& ops, int64_t devices, int64_t rounds) {
+  const auto round_a_ring = [](int64_t bytes, int64_t members) { return bytes - bytes / members; };
+  const int64_t sum = ops.padded_accumulator.bytes();
+  if (!ops.sharding.gathers())
+    return round_a_ring(sum + (ops.is_sharded() ? ops.padded_weights.bytes() : sum), devices);
+  const ShardSeat seat = ops.sharding.seat();
+  return rounds * bytes_sent_in_a_round(ops) + round_a_ring(2 * sum, seat.groups) +
+         round_a_ring(2 * ops.padded_squares.bytes(), seat.members);
 }
 
 int64_t scratch_of(const Config& config, const StepOps& step, Backend* backend) {
@@ -45,17 +63,18 @@ int64_t scratch_of(const Config& config, const StepOps& step, Backend* backend) 
   inputs.arithmetic = config.inference_arithmetic();
   Buffers buffers;
   const bool validates = !config.data.validation.empty() || config.data.holdout > 0;
-  const OpList validation =
+  OpList validation =
       validates ? scoring_ops(config.model, inputs, buffers.add(Type::fp32, inputs.tokens.rows, 1)) : OpList();
+  if (validates && step.sharding.gathers()) add_moves(step, validation, {}, buffers);
   ops.insert(ops.end(), validation.ops.begin(), validation.ops.end());
   return plan_memory(validation).bytes + (backend != nullptr ? backend->scratch_bytes(ops) : 0);
 }
 
 }  // namespace
 
-Footprint::Footprint(const Config& config, int64_t device_count, bool on_gpu, Backend* backend)
+Footprint::Footprint(const Config& config, Sharding sharding, int64_t device_count, bool on_gpu, Backend* backend)
     : devices(device_count) {
-  const StepOps ops(config, on_gpu, {config.optimizer.shard ? narrow<int>(devices) : 1, 0});
+  const StepOps ops(config, on_gpu, sharding);
   const int64_t microbatches = config.train.microbatches;
   const int64_t tensors = std::ssize(ops.layout.parameters());
   parameters = ops.layout.size();
@@ -64,25 +83,30 @@ Footprint::Footprint(const Config& config, int64_t device_count, bool on_gpu, Ba
   flops_per_token /= static_cast<double>(ops.inputs.tokens.rows);
 
   const bool has_copy = ops.inputs.weights.type != Type::fp32;
-  weights = bytes_of(ops.padded_weights);
-  accumulator = bytes_of(ops.padded_accumulator);
-  optimizer = bytes_of(ops.moments) + (has_copy ? bytes_of(ops.held.master) : 0);
-  for (const Tensor& tensor : {ops.guest.master, ops.guest.m, ops.guest.v}) optimizer += bytes_of(tensor);
+  weights = ops.padded_weights.bytes();
+  accumulator = ops.padded_accumulator.bytes();
+  optimizer = ops.moments.bytes() + (has_copy ? ops.held.master.bytes() : 0);
+  for (const Tensor& tensor : {ops.guest.master, ops.guest.m, ops.guest.v}) optimizer += tensor.bytes();
   activations = plan_memory(ops.microbatch).bytes + ops.buffers.bytes() - weights - accumulator - optimizer;
   if (on_gpu) scratch = scratch_of(config, ops, backend);
 
-  const auto ends = cut_into_parts(ops.layout, part_bytes(config, on_gpu), ops.sharding.shards);
+  const auto parts = cut_into_parts(ops, part_bytes(config, ops));
   state = HostState::kParts * size_of(Type::fp32) * parameters;
-  staged = state / parameters * largest_part(ops.layout, ends);
-  checkpoint_parts = std::ssize(ends);
+  for (const std::vector<StoredTensor>& part : parts) {
+    int64_t size = 0;
+    for (const StoredTensor& tensor : part) size += tensor.size();
+    staged = std::max(staged, state / parameters * size);
+  }
+  checkpoint_parts = std::ssize(parts);
   checkpoints_kept = count_kept(config);
 
-  const int64_t circled = accumulator + (ops.is_sharded() ? weights : accumulator);
-  wire = circled - circled / devices;
+  wire = bytes_sent_in_a_step(ops, devices, rounds);
   Execution execution;
   execution.result.tensors.resize(config.ledger_tensors ? tensors : 0);
   const auto each = static_cast<double>(pack(execution).size());
-  const int64_t ranks = devices * std::ssize(ops.is_sharded() ? pack(RankRecord(), Replica()) : pack(RankRecord()));
+  const int64_t ranks = devices * std::ssize(sharding.gathers() ? pack(RankRecord(), Replica(), ShardRecord())
+                                             : ops.is_sharded() ? pack(RankRecord(), Replica())
+                                                                : pack(RankRecord()));
   const auto executions = std::llround(each * static_cast<double>(microbatches) * (1 + config.guard.shadow));
   ledger_step = kFrameBytes + std::ssize(pack(StepRecord())) + ranks + executions;
   ledger = static_cast<double>(ledger_step) * static_cast<double>(config.train.steps);
@@ -120,10 +144,9 @@ std::string describe(const Footprint& f) {
                      fmt::format("{} a device: weights {}, optimizer {}, accumulator {}, activations {}{}",
                                  size(f.device_bytes()), size(f.weights), size(f.optimizer), size(f.accumulator),
                                  size(f.activations), f.scratch > 0 ? ", scratch " + size(f.scratch) : "")) +
-         report_line("host memory", fmt::format("{} on a rank that stages a checkpoint; {} on the one that loads it",
-                                                size(f.staged), size(f.state))) +
-         report_line("wire", fmt::format("{} sent by each device in a step, and {} of records received", size(f.wire),
-                                         size(f.records))) +
+         report_line("host memory", size(f.staged) + " on a rank that stages a checkpoint") +
+         report_line("wire", fmt::format("{} sent by each device in a step, and {} of records received by the writer",
+                                         size(f.wire), size(f.records))) +
          report_line("checkpoints",
                      fmt::format("{} each, in {}; about {} kept by the last step, {}", size(f.state),
                                  counted(f.checkpoint_parts, "part"), f.checkpoints_kept,
@@ -136,7 +159,7 @@ std::optional<std::string> why_it_cannot_fit(const Footprint& f, const Config& c
   const auto shortage = [&](std::string_view who, double needed, int64_t there) {
     std::vector<std::string> remedies = {"a smaller model or train.microbatch_size"};
     if (!config.train.recompute) remedies.emplace_back("train.recompute=true");
-    if (!config.optimizer.shard) remedies.emplace_back("optimizer.shard=true on several devices");
+    remedies.emplace_back("a larger train.shard_ranks on more devices");
     return fmt::format("{} {} of memory, and {} is free; try {}", who, describe_bytes(needed),
                        describe_bytes(static_cast<double>(there)), join(remedies, ", or "));
   };
@@ -148,10 +171,7 @@ std::optional<std::string> why_it_cannot_fit(const Footprint& f, const Config& c
   };
   const int64_t stagers = f.checkpoint_parts > 1 ? std::min(ranks_here, f.checkpoint_parts) : has_writer ? 1 : 0;
   const int64_t hosted = free_gpu_bytes ? 0 : ranks_here;
-  // The first state is loaded before the accumulator and the activations are touched.
-  const double needed =
-      std::max(times(hosted, f.device_bytes()) + std::min(times(stagers, f.staged), times(1, f.state)),
-               times(hosted, f.weights + f.optimizer) + times(has_writer ? 1 : 0, f.state));
+  const double needed = times(hosted, f.device_bytes()) + std::min(times(stagers, f.staged), times(1, f.state));
   const std::optional<int64_t> there = available_memory();
   if (!there || needed <= static_cast<double>(*there)) return std::nullopt;
   return shortage(counted(ranks_here, "rank needs", "ranks need"), needed, *there);

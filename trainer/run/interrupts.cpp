@@ -13,7 +13,9 @@ constexpr double kStepsOfMargin = 2;
 
 Interrupt gather_interrupts(Group& group, std::optional<double> seconds_left, double step_seconds) {
   const bool is_late = seconds_left && *seconds_left < kStepsOfMargin * step_seconds;
-  const std::vector<int> all = group.gather(signals::take() | (is_late ? kTimeLimit : 0));
+  const int own = signals::take() | (is_late ? kTimeLimit : 0);
+  if (!group.any(own != 0)) return {};
+  const std::vector<int> all = group.gather(own);
   Interrupt out;
   for (int member = group.size() - 1; member >= 0; --member) {
     const auto has = [&](int bits) { return (all[member] & bits) != 0; };

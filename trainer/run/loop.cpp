@@ -78,12 +78,13 @@ class Loop {
   }
 
   void take_up() {
-    Checkpoint first;
-    if (plan_.is_new)
-      check_first_state(team_.ask([&](RunWriter&) { return (first = plan_.first_state()).state.digest(); }));
-    begin_at(team_.load(stepper_, [&](RunWriter& writer, HostState& state) {
-      return plan_.is_new ? writer.begin_run(std::move(first), state) : writer.resume_run(state);
-    }));
+    if (!plan_.is_new) team_.write([](RunWriter& writer) { writer.tidy_folder(); });
+    const Start start = team_.load(stepper_, [&](RunWriter& writer, bool verifies) {
+      return plan_.is_new ? writer.first_start(verifies) : writer.go_back(plan_.last_step(), verifies);
+    });
+    if (plan_.is_new) check_first_state(start.state.value());
+    begin_at(team_.ask(
+        [&](RunWriter& writer) { return plan_.is_new ? writer.begin_run(start) : writer.resume_run(start); }));
     // No replay can cross from one class to another, so the state between them must stay.
     if (plan_.changes_class) checkpointer_.pin(position_.result.step);
     healer_.recall();
@@ -104,9 +105,9 @@ class Loop {
   }
 
   void begin_at(const Start& start) {
-    if (start.step == 0) check_first_state(start.state);
+    if (start.step == 0) check_first_state(start.state.value());
     position_.result.step = start.step;
-    position_.result.state = start.state;
+    position_.result.state = start.state.value();
     position_.result.train_loss = start.loss;
     position_.result.verified = start.verified;
     position_.result.skipped_steps = start.skipped_steps;
@@ -121,7 +122,7 @@ class Loop {
 
   void go_back(int64_t step) {
     checkpointer_.settle();
-    begin_at(team_.load(stepper_, [&](RunWriter& writer, HostState& state) { return writer.go_back(step, state); }));
+    begin_at(team_.load(stepper_, [&](RunWriter& writer, bool verifies) { return writer.go_back(step, verifies); }));
   }
 
   /// Returns whether it went back for that. It need not if a redo under way lies before the audit's start.
@@ -232,7 +233,7 @@ class Loop {
   void finish() {
     checkpointer_.store();
     checkpointer_.settle();
-    team_.write([](RunWriter& writer) { writer.sync(); });
+    team_.write([](RunWriter& writer) { writer.sync_with_index(); });
     position_.result.tokens_per_second = progress_.tokens_per_second();
     position_.result.probes = probes_.count();
     position_.result.probe_seconds = probes_.seconds();
@@ -245,7 +246,8 @@ class Loop {
             .op_digests = !is_recorded && checkpointer_.schedule().is_hyper(step) && config_.ledger_tensors,
             .shards = unsettled_ && unsettled_->step == step                        ? by_all
                       : is_recorded || is_sampled(step, healer_.shadow_share(step)) ? twice
-                                                                                    : unchecked};
+                                                                                    : unchecked,
+            .reader = is_recorded ? std::nullopt : std::optional(team_.writer_index())};
   }
 
   /// Makes one attempt, and returns its record if the run now stands on that step.
@@ -261,18 +263,30 @@ class Loop {
 
     StepRecord attempt =
         stepper_.attempt(team_.group(), step, healer_.assign(step, audited), options_for(step, recorded.has_value()));
+    // The ledger is a better guard for a step that it holds than any statistic.
+    Dispute dispute{attempt, began, audited,
+                    !recorded && team_.is_writer() ? raise_alarms(attempt) : std::vector<Alarm>()};
+    std::optional<Update> early_update;
+    if (!recorded) {
+      if (is_calm(dispute)) {
+        early_update = stepper_.commit(team_.group(), attempt, team_.writer_index());
+        if (auto record = enter_if_calm(attempt, *early_update))
+          return probe(*record) && team_.has_self() ? record : std::nullopt;
+      }
+      // Only now do the others hear more than a summary.
+      std::tie(attempt, dispute.suspicions, early_update) =
+          team_.group().share(std::tuple{attempt, dispute.suspicions, early_update}, team_.writer_index());
+    }
     find_holders(attempt, [&](const RankRecord& rank) { return began_from(rank, began); });
     if (recorded && !heals_) require_same_tokens(witnesses, attempt, *recorded);
-    // The ledger is a better guard for a step that it holds than any statistic.
-    Dispute dispute{attempt, began, audited, recorded ? std::vector<Alarm>() : raise_alarms(attempt)};
-    const Findings before = explained(judge_step(witnesses, dispute), audited);
+    const Findings before = early_update ? Findings() : explained(judge_step(witnesses, dispute), audited);
     failed_sums_ = std::ranges::any_of(before.faults, [](const Finding& f) { return !f.seat && f.in_replay; })
                        ? failed_sums_ + 1
                        : 0;
     if (const Situation now = situation(Work::attempt, step); !plan_recovery(before, now).keeps_step)
       return abandon(with_rechecks(attempt, before.rechecks), before, now);
 
-    const Update update = stepper_.commit(team_.group(), attempt);
+    const Update update = early_update ? *early_update : stepper_.commit(team_.group(), attempt);
     position_.holders.clear();
     const Situation now = situation(Work::update, step);
     dispute.update = &update;
@@ -290,14 +304,43 @@ class Loop {
 
     if (before.is_quiet()) {
       log_anomalies(record, dispute.suspicions);
-      statistics_.learn(record, stepper_.readings());
+      if (team_.is_writer()) statistics_.learn(record, stepper_.readings());
     }
     recover(step, before, now);
     bool stands = recover(step, after, now) && team_.has_self();
     has_just_audited_ = false;
     if (stands && before.overflow && !is_routine_overflow(record.loss_scale)) stands = weigh_overflow(record, before);
-    if (stands && !recorded && after.is_quiet() && position_.goes_on()) stands = probe(record);
+    if (stands && !recorded && after.is_quiet()) stands = probe(record);
     return stands && team_.has_self() ? std::optional(std::move(record)) : std::nullopt;
+  }
+
+  /// Whether the writer, which alone has the record, finds nothing in it for the judge.
+  bool is_calm(const Dispute& dispute) const {
+    const bool is_redo = unsettled_ && unsettled_->step == dispute.attempt.step;
+    return team_.group().any(team_.is_writer() && !is_redo && dispute.suspicions.empty() &&
+                             is_beyond_dispute(dispute.attempt, dispute.began));
+  }
+
+  /// Makes the step part of the run if the writer finds nothing in its update either. The others then get a record that
+  /// has only its totals.
+  std::optional<StepRecord> enter_if_calm(const StepRecord& attempt, const Update& update) {
+    StepRecord record =
+        team_.is_writer() ? completed(attempt, update, update.replicas.front().state, position_.chain) : attempt;
+    using Summary = std::optional<std::tuple<Digest, Digest, bool>>;
+    const Summary summary = team_.ask([&](RunWriter& writer) -> Summary {
+      if (!is_beyond_dispute(record)) return std::nullopt;
+      writer.append_step(record);
+      statistics_.learn(record, stepper_.readings());
+      return {{record.state, record.chain, record.is_verified()}};
+    });
+    if (!summary) return std::nullopt;
+    bool is_verified = false;
+    std::tie(record.state, record.chain, is_verified) = *summary;
+    position_.set_all_holders(team_.group());
+    move_to(record, is_verified);
+    failed_sums_ = 0;
+    has_just_audited_ = false;
+    return record;
   }
 
   static StepRecord with_rechecks(StepRecord attempt, const std::vector<Execution>& more) {
@@ -307,6 +350,7 @@ class Loop {
 
   /// A device that fails a known answer may have failed its real work too.
   bool probe(const StepRecord& record) {
+    if (!position_.goes_on()) return true;
     Findings findings{probes_.after(record, team_.group())};
     for (Finding& fault : findings.faults) fault.in_replay = true;
     return recover(record.step, findings, situation(Work::after_step, record.step + 1));
@@ -370,9 +414,12 @@ class Loop {
       if (is_new) writer.append_step(kept);
       if (mark) writer.append(AuditMark{*mark, record.step});
     });
-    if (position_.result.verified == position_.result.step &&
-        (is_new ? kept.is_verified() : mark == AuditMark::Kind::verified))
-      ++position_.result.verified;
+    move_to(record, is_new ? kept.is_verified() : mark == AuditMark::Kind::verified);
+    return true;
+  }
+
+  void move_to(const StepRecord& record, bool is_verified) {
+    if (position_.result.verified == position_.result.step && is_verified) ++position_.result.verified;
     if (record.step == position_.audit_until)
       team_.console().say("audit: every step up to {} is as recorded", position_.audit_until);
     position_.result.step = record.step;
@@ -382,7 +429,6 @@ class Loop {
     position_.skips_in_a_row =
         record.skipped && !is_routine_overflow(record.loss_scale) ? position_.skips_in_a_row + 1 : 0;
     position_.chain = record.chain;
-    return true;
   }
 
   /// What other devices have reproduced is the batch's doing or the model's.
@@ -411,7 +457,8 @@ class Loop {
       return true;
     if (heals_ && !std::exchange(has_audited_divergence_, true) && start_audit(true)) return false;
     std::string cause;
-    team_.write([&](RunWriter&) { cause = explain_overflow(stepper_, record.step, *findings.overflow); });
+    if (stepper_.ops().sharding.gathers() || team_.is_writer())
+      cause = explain_overflow(stepper_, record.step, *findings.overflow);
     // Tensor-core math has no other kernels, and a device that repeats itself proves nothing about the model.
     const bool is_open = findings.is_self_checked && config_.train.math == Math::tensor_core;
     position_.stop(exit_for(verdict_of({}, is_open, true)), record.step,

@@ -22,7 +22,8 @@ std::string with_nccl_settings(const std::string& setup, const Group& group) {
 void require_room(const RunPlan& plan, Group& group, Backend& backend) {
   const auto is_here = [&](const Seat& seat) { return seat.device.host() == group.self().device.host(); };
   group.run_checked([&] {
-    const Footprint footprint(plan.config, group.size(), backend.gpu_stream() != nullptr, &backend);
+    const Footprint footprint(plan.config, sharding_of(plan.config, group.size(), 0), group.size(),
+                              backend.gpu_stream() != nullptr, &backend);
     if (const auto why = why_it_cannot_fit(footprint, plan.config, std::ranges::count_if(group.seats(), is_here),
                                            is_here(group.seats()[kWriter]), backend.free_gpu_bytes()))
       refuse("{}: does not fit {}: {}", plan.config.source, group.self().device.host(), *why);
@@ -40,7 +41,9 @@ std::optional<TrainResult> train(RunPlan& plan, std::unique_ptr<Group> group, Ba
   // A product for which the library failed its probe may take more scratch memory.
   if (is_block_math(plan.config.train.math)) require_room(plan, *group, backend);
   std::optional<Stepper> stepper;
-  group->run_checked([&] { stepper.emplace(plan.config, backend, *plan.data, sharding_of(plan.config, *group)); });
+  group->run_checked([&] {
+    stepper.emplace(plan.config, backend, *plan.data, sharding_of(plan.config, group->size(), group->index()));
+  });
   const LaunchRecord launch{.unix_time = std::time(nullptr),
                             .version = version,
                             .replay_class = plan.replay_class,

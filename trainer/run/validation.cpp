@@ -13,7 +13,8 @@ namespace lockstep {
 Validation score_split(const Config& config, Stepper& stepper, const Split& split, Group& group,
                        const std::vector<int>& holders, int64_t step, double shadow,
                        const std::function<bool()>& must_stop) {
-  SplitScorer scorer(config, stepper.backend(), stepper.weights(), split, group);
+  SplitScorer scorer(config, stepper.backend(), stepper.weights(), split, group,
+                     stepper.ops().sharding.gathers() ? &stepper.partition() : nullptr);
   const int64_t workers = std::ssize(holders);
   const auto share_out = [&](double share, int64_t turn) {
     std::vector<SplitScorer::Task> tasks;
@@ -53,7 +54,7 @@ Validation score_split(const Config& config, Stepper& stepper, const Split& spli
       for (const int rank : holders) tasks.push_back({score.batch, rank});
       std::vector<Vote> votes;
       const auto scores = scorer.score(tasks, [] { return false; });
-      for (const Score& s : *scores) votes.push_back(vote_of(s));
+      for (const Score& s : scores.value_or(std::vector<Score>())) votes.push_back(vote_of(s));
       return votes;
     };
     const auto examine = [&] { return GroupWitnesses(stepper, group).examine(step, {}); };

@@ -1,7 +1,7 @@
 // Checksummed matrix products. docs/guards.md derives the bound.
 #pragma once
 
-#include "trainer/step/instruments.h"
+#include "trainer/schedule/instruments.h"
 
 namespace lockstep {
 

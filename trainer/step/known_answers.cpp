@@ -49,6 +49,11 @@ void tell_of_library(const ProbedProducts& probed, const std::vector<TestOutcome
   }
 }
 
+/// A product's alignment, and so its probe, depends on whether its weights are gathered.
+Sharding layers_of(const Config& config) {
+  return config.train.shard_ranks > 1 ? Sharding{1, 0, Sharding::Of::streamed} : Sharding();
+}
+
 [[noreturn]] void blame_no_gpu(const std::vector<TestOutcome>& tests, int member, const Group& group) {
   const TestOutcome& own = tests[member];
   const auto of_kind = std::ranges::count(tests, own.kind, &TestOutcome::kind);
@@ -137,8 +142,12 @@ std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
   return mismatch;
 }
 
-std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data) {
-  return std::make_unique<Stepper>(config, backend, data);
+std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data,
+                                        Residence residence) {
+  const Sharding sharding = residence == Residence::whole ? Sharding() : Sharding{1, 0, Sharding::Of::streamed};
+  auto stepper = std::make_unique<Stepper>(config, backend, data, sharding);
+  if (residence == Residence::sharded) stepper->shard_on_restoring();
+  return stepper;
 }
 
 std::optional<std::string> Stepper::self_test() {
@@ -146,12 +155,14 @@ std::optional<std::string> Stepper::self_test() {
   return mismatch ? std::optional(describe(*mismatch)) : std::nullopt;
 }
 
-/// The other kernels are the host's. Tensor-core math has no second implementation.
+/// The other kernels are the host's. Tensor-core math has no second implementation, and a rank with a shard of the
+/// weights can compute nothing alone.
 std::optional<StepRecord> Stepper::second_opinion(int64_t step, std::optional<int> microbatch) const {
   // Parameters times tokens. The scalar kernels share least with any others, and take some seconds for this much.
   constexpr double kMostScalarWork = 1e9;
   const Config& config = config_;
-  if (config.train.math == Math::tensor_core) return std::nullopt;
+  const std::optional<StateSource> state = partition_->source();
+  if (config.train.math == Math::tensor_core || !state) return std::nullopt;
   const int64_t microbatches = microbatch ? 1 : config.train.microbatches;
   const double work = static_cast<double>(layout().size()) *
                       static_cast<double>(microbatches * config.train.microbatch_size * config.model.context);
@@ -159,10 +170,8 @@ std::optional<StepRecord> Stepper::second_opinion(int64_t step, std::optional<in
   if (work > kMostScalarWork && kernels.size() > 1) kernels.pop_back();
   const auto backend = make_cpu_backend(kernels.back(), std::max(1, static_cast<int>(own_placement().cores.size())));
   const auto alone = solo_group({});
-  Stepper other(config, *backend, data_);
-  HostState state;
-  copy_state(state);
-  other.restore(state);
+  Stepper other(config, *backend, data_, ops_.is_streamed() ? ops_.sharding : Sharding());
+  other.restore(*state);
   if (microbatch) return other.attempt(*alone, step, {{*microbatch, 0, false}});
   return take_plain_step(other, *alone, step);
 }
@@ -178,7 +187,7 @@ std::vector<std::string> failing_gpus(Backend& backend, const Config& config, Gr
     if (const auto mismatch = self_test(backend, config)) {
       own.failure = describe(*mismatch);
     } else if (is_block_math(config.train.math)) {
-      probed = backend.prepare(StepOps(config, true).microbatch.ops);
+      probed = backend.prepare(StepOps(config, true, layers_of(config)).microbatch.ops);
       if (!probed.wrong.empty()) own.failure = "the order probe for a product of " + probed.wrong.front();
     }
   });

@@ -19,7 +19,8 @@ void for_each_integer_product(Type precision, bool tensor_cores, const std::func
 std::optional<Mismatch> self_test(Backend& backend, const Config& config);
 
 /// Training as a workload, for those who need know no more of it.
-std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data);
+std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data,
+                                        Residence residence);
 
 /// Has every member that is a GPU take the self-test and the order probes, and returns a line for each that fails where
 /// another of its kind passes. A kind of which none passes is an error: with `refusal` if its tensor cores do not

@@ -2,7 +2,7 @@
 
 #include "kernels/support/hash.h"
 #include "kernels/support/text.h"
-#include "trainer/step/step_ops.h"
+#include "trainer/schedule/step_ops.h"
 
 namespace lockstep {
 

@@ -11,19 +11,6 @@
 #include "trainer/workload/vote.h"
 
 namespace lockstep {
-namespace {
-
-void summarize(StepRecord& record) {
-  std::ranges::sort(record.microbatches, {}, &Execution::microbatch);
-  for (const Execution& execution : record.microbatches) {
-    record.loss += execution.result.loss;
-    record.skipped |= execution.result.out_of_range;
-  }
-  record.loss /= static_cast<double>(std::max<size_t>(record.microbatches.size(), 1));
-  if (record.skipped) record.loss = record.grad_norm = std::numeric_limits<double>::quiet_NaN();
-}
-
-}  // namespace
 
 /// What one rank tells the others about an attempt.
 struct Stepper::Share {
@@ -34,18 +21,40 @@ struct Stepper::Share {
   double grad_norm = 0;
   /// Bad data is found by one rank and must stop all of them.
   std::string refusal;
-  /// For each row of the result table that is in use, its task and the digest of its tokens. They are not sent.
-  std::vector<std::pair<Task, Digest>> rows;
-  auto fields() { return std::tie(rank, summed, rechecks, readings, grad_norm, refusal); }
+  std::optional<ShardedStep> sharded;
+  auto fields() { return std::tie(rank, summed, rechecks, readings, grad_norm, refusal, sharded); }
+
+  struct Round {
+    /// None if this rank only served the others.
+    const Task* task = nullptr;
+    const Senders* senders = nullptr;
+    Digest tokens = 0;
+    std::optional<Result> located{};
+  };
+  /// Neither is sent. The rounds are those whose rows of the result table are in use.
+  std::vector<Senders> senders;
+  std::vector<Round> rounds;
 };
 
-HostState initial_state(const Config& config) {
+struct Stepper::Totals {
+  std::string refusal;
+  bool norms_differ = false;
+  bool skipped = false;
+  double loss = 0;
+  double grad_norm = 0;
+  RankRecord first;
+  auto fields() { return std::tie(refusal, norms_differ, skipped, loss, grad_norm, first); }
+};
+
+StateSource initial_state(const Config& config) {
   portable::set_floating_point_environment();
-  const Layout layout(config.model);
-  HostState state{{.loss_scale = first_loss_scale(config.train)},
-                  std::vector<float>(HostState::kParts * layout.size())};
-  initialize_weights(layout, config.seed, state.weights());
-  return state;
+  const auto layout = std::make_shared<const Layout>(config.model);
+  return {{.loss_scale = first_loss_scale(config.train)},
+          layout->size(),
+          [layout, seed = config.seed](int64_t part, Span span, std::span<float> values) {
+            if (part == 0) return initialize_weights(*layout, seed, values, span.first);
+            std::ranges::fill(values, 0.F);
+          }};
 }
 
 Stepper::Stepper(const Config& config, Backend& backend, const Dataset& data, Sharding sharding)
@@ -62,11 +71,26 @@ void Stepper::allocate() {
   if (ops_.inputs.angles) backend_.write_values(ops_.inputs.angles, rope_angles(config_.model, config_.model.context));
 }
 
-void Stepper::reshard(Sharding sharding) {
-  if (sharding == ops_.sharding) return;
-  microbatch_.reset();
-  ops_ = StepOps(config_, backend_.gpu_stream() != nullptr, sharding);
-  allocate();
+void Stepper::reshard(Group& group, Sharding sharding) {
+  group.run_checked([&] {
+    if (sharding == ops_.sharding && !shards_on_restoring_) return;
+    partition_.reset();
+    microbatch_.reset();
+    ops_ = StepOps(config_, backend_.gpu_stream() != nullptr, sharding);
+    allocate();
+  });
+  partition_->join(group);
+}
+
+Residence Stepper::residence() const {
+  if (shards_on_restoring_ || ops_.is_sharded()) return Residence::sharded;
+  return ops_.is_streamed() ? Residence::streamed : Residence::whole;
+}
+
+void Stepper::restore(Group& group, const StateSource& state) {
+  const int64_t shards = config_.train.shard_ranks > 1 ? config_.train.shard_ranks : group.size();
+  if (shards_on_restoring_) reshard(group, Sharding::among(group.size(), group.index(), shards));
+  if (!partition_->restore_side_by_side(group, state)) group.run_checked_at_length([&] { restore(state); });
 }
 
 double Stepper::to_mean() const {
@@ -82,10 +106,10 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   }
   const bool checks_sum = shards_ != AttemptOptions::Shards::unchecked;
   const StepSchedule& schedule = partition_->schedule(group, checks_sum);
-  Executor executor(schedule, backend_, group);
+  Executor executor = partition_->executor(group, schedule);
   Share own;
   own.rank.rank = group.self().rank;
-  const auto compute_seconds = backend_.timed([&] { compute(step, assignment, options, executor, own); });
+  const auto compute_seconds = backend_.timed([&] { compute(group, step, assignment, options, executor, own); });
   executor.run(schedule.measure);
   const auto reduce_seconds = backend_.timed([&] {
     if (sums) executor.finish_reduce();
@@ -95,110 +119,143 @@ StepRecord Stepper::attempt(Group& group, int64_t step, const Assignment& assign
   own.rank.before = replica();
   own.rank.after_compute = partition_->measured();
   if (sums) {
-    const Tally received = partition_->received(group, checks_sum);
-    own.rank.sent = add_up(partition_->results.read_values<Tally>(ops_.sent_tallies)).checksum();
-    own.rank.received = received.checksum();
-    own.rank.sum = received.digest;
+    partition_->measure_sum(group, checks_sum, own.rank);
     own.rank.reduce_seconds = static_cast<float>(reduce_seconds());
     grad_norm_ = std::sqrt(partition_->results.read_values<double>(ops_.sum_squares)[0]) * to_mean();
   }
   own.grad_norm = grad_norm_;
+  own.sharded = partition_->take_traffic();
 
   StepRecord record;
   record.step = step;
   record.learning_rate = learning_rate(config_.optimizer, step);
   record.loss_scale = scalars().loss_scale;
-  std::vector<Ballot> norms;
-  if (options.guards) readings_.assign(config_.train.microbatches, {});
-  for (Share& share : group.gather(own)) {
-    for (Reading& reading : share.readings) readings_.at(reading.microbatch) = std::move(reading);
-    if (!share.refusal.empty()) throw SharedError(Exit::bad_input, share.refusal);
-    record.ranks.push_back(share.rank);
-    record.microbatches.insert(record.microbatches.end(), share.summed.begin(), share.summed.end());
-    record.rechecks.insert(record.rechecks.end(), share.rechecks.begin(), share.rechecks.end());
-    norms.push_back({share.rank.rank, std::bit_cast<Digest>(share.grad_norm)});
-  }
-  record.grad_norm = std::bit_cast<double>(majority(norms, 0).value_or(norms.front().value));
-  if (sums && std::ranges::count(norms, norms.front().value, &Ballot::value) < std::ssize(norms))
-    shards_ = std::max(shards_, AttemptOptions::Shards::twice);
-  summarize(record);
+  std::vector<Share> shares = group.gather(own, options.reader);
+  Totals totals = shares.empty() ? Totals() : assemble(std::move(shares), options.guards, record);
+  if (options.reader) totals = group.share(totals, *options.reader);
+  if (!totals.refusal.empty()) throw SharedError(Exit::bad_input, totals.refusal);
+  if (sums && totals.norms_differ) shards_ = std::max(shards_, AttemptOptions::Shards::twice);
+  record.skipped = totals.skipped;
+  record.loss = totals.loss;
+  record.grad_norm = totals.grad_norm;
+  if (record.ranks.empty()) record.ranks = {totals.first};
   return record;
 }
 
-void Stepper::compute(int64_t step, const Assignment& assignment, AttemptOptions options, Executor& executor,
-                      Share& share) {
-  const int rank = share.rank.rank;
-  const auto own_sums =
-      std::ranges::count_if(assignment, [&](const Task& task) { return task.summed && task.rank == rank; });
-  int64_t summed = 0;
-  try {
-    for (const Task& task : assignment) {
-      if (task.rank != rank) continue;
-      if (options.locates_overflow) {
-        share.rechecks.push_back({task.microbatch, rank, locate_overflow(step, task.microbatch)});
-        continue;
-      }
-      if (std::ssize(share.rows) == partition_->results.rows()) collect(step, options, share);
-      partition_->results.select(std::ssize(share.rows));
-      const auto contribution = !task.summed  ? Contribution::none
-                                : summed == 0 ? Contribution::first
-                                              : Contribution::further;
-      share.rows.emplace_back(task, feed(step, task.microbatch, contribution));
-      const bool guarded = options.guards && task.summed;
-      const auto is_wanted = [&](const Instrument& instrument) {
-        if (instrument.kind == Instrument::Kind::op_digest) return options.op_digests;
-        if (instrument.kind == Instrument::Kind::sample) return guarded && config_.guard.statistics;
-        return guarded && checks_product(step, task.microbatch, instrument.check);
-      };
-      executor.run_microbatch(is_wanted, task.summed && ++summed == own_sums);
-    }
-  } catch (const Error& error) {
-    if (error.exit() != Exit::bad_input) throw;
-    share.refusal = error.what();
+Stepper::Totals Stepper::assemble(std::vector<Share> shares, bool has_readings, StepRecord& record) {
+  Totals totals;
+  std::vector<Ballot> norms;
+  norms.reserve(shares.size());
+  if (has_readings) readings_.resize(config_.train.microbatches);
+  if (const auto& sharded = shares.front().sharded) record.sharded = ShardedStep{sharded->shards};
+  for (Share& share : shares) {
+    for (Reading& reading : share.readings) readings_.at(reading.microbatch) = std::move(reading);
+    if (totals.refusal.empty()) totals.refusal = share.refusal;
+    record.ranks.push_back(share.rank);
+    std::ranges::move(share.summed, std::back_inserter(record.microbatches));
+    std::ranges::move(share.rechecks, std::back_inserter(record.rechecks));
+    norms.push_back({share.rank.rank, std::bit_cast<Digest>(share.grad_norm)});
+    if (!share.sharded) continue;
+    record.sharded->ranks.push_back(share.sharded->ranks.front());
+    std::ranges::move(share.sharded->damaged, std::back_inserter(record.sharded->damaged));
   }
-  if (summed == 0 && std::ranges::any_of(assignment, &Task::summed)) backend_.run_all(ops_.clear);
+  const Digest first = norms.front().value;
+  totals.norms_differ = std::ranges::count(norms, first, &Ballot::value) < std::ssize(norms);
+  totals.grad_norm = std::bit_cast<double>(totals.norms_differ ? majority(norms, 0).value_or(first) : first);
+  totals.first = record.ranks.front();
+
+  std::ranges::sort(record.microbatches, {}, &Execution::microbatch);
+  for (const Execution& execution : record.microbatches) {
+    totals.loss += execution.result.loss;
+    totals.skipped |= execution.result.out_of_range;
+  }
+  totals.loss /= static_cast<double>(std::max<size_t>(record.microbatches.size(), 1));
+  if (totals.skipped) totals.loss = totals.grad_norm = std::numeric_limits<double>::quiet_NaN();
+  return totals;
+}
+
+void Stepper::compute(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options,
+                      Executor& executor, Share& share) {
+  const auto is_own = [&](const Task& task) { return task.rank == share.rank.rank; };
+  const auto own_sums =
+      std::ranges::count_if(assignment, [&](const Task& task) { return task.summed && is_own(task); });
+  if (std::ranges::any_of(assignment, &Task::summed)) partition_->begin_sum(own_sums);
+  share.senders = partition_->rounds(group, assignment);
+  int64_t summed = 0;
+  for (auto next = assignment.begin(); const Senders& senders : share.senders) {
+    if (std::ssize(share.rounds) == partition_->results.rows()) collect(step, options, share);
+    partition_->results.select(std::ssize(share.rounds));
+    Share::Round& round = share.rounds.emplace_back(Share::Round{nullptr, &senders});
+    next = std::find_if(next, assignment.end(), is_own);
+    if (next == assignment.end()) {
+      executor.run_through({}, senders);
+      continue;
+    }
+    const Task& task = *(round.task = &*next++);
+    try {
+      round.tokens =
+          feed(step, task.microbatch, task.summed ? partition_->contribution(summed == 0) : Contribution::none);
+    } catch (const Error& error) {
+      if (error.exit() != Exit::bad_input) throw;
+      // The others may be waiting for this round, so it is done with the tokens that are there.
+      if (share.refusal.empty()) share.refusal = error.what();
+    }
+    if (options.locates_overflow) {
+      round.located = locate_overflow(round.tokens, executor);
+      continue;
+    }
+    const bool guarded = options.guards && task.summed;
+    const auto is_wanted = [&](const Instrument& instrument) {
+      if (instrument.kind == Instrument::Kind::op_digest) return options.op_digests;
+      if (instrument.kind == Instrument::Kind::sample) return guarded && config_.guard.statistics;
+      return guarded && checks_product(step, task.microbatch, instrument.check);
+    };
+    executor.run_microbatch(is_wanted, task.summed && ++summed == own_sums, senders);
+  }
 }
 
 void Stepper::collect(int64_t step, AttemptOptions options, Share& share) {
   ResultTable& results = partition_->results;
-  results.fetch(std::ssize(share.rows));
-  for (int64_t row = 0; const auto& [task, tokens] : std::exchange(share.rows, {})) {
+  results.fetch(std::ssize(share.rounds));
+  for (int64_t row = 0; const auto& [task, senders, tokens, located] : std::exchange(share.rounds, {})) {
     results.select(row++);
-    (task.summed ? share.summed : share.rechecks)
-        .push_back({task.microbatch, task.rank, result_of(results, tokens, options.op_digests)});
-    if (!task.summed) continue;
+    partition_->count_traffic(results, ops_.moves, *senders);
+    if (task == nullptr) continue;
+    (task->summed ? share.summed : share.rechecks)
+        .push_back({task->microbatch, task->rank, located ? *located : result_of(results, tokens, options.op_digests)});
+    if (!task->summed) continue;
     __builtin_add_overflow(share.rank.expected_checksum,
                            add_up(results.read_values<Tally>(ops_.gradient_tallies)).checksum(),
                            &share.rank.expected_checksum);
-    if (options.guards) share.readings.push_back(reading_of(results, step, task.microbatch));
+    if (options.guards) share.readings.push_back(reading_of(results, step, task->microbatch));
   }
   results.select(0);
 }
 
 Digest Stepper::feed(int64_t step, int microbatch, Contribution contribution) {
-  const Batch batch = data_.microbatch(step, microbatch);
-  const auto tokens = static_cast<float>(batch.tokens.size());
-  backend_.write_values(ops_.inputs.tokens, batch.tokens);
-  backend_.write_values(ops_.inputs.targets, batch.targets);
+  const auto tokens = static_cast<float>(ops_.inputs.tokens.rows);
   backend_.write_value(ops_.inputs.scalars, MicrobatchScalars{.dropout_key = random_bits(config_.seed, Purpose::dropout,
                                                                                          step, microbatch)[0],
                                                               .loss_gradient = scalars().loss_scale / tokens,
                                                               .unscale = 1 / scalars().loss_scale,
                                                               .contribution = contribution});
+  const Batch batch = data_.microbatch(step, microbatch);
+  backend_.write_values(ops_.inputs.tokens, batch.tokens);
+  backend_.write_values(ops_.inputs.targets, batch.targets);
   return batch.digest();
 }
 
 Result Stepper::compute_through(int64_t step, int microbatch, const OpRunner& runner) {
   const Digest tokens = feed(step, microbatch, Contribution::none);
-  for (const Op& op : microbatch_->ops()) runner(op);
+  const auto alone = solo_group({});
+  partition_->executor(*alone, partition_->schedule(*alone, true)).run_through(runner);
   return result_of(backend_, tokens, false);
 }
 
-Result Stepper::locate_overflow(int64_t step, int microbatch) {
+Result Stepper::locate_overflow(Digest tokens, Executor& executor) {
   const Instruments& instruments = ops_.instruments;
-  const Digest tokens = feed(step, microbatch, Contribution::none);
-  size_t first = instruments.addresses.size();
-  for (size_t position = 0, word = 0; const Op& op : microbatch_->ops()) {
+  size_t first = instruments.addresses.size(), position = 0, word = 0;
+  executor.run_through([&](const Op& op) {
     backend_.run(op);
     for (const Instrument& instrument : instruments.by_op[position++]) {
       if (instrument.kind != Instrument::Kind::op_digest) continue;
@@ -206,7 +263,7 @@ Result Stepper::locate_overflow(int64_t step, int microbatch) {
       const size_t address = instruments.digest_owners[std::exchange(word, word + instrument.after.size())];
       if (address < first && !std::isfinite(largest_in(op.outputs(), backend_))) first = address;
     }
-  }
+  });
   Result result = result_of(backend_, tokens, true);
   // Machines need not agree on what follows a NaN.
   result.ops.resize(result.out_of_range ? first : 0);
@@ -271,35 +328,36 @@ Reading Stepper::reading_of(Backend& from, int64_t step, int microbatch) const {
   return reading;
 }
 
-Update Stepper::commit(Group& group, const StepRecord& attempt) {
+Update Stepper::commit(Group& group, const StepRecord& attempt, std::optional<int> reader) {
   partition_->scalars = attempt.skipped ? after_skip(scalars()) : after_update(config_.train, scalars());
   if (!attempt.skipped) {
     backend_.write_value(ops_.adam_scalars,
                          adam_scalars(config_.optimizer, attempt.step, scalars().updates, to_mean(), grad_norm_));
   }
-  return partition_->update(group, attempt, shards_);
+  const OwnUpdate own = partition_->update(group, attempt, shards_);
+  Update update{{}, own.check};
+  for (const OwnUpdate& theirs : group.gather(own, reader)) {
+    update.replicas.push_back(theirs.replica);
+    if (theirs.shard) update.shards.push_back(*theirs.shard);
+  }
+  return update;
 }
 
-std::vector<Replica> Stepper::digest_shards(int64_t shards) const {
-  std::vector<Replica> digests(shards);
-  for (int64_t shard = 0; shard < shards; ++shard) {
-    const Span span = shard_span(layout().size(), shard_size_for(layout().size(), shards), shard);
-    digests[shard] = take_digests(backend_, ops_, ops_.digest_of(ops_.held.within(span)));
+std::vector<Replica> Stepper::digest_shards(const StepRecord& record) const {
+  std::vector<Replica> digests(record.sharded ? record.sharded->shards : record.shards.size());
+  const ShardMap map(layout(), std::ssize(digests), record.sharded.has_value());
+  for (const StateView& piece : ops_.pieces) {
+    for (const auto& [span, owner] : map.within(piece.span))
+      digests[owner] += take_digests(backend_, ops_, ops_.digest_of({piece.within(span)}));
   }
   return digests;
 }
 
-void Stepper::restore(const HostState& state) {
-  const int64_t size = layout().size();
-  require(state.parameters() == size, "a state fits its model");
-  partition_->restore(state.scalars, [&](int64_t part, Span chunk, std::span<float> values) {
-    std::copy_n(&state.values[part * size + chunk.first], chunk.count, values.begin());
-  });
-}
-
 void Stepper::copy_state(HostState& state) const {
-  state.scalars = scalars();
-  partition_->copy_values(state);
+  const StateSource source = partition_->source().value();
+  state.scalars = source.scalars;
+  state.values.resize(HostState::kParts * source.parameters);
+  for (int64_t part = 0; part < HostState::kParts; ++part) source.read(part, {0, source.parameters}, state.part(part));
 }
 
 }  // namespace lockstep

@@ -23,26 +23,31 @@ RunWriter::RunWriter(RunPlan& plan, const LaunchRecord& launch, const Console& c
   header_.tensors = stored_tensors(Layout(plan.config.model));
 }
 
-Start RunWriter::begin_run(Checkpoint first, HostState& state) {
+Start RunWriter::first_start(bool verifies) {
+  const auto [header, found] = plan_.first_state(verifies);
   // What a drill has done to a state goes with it.
-  header_.drill = launch_.drill = launch_.drill || first.header.drill;
-  header_.lineage = first.header.lineage;
-  state = std::move(first.state);
-  const int64_t step = first.header.step;
-  const Digest digest = state.digest();
+  header_.drill = launch_.drill = launch_.drill || header.drill;
+  header_.lineage = header.lineage;
+  std::optional<Digest> state;
+  if (found.stored) state = header.state - state_digest(0, found.stored->scalars) + state_digest(0, found.scalars);
+  return {header.step, state, 0, found, {}, header.step, 0, header.step};
+}
 
+Start RunWriter::begin_run(Start start) {
   const RunFolder& folder = plan_.folder;
   make_folder(folder.root());
   plan_.lock.emplace(folder.lock());
   if (folder.holds_run()) fail(Exit::failed, "{}: another job has just started this run", folder.root().string());
   make_folder(folder.checkpoints());
   folder.probe();
-  Origin origin{kNumericsVersion, step, digest, {}, header_.lineage};
+  Origin origin{kNumericsVersion, start.step, start.state.value(), {}, header_.lineage};
   for (const StoredTensor& tensor : header_.tensors) origin.tensors.push_back(tensor.name);
   ledger_.emplace(folder.ledger(), origin, launch_);
   is_stale_ = true;
   open_metrics();
-  return {step, digest, first_chain(step, digest), state.scalars, {}, step, origin.verified_step(), step};
+  start.chain = first_chain(origin.step, origin.state);
+  start.verified = origin.verified_step();
+  return start;
 }
 
 void RunWriter::reopen() {
@@ -58,6 +63,15 @@ void RunWriter::open_metrics() { metrics_.emplace(plan_.folder.root(), read(), p
 void RunWriter::append_step(const StepRecord& record) {
   append(record);
   metrics_->add_step(record);
+  // After a kill, this much of the run is read from the ledger itself.
+  constexpr double kIndexSeconds = 30;
+  if (since_index_.seconds() >= kIndexSeconds) sync_with_index();
+}
+
+void RunWriter::sync_with_index() {
+  sync();
+  read().store_index();
+  since_index_ = {};
 }
 
 void RunWriter::append_validation(int64_t step, double loss) {
@@ -65,11 +79,13 @@ void RunWriter::append_validation(int64_t step, double loss) {
   metrics_->add_validation(step, loss);
 }
 
-Start RunWriter::resume_run(HostState& state) {
+void RunWriter::tidy_folder() const {
   make_folder(plan_.folder.checkpoints());
   plan_.folder.remove_temporaries();
   plan_.folder.probe();
-  Start start = go_back(plan_.last_step(), state);
+}
+
+Start RunWriter::resume_run(Start start) {
   if (const int64_t torn = read().scan().torn_bytes; torn > 0)
     console_.say("note: dropping {} that an interrupted write left on the ledger", counted(torn, "byte"));
   console_.say("resuming {} from step {}; its ledger ends at step {}", plan_.folder.root().string(), start.step,
@@ -92,22 +108,23 @@ void RunWriter::take_over() {
   reopen();
 }
 
-const Ledger& RunWriter::read() {
-  if (std::exchange(is_stale_, false)) plan_.ledger.emplace(plan_.folder.ledger()).require_whole();
+Ledger& RunWriter::read() {
+  if (!plan_.ledger) plan_.ledger.emplace(plan_.folder.ledger(), Ledger::Reading::indexed);
+  if (std::exchange(is_stale_, false)) plan_.ledger->catch_up();
+  plan_.ledger->require_whole();
   return *plan_.ledger;
 }
 
-Start RunWriter::go_back(int64_t step, HostState& state) {
+Start RunWriter::go_back(int64_t step, bool verifies) {
   const Ledger& ledger = read();
-  Checkpoint checkpoint = newest_usable_state(step);
-  state = std::move(checkpoint.state);
-  const int64_t found = checkpoint.header.step;
+  const auto [header, state] = newest_usable_state(step, verifies);
+  const int64_t found = header.step;
   const auto loss = found > ledger.origin().step ? std::optional(ledger.step(found).loss) : std::nullopt;
   const auto [skipped, in_a_row] = ledger.skips_until(found);
   return {found,
           ledger.state_at(found),
           ledger.chain_at(found),
-          state.scalars,
+          state,
           loss,
           ledger.last_step(),
           ledger.verified_step(),
@@ -123,9 +140,7 @@ RecordedStep RunWriter::recorded(int64_t step) const {
 Account RunWriter::account() {
   const Ledger& ledger = read();
   Account account{{}, ledger.unaudited(), ledger.verified_step()};
-  for (const Note& note : ledger.notes()) {
-    if (note.kind == Note::Kind::incident) account.incidents.push_back(stored(note));
-  }
+  for (const Note& note : ledger.notes(Note::Kind::incident)) account.incidents.push_back(stored(note));
   return account;
 }
 
@@ -139,32 +154,33 @@ std::optional<int64_t> RunWriter::audit_start(bool takes_all_unverified) {
 }
 
 /// Sets aside a checkpoint that is damaged or abandoned, so that the step can be written again.
-std::optional<Checkpoint> RunWriter::usable_checkpoint(int64_t step) const {
+std::optional<OpenCheckpoint> RunWriter::usable_checkpoint(int64_t step, bool verifies) const {
   const RunFolder& folder = plan_.folder;
   std::string problem = folder.checkpoint(step).string() + ": is from an abandoned branch";
+  // Damage to the ledger is not the checkpoint's.
+  plan_.ledger->require_whole({step, step});
   try {
-    Checkpoint checkpoint = read_checkpoint(folder.checkpoint(step));
+    OpenCheckpoint checkpoint = (verifies ? verify_checkpoint : open_checkpoint)(folder.checkpoint(step));
     if (is_on_live_branch(folder, *plan_.ledger, step, checkpoint.header)) return checkpoint;
   } catch (const Error& error) {
     if (error.exit() != Exit::damaged) throw;
     problem = fmt::format("damaged checkpoint {}", error.what());
   }
-  console_.say("warning: {}; moved it to {}, and trying the one before", problem, folder.supersede(step).string());
+  console_.say("warning: {}; moved it to {}, and trying the one before", problem,
+               folder.supersede({step}).front().string());
   return std::nullopt;
 }
 
-Checkpoint RunWriter::newest_usable_state(int64_t last) const {
+FirstState RunWriter::newest_usable_state(int64_t last, bool verifies) const {
   const Ledger& ledger = *plan_.ledger;
   const std::vector<int64_t> steps = plan_.folder.checkpoint_steps();
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     if (*step > last && *step <= ledger.last_step()) continue;
-    if (auto checkpoint = usable_checkpoint(*step)) return std::move(*checkpoint);
+    if (const auto found = usable_checkpoint(*step, verifies))
+      return {found->header, {found->state.scalars, found->state}};
   }
-  Checkpoint first = plan_.first_state();
-  if (first.state.digest() != ledger.origin().state) {
-    fail(Exit::damaged, "{}: has no usable checkpoint, and its first state cannot be made again",
-         plan_.folder.root().string());
-  }
+  FirstState first = plan_.first_state(verifies);
+  first.header.step = ledger.origin().step;
   return first;
 }
 

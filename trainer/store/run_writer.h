@@ -10,9 +10,10 @@ namespace lockstep {
 /// Where the loop takes up a run.
 struct Start {
   int64_t step = 0;
-  Digest state = 0;
+  /// Not known of a new run's own state 0 until that has been made.
+  std::optional<Digest> state;
   Digest chain = 0;
-  StateScalars scalars;
+  FoundState found;
   /// Of `step`, if the ledger has it.
   std::optional<double> loss;
   /// The ledger already holds the steps up to this one. They are redone and compared, and not written again.
@@ -22,7 +23,7 @@ struct Start {
   int64_t skipped_steps = 0;
   int64_t skips_in_a_row = 0;
   auto fields() {
-    return std::tie(step, state, chain, scalars, loss, recorded_until, verified, first_step, skipped_steps,
+    return std::tie(step, state, chain, found, loss, recorded_until, verified, first_step, skipped_steps,
                     skips_in_a_row);
   }
 };
@@ -41,14 +42,21 @@ class RunWriter {
  public:
   RunWriter(RunPlan& plan, const LaunchRecord& launch, const Console& console);
 
-  /// One of these comes first. `begin_run` and `resume_run` fill `state`. `take_over` goes on where another member of
-  /// this launch has stopped writing.
-  Start begin_run(Checkpoint first, HostState& state);
-  Start resume_run(HostState& state);
-  void take_over();
+  // These find a state, and write no record. Unless one `verifies`, it reads no more of a checkpoint than its root.
 
-  /// Fills `state` from the newest checkpoint that is not after `step`.
-  Start go_back(int64_t step, HostState& state);
+  /// Of a new run.
+  Start first_start(bool verifies);
+  /// The newest checkpoint that is not after `step`.
+  Start go_back(int64_t step, bool verifies);
+
+  /// One of these comes before anything is appended, with a start whose state is loaded. `take_over` goes on where
+  /// another member of this launch has stopped writing.
+  Start begin_run(Start start);
+  Start resume_run(Start start);
+  void take_over();
+  /// Removes what a killed launch has left.
+  void tidy_folder() const;
+
   /// A step up to the `recorded_until` of the latest start.
   RecordedStep recorded(int64_t step) const;
   /// Both read the ledger afresh if need be. `audit_start` keeps to guard.audit_steps and to this replay class.
@@ -71,13 +79,15 @@ class RunWriter {
   const CheckpointHeader& header() const { return header_; }
   /// Waits until the ledger is on disk. It may be called from another thread.
   void sync() const { ledger_->sync(); }
+  /// The same, and brings its index up to date.
+  void sync_with_index();
 
  private:
-  const Ledger& read();
+  Ledger& read();
   void reopen();
   void open_metrics();
-  std::optional<Checkpoint> usable_checkpoint(int64_t step) const;
-  Checkpoint newest_usable_state(int64_t last) const;
+  std::optional<OpenCheckpoint> usable_checkpoint(int64_t step, bool verifies) const;
+  FirstState newest_usable_state(int64_t last, bool verifies) const;
 
   RunPlan& plan_;
   LaunchRecord launch_;
@@ -85,6 +95,7 @@ class RunWriter {
   CheckpointHeader header_;
   /// The plan's reader lacks some of what has been written.
   bool is_stale_ = false;
+  Stopwatch since_index_;
   std::optional<LedgerWriter> ledger_;
   std::optional<Metrics> metrics_;
 };

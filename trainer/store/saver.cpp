@@ -12,41 +12,80 @@ constexpr int64_t kCpuPartMib = 512;
 constexpr int64_t kGpuPartMib = 4096;
 constexpr int64_t kBytesEach = HostState::kParts * sizeof(float);
 
+using Part = std::vector<StoredTensor>;
+
+std::vector<Part> parts_of_tensors(const StepOps& ops, int64_t most) {
+  const int64_t shard = shard_size_for(ops.layout.size(), ops.sharding.shards);
+  std::vector<Part> parts;
+  for (int64_t first = 0; const StoredTensor& tensor : stored_tensors(ops.layout)) {
+    if (parts.empty() || tensor.offset + tensor.size() - first > most || tensor.offset / shard != first / shard) {
+      parts.emplace_back();
+      first = tensor.offset;
+    }
+    parts.back().push_back(tensor);
+  }
+  return parts;
+}
+
+/// Every owner's first part comes before any second one, so that the groups take turns.
+std::vector<Part> parts_of_shards(const StepOps& ops, int64_t most) {
+  const int64_t shards = ops.sharding.shards;
+  std::vector<Part> parts;
+  std::vector<int64_t> taken(shards);
+  for (auto [span, owner] : ops.map.within({0, ops.layout.size()})) {
+    while (span.count > 0) {
+      const int64_t number = taken[owner] / most, count = std::min(span.count, most - taken[owner] % most);
+      parts.resize(std::max(std::ssize(parts), (number + 1) * shards));
+      parts[number * shards + owner].push_back(StoredTensor::of_range({span.first, count}));
+      taken[owner] += count;
+      span = {span.first + count, span.count - count};
+    }
+  }
+  std::erase_if(parts, [](const Part& part) { return part.empty(); });
+  return parts;
+}
+
 }  // namespace
 
-int64_t part_bytes(const Config& config, bool on_gpu) {
-  return (config.checkpoint.part_mib > 0 ? config.checkpoint.part_mib : on_gpu ? kGpuPartMib : kCpuPartMib) << 20;
+int64_t part_bytes(const Config& config, const StepOps& ops) {
+  if (config.checkpoint.part_mib > 0) return config.checkpoint.part_mib << 20;
+  return ops.inputs.on_gpu ? kGpuPartMib << 20
+                           : (kCpuPartMib << 20) / (ops.sharding.gathers() ? ops.sharding.shards : 1);
 }
 
-std::vector<int64_t> cut_into_parts(const Layout& layout, int64_t most_bytes, int shards) {
-  const int64_t size = shard_size_for(layout.size(), shards);
-  std::vector<int64_t> ends;
-  int64_t first = 0;
-  for (const Parameter& p : layout.parameters()) {
-    const bool is_full = (p.offset + p.size() - first) * kBytesEach > most_bytes;
-    if (p.offset == first || (!is_full && p.offset / size == first / size)) continue;
-    ends.push_back(p.index);
-    first = p.offset;
-  }
-  ends.push_back(std::ssize(layout.parameters()));
-  return ends;
+std::vector<Part> cut_into_parts(const StepOps& ops, int64_t most_bytes) {
+  return (ops.sharding.gathers() ? parts_of_shards : parts_of_tensors)(ops,
+                                                                       std::max<int64_t>(most_bytes / kBytesEach, 1));
 }
 
-void Saver::collect(Span span, int holder, int to) {
+void Saver::make_room(const Part& tensors) {
+  size_t size = 0;
+  for (const StoredTensor& tensor : tensors) size += HostState::kParts * tensor.size();
+  staged_.header.tensors = tensors;
+  // Growing would hold two copies.
+  if (staged_.state.values.capacity() < size) staged_.state = {};
+  staged_.state.values.resize(size);
+}
+
+void Saver::collect(const Part& tensors, int holder, int to) {
   Group& group = team_.group();
-  const StepOps& ops = stepper_.ops();
   std::vector<float> passing;
-  for (int member = 0; member < group.size(); ++member) {
-    if (group.index() != member && group.index() != to) continue;
-    for_state_chunks(stepper_.partition().given_by(member, holder, span), [&](int64_t part, Span chunk) {
-      if (group.index() != to) passing.resize(chunk.count);
-      const auto values = group.index() != to ? std::span(passing)
-                                              : staged_.state.part(part).subspan(chunk.first - span.first, chunk.count);
-      const auto bytes = std::as_writable_bytes(values);
-      if (group.index() == member) stepper_.backend().read(ops.held.within(chunk).part(part), bytes);
-      if (group.index() != member) group.exchange({}, to, bytes, member);
-      if (group.index() != to) group.exchange(bytes, to, {}, member);
-    });
+  for (int64_t staged = 0; const StoredTensor& tensor : tensors) {
+    for (const Segment& given : stepper_.partition().givers(holder, {tensor.offset, tensor.size()})) {
+      const int member = given.owner;
+      if (group.index() != member && group.index() != to) continue;
+      for_state_chunks(given.span, [&](int64_t part, Span chunk) {
+        if (group.index() != to) passing.resize(chunk.count);
+        const auto values = group.index() != to
+                                ? std::span(passing)
+                                : staged_.state.part(part).subspan(staged + chunk.first - tensor.offset, chunk.count);
+        const auto bytes = std::as_writable_bytes(values);
+        if (group.index() == member) stepper_.backend().read(stepper_.ops().view_of(chunk).part(part), bytes);
+        if (group.index() != member) group.exchange({}, to, bytes, member);
+        if (group.index() != to) group.exchange(bytes, to, {}, member);
+      });
+    }
+    staged += tensor.size();
   }
 }
 
@@ -58,8 +97,9 @@ void Saver::save(const RunPosition& position, const Retention& retention) {
   const StepOps& ops = stepper_.ops();
   const int first_holder = group.index_of(position.holders.front());
   const Path folder = path.parent_path() / parts_folder_name(path, position.result.state);
-  part_ends_ = cut_into_parts(ops.layout, part_bytes(plan_.config, ops.inputs.on_gpu), ops.sharding.shards);
-  const bool is_inside_root = part_ends_.size() == 1;
+  const std::vector<Part> parts = cut_into_parts(ops, part_bytes(plan_.config, ops));
+  parts_.reset();
+  if (parts.size() > 1 || ops.sharding.gathers()) parts_ = Parts{std::ssize(parts), {}, !ops.sharding.gathers()};
   retention_ = retention;
   team_.write([&](RunWriter& writer) {
     header_ = writer.header();
@@ -67,38 +107,35 @@ void Saver::save(const RunPosition& position, const Retention& retention) {
     header_.state = position.result.state;
     header_.chain = position.chain;
     header_.replica = group.seats()[first_holder].device.name;
-    if (!is_inside_root) make_folder(folder);
+    if (parts_) make_folder(folder);
   });
   const StateScalars scalars = group.share(stepper_.scalars(), first_holder);
-  const std::vector<StoredTensor> tensors = stored_tensors(ops.layout);
-  for (int64_t part = 0, first = 0; part < std::ssize(part_ends_); first = part_ends_[part++]) {
-    const StoredTensor& last = tensors[part_ends_[part] - 1];
-    const Span span{tensors[first].offset, last.offset + last.size() - tensors[first].offset};
-    const int holder =
-        stepper_.partition().main_giver(group.index_of(position.holders[part % position.holders.size()]), span);
-    const int owner = !is_inside_root && team_.sees_folder()[holder] ? holder : team_.writer_index();
-    group.run_checked([&] {
-      if (group.index() != owner) return;
-      finish_own_write();
+  // No member waits for a part that it has nothing to do with.
+  DeferredFailure failure;
+  for (int64_t number = 0; number < std::ssize(parts); ++number) {
+    const StoredTensor& middle = parts[number][parts[number].size() / 2];
+    const int turn = group.index_of(position.holders[number % position.holders.size()]);
+    const int giver = stepper_.partition().givers(turn, {middle.offset + middle.size() / 2, 1}).front().owner;
+    const int owner = parts_ && team_.sees_folder()[giver] ? giver : team_.writer_index();
+    if (group.index() == owner) {
+      failure.run([&] { finish_own_write(); });
       staged_.header.state = position.result.state;
-      staged_.header.tensors.assign(tensors.begin() + first, tensors.begin() + part_ends_[part]);
-      // Growing would hold two copies.
-      if (std::cmp_less(staged_.state.values.capacity(), HostState::kParts * span.count)) staged_.state = {};
-      staged_.state.values.resize(HostState::kParts * span.count);
-    });
-    collect(span, holder, owner);
-    if (group.index() != owner || is_inside_root) continue;
-    writing_ = std::async(std::launch::async, write_part, folder, part, std::cref(staged_), ops.layout.size());
+      make_room(parts[number]);
+    }
+    collect(parts[number], turn, owner);
+    if (group.index() != owner || !parts_ || failure) continue;
+    writing_ = std::async(std::launch::async, write_part, folder, number, std::cref(staged_), ops.layout.size());
   }
+  failure.raise(group);
   staged_.state.scalars = scalars;
   stage_ = Stage::parts;
-  if (is_inside_root) advance();
+  if (!parts_) advance();
 }
 
 /// A staged copy that fails its digest is one more alarm, and `record` goes on after alarms.
 void Saver::finish_own_write() {
   try {
-    if (writing_.valid()) written_ += writing_.get();
+    if (writing_.valid()) append(written_, writing_.get());
   } catch (const Error& error) {
     if (error.exit() != Exit::hardware || plan_.config.guard.action != GuardAction::record) throw;
     team_.console().say("alarm: {}", error.what());
@@ -109,35 +146,36 @@ void Saver::advance() {
   team_.group().run_checked([&] { finish_own_write(); });
   stage_ = stage_ == Stage::parts ? Stage::root : Stage::idle;
   if (stage_ == Stage::idle) return;
-  Parts parts{part_ends_};
-  for (const Digest theirs : team_.group().gather(std::exchange(written_, 0))) parts.values += theirs;
+  for (const auto& theirs : team_.group().gather(std::exchange(written_, {}), team_.writer_index())) {
+    if (parts_) append(parts_->extents, theirs);
+  }
   team_.write([&](RunWriter& writer) {
     staged_.header = header_;
-    staged_.parts = parts.ends.size() > 1 ? std::optional(parts) : std::nullopt;
+    staged_.parts = parts_;
     writing_ = std::async(std::launch::async, [this, &writer] {
       // A checkpoint must never be on disk without the records that lead to it.
       writer.sync();
       write_checkpoint(plan_.folder.checkpoint(header_.step), staged_);
       prune(retention_, header_.step);
-      return Digest{0};
+      return std::vector<Extent>();
     });
   });
 }
 
 void Saver::prune(const Retention& retention, int64_t newest) const {
+  if (!retention.newest) return;
   const std::vector<int64_t> steps = plan_.folder.checkpoint_steps();
   std::set<int64_t> pinned = {newest};
   for (const int64_t state : retention.pinned) {
     if (const auto after = std::ranges::upper_bound(steps, state); after != steps.begin()) pinned.insert(*(after - 1));
   }
-  for (const int64_t step : expendable_checkpoints(steps, retention.newest, pinned))
-    plan_.folder.remove_checkpoint(step);
+  plan_.folder.remove_checkpoints(expendable_checkpoints(steps, retention.newest, pinned));
 }
 
 bool Saver::is_idle_within(double seconds) {
   const bool is_idle =
       !writing_.valid() || writing_.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready;
-  return std::ranges::count(team_.group().gather(is_idle), false) == 0;
+  return !team_.group().any(!is_idle);
 }
 
 void Saver::poll() {

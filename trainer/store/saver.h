@@ -12,9 +12,9 @@
 namespace lockstep {
 
 /// The bytes of state that go in one file, and that a rank stages at once, unless one tensor has more.
-int64_t part_bytes(const Config& config, bool on_gpu);
-/// For each part, the number of the first tensor after it.
-std::vector<int64_t> cut_into_parts(const Layout& layout, int64_t most_bytes, int shards);
+int64_t part_bytes(const Config& config, const StepOps& ops);
+/// What each part holds: whole tensors, or if the weights are sharded, ranges that have one owner.
+std::vector<std::vector<StoredTensor>> cut_into_parts(const StepOps& ops, int64_t most_bytes);
 
 struct Retention {
   /// How many recent checkpoints to keep; all, if not given.
@@ -40,8 +40,9 @@ class Saver {
  private:
   enum class Stage : uint8_t { idle, parts, root };
 
-  /// Brings `span` of the state to the member `to`, from the shards or else from the member `holder`.
-  void collect(Span span, int holder, int to);
+  /// Brings `tensors` to the member `to`, from the shards or else from the member `holder`.
+  void collect(const std::vector<StoredTensor>& tensors, int holder, int to);
+  void make_room(const std::vector<StoredTensor>& tensors);
   void finish_own_write();
   void advance();
   void prune(const Retention& retention, int64_t newest) const;
@@ -52,12 +53,13 @@ class Saver {
   Stage stage_ = Stage::idle;
   CheckpointHeader header_;
   Retention retention_;
-  std::vector<int64_t> part_ends_;
+  /// Left out for a checkpoint of one file.
+  std::optional<Parts> parts_;
   /// Of this rank's finished parts.
-  Digest written_ = 0;
+  std::vector<Extent> written_;
   Checkpoint staged_;
   /// Last, so that its destructor waits before the staged copy goes.
-  std::future<Digest> writing_;
+  std::future<std::vector<Extent>> writing_;
 };
 
 }  // namespace lockstep

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "checkpoint/formats/seal.h"
+
 namespace lockstep {
 namespace {
 
@@ -9,8 +11,9 @@ bool is_among(const std::vector<int>& ranks, int rank) { return std::ranges::fin
 
 }  // namespace
 
-Sharding sharding_of(const Config& config, const Group& group) {
-  return config.optimizer.shard ? Sharding{group.size(), group.index()} : Sharding();
+Sharding sharding_of(const Config& config, int ranks, int member) {
+  if (config.train.shard_ranks > 1) return Sharding::among(ranks, member, config.train.shard_ranks);
+  return config.optimizer.shard ? Sharding{ranks, member} : Sharding();
 }
 
 Team::Team(std::unique_ptr<Group> group, RunPlan& plan, const LaunchRecord& launch)
@@ -30,19 +33,38 @@ void Team::write(const std::function<void(RunWriter&)>& work) {
   });
 }
 
-Start Team::load(Stepper& stepper, const std::function<Start(RunWriter&, HostState&)>& read) {
-  HostState state;
-  const Start start = ask([&](RunWriter& writer) {
-    const Start found = read(writer, state);
-    require(state.parameters() == stepper.layout().size(), "a state fits its model");
-    return found;
-  });
-  group_->run_checked([&] { stepper.reshard(sharding_of(plan_.config, *group_)); });
-  stepper.partition().spread(*group_, writer_index(), start.scalars, true,
-                             [&](int64_t part, Span chunk, std::span<float> values) {
-                               std::ranges::copy(state.part(part).subspan(chunk.first, chunk.count), values.begin());
-                             });
-  const Digest writers = group_->share(stepper.replica().weights, writer_index());
+bool Team::load_side_by_side(Stepper& stepper, const Start& start) {
+  DeferredFailure failure;
+  const std::optional<StoredState>& stored = start.found.stored;
+  for (size_t part = group_->index(); stored && part < stored->files.size(); part += group_->size())
+    failure.run([&] { check_seal(stored->files[part]); });
+  group_->sleeping_barrier();
+  return !group_->any(static_cast<bool>(failure)) &&
+         stepper.partition().restore_side_by_side(*group_, plan_.source_of(start.found)) &&
+         stepper.replica().state == start.state.value_or(stepper.replica().state);
+}
+
+Start Team::load(Stepper& stepper, const std::function<Start(RunWriter&, bool)>& find) {
+  stepper.reshard(*group_, sharding_of(plan_.config, group_->size(), group_->index()));
+  Start start;
+  const auto ask_for_start = [&](bool verifies) {
+    return start = ask([&](RunWriter& writer) { return find(writer, verifies); });
+  };
+  if (stepper.ops().sharding.gathers() && load_side_by_side(stepper, ask_for_start(false))) {
+    start.state = stepper.replica().state;
+    return start;
+  }
+  stepper.partition().spread(*group_, writer_index(), plan_.source_of(ask_for_start(true).found), true);
+  const auto [state, weights] = group_->share(stepper.replica(), writer_index());
+  if (start.state.value_or(state) != state) {
+    const std::string& root = plan_.folder.root();
+    throw SharedError(Exit::damaged,
+                      start.found.stored
+                          ? start.found.stored->name + ": did not give the run's state when it was read"
+                          : root + ": has no usable checkpoint, and its first state cannot be made again");
+  }
+  start.state = state;
+  const Digest writers = weights;
   group_->run_checked([&] {
     if (stepper.replica().state != start.state)
       fail(Exit::hardware, "the state of step {} reached {} changed", start.step, group_->self().device.name);

@@ -6,7 +6,8 @@
 
 namespace lockstep {
 
-Sharding sharding_of(const Config& config, const Group& group);
+/// Of that member of so many.
+Sharding sharding_of(const Config& config, int ranks, int member);
 
 /// Every member makes the same calls, accessors apart.
 class Team {
@@ -32,8 +33,9 @@ class Team {
     return group_->share(answer, group_->index_of(writer_));
   }
 
-  /// Gives every replica the state that the writer's `read` fills.
-  Start load(Stepper& stepper, const std::function<Start(RunWriter&, HostState&)>& read);
+  /// Gives every member its share of the state that the writer finds. Sharded weights are first read side by side, and
+  /// only if that fails does the writer verify the checkpoint and hand it out.
+  Start load(Stepper& stepper, const std::function<Start(RunWriter&, bool verifies)>& find);
   /// Gives the ranks that are not among `holders` a copy of `state` from one that is. False if no copy has that digest.
   bool repair(Stepper& stepper, const std::vector<int>& holders, Digest state);
 
@@ -41,6 +43,7 @@ class Team {
   bool evict(const std::vector<int>& ranks);
 
  private:
+  bool load_side_by_side(Stepper& stepper, const Start& start);
   bool hand_over(const std::vector<int>& leaving);
 
   std::unique_ptr<Group> group_;

@@ -29,7 +29,8 @@ void Finding::add_witness(const std::string& name) {
 }
 
 bool same_culprit(const Finding& a, const Finding& b) {
-  return a.seat && b.seat ? same_device(a.seat->device, b.seat->device) : !a.seat && !b.seat && a.site == b.site;
+  return a.seat && b.seat ? same_device(a.seat->device, b.seat->device)
+                          : !a.seat && !b.seat && a.site == b.site && a.ends == b.ends;
 }
 
 std::vector<Finding> by_culprit(std::vector<Finding> findings) {
@@ -68,6 +69,7 @@ Value to_value(const Finding& finding) {
        {"op", null_if_empty(finding.op)},
        {"guard", name_of(finding.guard)},
        {"witnesses", Value::list_of(finding.witnesses)},
+       {"ends", Value::list_of(finding.ends)},
        {"lone_witness", finding.lone_witness},
        {"in_replay", finding.in_replay},
        {"occurrences", finding.occurrences},

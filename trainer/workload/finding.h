@@ -55,11 +55,14 @@ struct Finding {
   bool lone_witness = false;
   /// The steps at which this culprit was found.
   int64_t occurrences = 1;
+  /// With no seat: the devices at the ends of the link where it happened. Neither is convicted.
+  std::vector<std::string> ends{};
 
   /// Keeps the first few distinct ones.
   void add_witness(const std::string& name);
   auto fields() {
-    return std::tie(seat, step, microbatch, site, guard, op, evidence, witnesses, in_replay, lone_witness, occurrences);
+    return std::tie(seat, step, microbatch, site, guard, op, evidence, witnesses, in_replay, lone_witness, occurrences,
+                    ends);
   }
 };
 
@@ -93,7 +96,7 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
 
 /// How many devices `findings` name.
 int64_t count_culprits(const std::vector<Finding>& findings);
-/// The same device, or no device and the same site.
+/// The same device, or no device and the same site and link.
 bool same_culprit(const Finding& a, const Finding& b);
 /// One finding for each culprit, earliest first. Its fault in the run stands before any in a replay.
 std::vector<Finding> by_culprit(std::vector<Finding> findings);

@@ -35,6 +35,18 @@ struct AttemptOptions {
   enum class Shards : uint8_t { unchecked, twice, by_all } shards = Shards::unchecked;
   /// For tasks that are not summed: find the first op that is out of range, which is slow.
   bool locates_overflow = false;
+  /// The one member that gets the record and the guards' readings. The others get the record's totals and first rank.
+  std::optional<int> reader{};
+};
+
+/// Where the state is while a step is done.
+enum class Residence : uint8_t {
+  /// With each member.
+  whole,
+  /// In shards, so that the members of a group can only work together.
+  sharded,
+  /// In its checkpoint. Microbatches can be computed, and neither summed nor applied.
+  streamed,
 };
 
 /// One rank's replica of a state, and the step that advances it. Every member of a group calls what takes one.
@@ -49,15 +61,19 @@ class Workload {
   /// Computes and, if the assignment says so, sums. Leaves the state alone. Every member gets the same record.
   virtual StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) = 0;
   /// Applies the sum of `attempt`, which was the last with one, or skips the step if it is out of range.
-  virtual Update commit(Group& group, const StepRecord& attempt) = 0;
+  /// With a `reader`, the others get no digests.
+  virtual Update commit(Group& group, const StepRecord& attempt, std::optional<int> reader = {}) = 0;
 
-  virtual void restore(const HostState& state) = 0;
-  /// Of a shard, only what decides a microbatch: the scalars, and the working weights as the master weights.
+  virtual Residence residence() const = 0;
+  /// The first is for a member that works alone, or that may read everything.
+  virtual void restore(const StateSource& state) = 0;
+  virtual void restore(Group& group, const StateSource& state) = 0;
+  /// If its residence is whole.
   virtual void copy_state(HostState& state) const = 0;
   /// The digests that this rank's state should have.
   virtual const Replica& replica() const = 0;
-  /// What this rank holds of each of so many shards.
-  virtual std::vector<Replica> digest_shards(int64_t shards) const = 0;
+  /// What this rank holds of each of the shards that `record` was computed in.
+  virtual std::vector<Replica> digest_shards(const StepRecord& record) const = 0;
 
   /// Where this rank's device fails a test with known answers, if it does.
   virtual std::optional<std::string> self_test() = 0;

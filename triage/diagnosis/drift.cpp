@@ -91,7 +91,7 @@ std::vector<Drift> measure_drift(Session& session, Splice& splice, Group& sound,
     }
     if (sound.index() != 0 || !std::ranges::binary_search(checkpoints, step)) continue;
     try {
-      const Checkpoint stored = subject.load(step);
+      const Checkpoint stored = read_checkpoint(subject.folder->checkpoint(step));
       if (ledger.is_live(step, stored.header.chain)) drift.push_back(between(right, stored.state, step, true));
     } catch (const Error& error) {
       session.console.say("note: the report leaves out {}", error.what());

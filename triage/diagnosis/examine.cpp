@@ -119,13 +119,14 @@ class Examiner {
     }
   }
 
-  /// Sound members replay up to the step, unless one of them has kept its state.
+  /// Sound members replay up to the step from the last state that they have kept, or else from a checkpoint.
   std::optional<StateBeforeStep> reach(int64_t step) {
-    const bool has_it = is_sound() && session_.scene && session_.scene->step == step;
-    const std::vector<int> holders = group_.gather(has_it ? 1 : 0);
-    const auto holder = static_cast<int>(std::ranges::find(holders, 1) - holders.begin());
-    std::optional<StateBeforeStep> scene = has_it ? std::exchange(session_.scene, {}) : std::nullopt;
-    if (holder == group_.size()) {
+    const std::vector<int> holders = group_.gather(is_sound() && session_.scenes.contains(step) ? 1 : 0);
+    auto from = static_cast<int>(std::ranges::find(holders, 1) - holders.begin());
+    std::optional<StateBeforeStep> scene;
+    if (from == group_.index()) scene = StateBeforeStep{step, session_.scenes.at(step)};
+    if (from == group_.size()) {
+      from = sound_.front();
       const std::vector<int64_t> checkpoints = subject_.verified_checkpoints({{step, step - 1}}, group_);
       if (checkpoints.empty() || checkpoints.front() >= step) return std::nullopt;
       group_.run_split([&] {
@@ -133,7 +134,6 @@ class Examiner {
         if (is_sound()) scene = replay_to(*sound, checkpoints.front(), step);
       });
     }
-    const int from = holder < group_.size() ? holder : sound_.front();
     if (!group_.share(scene.has_value(), from)) return std::nullopt;
     if (!scene)
       scene.emplace(StateBeforeStep{step, {}}).state.values.resize(HostState::kParts * stepper_.layout().size());
@@ -143,23 +143,47 @@ class Examiner {
   }
 
   std::optional<StateBeforeStep> replay_to(Group& sound, int64_t checkpoint, int64_t step) {
-    bool is_there = false;
-    sound.run_checked([&] {
-      is_there = subject_.unless_pruned(checkpoint, [&] { stepper_.restore(subject_.load(checkpoint).state); });
-    });
-    if (std::ranges::count(sound.gather(is_there), false) > 0) return std::nullopt;
-    for (int64_t next = checkpoint + 1; next < step; ++next) {
+    const std::optional<int64_t> reached = session_.restore_before(sound, checkpoint, step);
+    if (!reached) return std::nullopt;
+    for (int64_t next = *reached + 1; next < step; ++next) {
       if (budget_.is_spent(sound)) return std::nullopt;
       const StepRecord record = take_plain_step(stepper_, sound, next);
       if (!proven_faults(record, sound.seats()).empty()) return std::nullopt;
     }
+    if (subject_.ledger && step <= subject_.ledger->last_attempted_step()) session_.keep_scene(step);
     StateBeforeStep scene{step, {}};
     stepper_.copy_state(scene.state);
     return scene;
   }
 
+  /// No member can hold the state, so all that can be done is to stream a microbatch that follows a checkpoint.
+  Examined examine_streamed(const Finding& finding) {
+    const int64_t before = finding.step - 1;
+    if (!finding.microbatch || finding.in_replay ||
+        std::ranges::count(subject_.verified_checkpoints({{finding.step, before}}, group_), before) == 0)
+      return {};
+    Placing placing;
+    group_.run_split([&] {
+      const bool looks = is_sound() && (sound_.size() < 2 || group_.index() <= sound_[1]);
+      const auto lookers = group_.split(looks ? 0 : 1);
+      if (!looks) return;
+      Placing own;
+      lookers->run_checked_at_length([&] {
+        Stepper streamed(subject_.config, splice_, *subject_.data, {1, 0, Sharding::Of::streamed});
+        streamed.restore(subject_.open(before).state.source());
+        if (streamed.replica().state != subject_.ledger->state_at(before)) return;
+        own = place_microbatch(streamed, lookers->self(), subject_.ledger->step(finding.step),
+                               static_cast<int>(*finding.microbatch), subject_.ledger->launch_of(finding.step).ops);
+      });
+      placing = Comparison{*lookers, stepper_, budget_, {}, {0, lookers->size() - 1}}.agreed(own).value_or(Placing());
+    });
+    placing = group_.share(placing, sound_.front());
+    return {placing.op, {placing.located_by, placing.candidates, placing.difference, {}, {}, {}, {}}, 0, 0, {}};
+  }
+
   Examined examine(const Finding& finding, const std::optional<Rate>& rate, bool is_first) {
     session_.console.say("examining step {} on {}", finding.step, finding.seat->device.name);
+    if (stepper_.residence() != Residence::whole) return examine_streamed(finding);
     const std::optional<StateBeforeStep> scene = reach(finding.step);
     if (!scene) return {};
     const bool is_recorded = !finding.in_replay && group_.share(scene->state.digest(), sound_.front()) ==

@@ -21,7 +21,7 @@ struct Comparison {
   /// What the witnesses' `value` is, unless they differ.
   template <class T>
   std::optional<T> agreed(const T& value) const {
-    const std::vector<Bytes> all = group.gather_bytes(pack(value));
+    const std::vector<Bytes> all = group.gather_bytes(pack(value), {});
     return all[witnesses.front()] == all[witnesses.back()] ? std::optional(unpack<T>(all[witnesses.front()]))
                                                            : std::nullopt;
   }

@@ -254,8 +254,10 @@ Report triage_live(Session& session, Group& group) {
       steps.last -= steps.first - 1 - checkpoints.front();
     steps.first = checkpoints.front() + 1;
     std::optional<Checkpoint> start;
-    group.run_checked(
-        [&] { subject.unless_pruned(checkpoints.front(), [&] { start = subject.load(checkpoints.front()); }); });
+    group.run_checked([&] {
+      subject.unless_pruned(checkpoints.front(),
+                            [&] { start = read_checkpoint(subject.open(checkpoints.front()).state.name); });
+    });
     if (std::ranges::count(group.gather(start.has_value()), false) > 0) return triage_live(session, group);
     return LiveTriage(session, group, steps, std::move(*start)).run();
   }

@@ -93,9 +93,9 @@ Timeline timeline_of(const RecordedRun& subject, const Report& report) {
   for (const Finding& finding : report.mismatches) {
     if (finding.seat && !finding.in_replay) map.add(map.line_of(finding.seat->device.name), finding.step, Work::wrong);
   }
-  for (const Note& note : ledger.notes()) {
-    if (note.kind == Note::Kind::anomaly) timeline.anomalies.push_back(static_cast<double>(note.step));
-    if (note.kind != Note::Kind::incident) continue;
+  for (const Note& note : ledger.notes(Note::Kind::anomaly))
+    timeline.anomalies.push_back(static_cast<double>(note.step));
+  for (const Note& note : ledger.notes(Note::Kind::incident)) {
     timeline.incidents.push_back(static_cast<double>(note.step));
     if (!note.device().empty()) map.add(map.line_of(note.device()), note.step, Work::repaired);
   }

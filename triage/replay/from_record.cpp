@@ -194,7 +194,13 @@ Report triage_from_record(Session& session, Group& group) {
   report.reasons = evidence.doubts;
   const auto open = std::ranges::lower_bound(checkpoints, first_open_step(report, evidence, subject.range));
   if (open != checkpoints.begin()) report.last_good_checkpoint = *(open - 1);
-  decide(report, subject, evidence, replayed.why_unfinished);
+  std::string why_unfinished = replayed.why_unfinished;
+  if (why_unfinished.empty() && session.workload.residence() == Residence::streamed && !report.unchecked.empty()) {
+    why_unfinished =
+        "a streamed state serves only the step after a checkpoint; for the others, launch triage on enough devices to "
+        "hold the state in shards";
+  }
+  decide(report, subject, evidence, why_unfinished);
   return report;
 }
 

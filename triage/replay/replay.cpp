@@ -27,7 +27,7 @@ class Replayer {
   Evidence replay(const Stretch& stretch, const std::function<void(int64_t)>& on_step) {
     evidence_ = {};
     evidence_.stretch = stretch_ = stretch;
-    if (!restore()) return evidence_;
+    if (!session_.restore_before(*team_, stretch.checkpoint, stretch.checkpoint + 1)) return evidence_;
     for (int64_t step = stretch.checkpoint + 1; step <= stretch.last; ++step) {
       evidence_.is_cut_short = session_.budget.is_spent(*team_);
       if (evidence_.is_cut_short) break;
@@ -38,22 +38,19 @@ class Replayer {
   }
 
  private:
-  /// False if a run that is still training has pruned the checkpoint.
-  bool restore() {
-    bool is_gone = false;
-    team_->run_checked([&] {
-      is_gone = !subject_.unless_pruned(stretch_.checkpoint,
-                                        [&] { workload_.restore(subject_.load(stretch_.checkpoint).state); });
-    });
-    return std::ranges::count(team_->gather(is_gone ? 1 : 0), 1) == 0;
+  /// Only a culprit's first fault is examined.
+  void keep_scene(int64_t step) {
+    const auto is_here = [&](const Finding& f) { return f.step == step && f.seat; };
+    if (std::ranges::any_of(by_culprit(evidence_.findings), is_here)) session_.keep_scene(step);
   }
 
-  void keep_scene(int64_t step) {
-    const auto is_here = [&](const Finding& f) { return f.step == step; };
-    if (!speaks() || (session_.scene && session_.scene->step <= step) ||
-        std::ranges::none_of(evidence_.findings, is_here))
-      return;
-    workload_.copy_state(session_.scene.emplace(StateBeforeStep{step, {}}).state);
+  /// For a team that shares one state, and so cannot have each member go back alone.
+  bool go_back_before(int64_t step) {
+    const std::optional<int64_t> reached = session_.restore_before(*team_, stretch_.checkpoint, step);
+    if (!reached) return false;
+    for (int64_t next = *reached + 1; next < step; ++next) take_plain_step(workload_, *team_, next);
+    return !team_->any(workload_.replica().state != ledger_.state_at(step - 1)) ||
+           doubt(step, "the replaying devices did not reach the state before it a second time");
   }
 
   bool doubt(int64_t step, const std::string& reason) {
@@ -66,11 +63,12 @@ class Replayer {
     const StepRecord& then = recorded.record;
     const int64_t step = then.step;
     // Replicas check each other's updates. A rank that had none beside it, or an unchecked shard, needs the whole step.
-    const bool share_only = subject_.request.rank && step == stretch_.last && then.ranks.size() > 1 &&
-                            then.update_check != UpdateCheck::none;
+    const bool was_update_compared = then.ranks.size() > 1 && then.update_check != UpdateCheck::none;
+    const bool is_streamed = workload_.residence() == Residence::streamed;
+    const bool share_only = is_streamed || (subject_.request.rank && step == stretch_.last && was_update_compared);
     std::vector<Execution> wanted;
     for (const Execution& execution : then.microbatches) {
-      const bool is_asked_for = execution.rank == subject_.request.rank;
+      const bool is_asked_for = subject_.request.rank ? execution.rank == subject_.request.rank : is_streamed;
       if (is_asked_for && !is_comparable(then, execution)) evidence_.departures.push_back(step);
       if (!share_only || (is_asked_for && is_comparable(then, execution))) wanted.push_back(execution);
     }
@@ -79,23 +77,46 @@ class Replayer {
     keep_scene(step);
     note_checked(recorded, share_only ? replayed->rechecks : replayed->microbatches);
     if (!share_only && !then.committed) extend(evidence_.whole, step);
+    if (is_streamed && then.committed && !was_update_compared)
+      doubt(step, "no two devices have compared its update, and a streamed state cannot be updated");
     if (share_only || !then.committed) return false;
 
-    const Digest began = workload_.replica().state;
-    const Update update = workload_.commit(*team_, *replayed);
-    GroupWitnesses witnesses(workload_, *team_);
-    const Findings findings =
-        judge_step(witnesses, {*replayed, began, &recorded, {}, &update, nullptr, [&] { return redo_through(step); }});
-    if (!accept(step, findings)) return false;
+    const int members = team_->size();
+    if (!accept(step, update(recorded, *replayed))) return false;
     extend(evidence_.whole, step);
+    if (is_sharded() && team_->size() < members) return step < stretch_.last && go_back_before(step + 1);
     if (step > ledger_.last_step() || workload_.replica().state == then.state) return true;
     evidence_.departures.push_back(step);
     return false;
   }
 
+  bool is_sharded() const { return workload_.residence() == Residence::sharded; }
+
+  Findings update(const RecordedStep& recorded, const StepRecord& replayed) {
+    const int64_t step = replayed.step;
+    const Digest began = workload_.replica().state;
+    const Update update = workload_.commit(*team_, replayed);
+    GroupWitnesses witnesses(workload_, *team_);
+    Dispute dispute{replayed, began, &recorded, {}, &update};
+    if (!is_sharded()) dispute.redo = [&] { return redo_through(step); };
+    Findings findings = judge_step(witnesses, dispute);
+    if (!is_sharded() || !findings.needs_redo) return findings;
+
+    if (!go_back_before(step)) return {.doubts = {"its update is in dispute, and could not be done again"}};
+    const StepRecord earlier = completed(replayed, update, 0, 0);
+    const StepRecord again = workload_.attempt(*team_, step, deal(workload_.microbatches(), team_->seats()),
+                                               {.shards = AttemptOptions::Shards::by_all});
+    if (!check_attempt(again).empty() || again.ranks.front().sum != replayed.ranks.front().sum)
+      return {.doubts = {"its update is in dispute, and the replaying devices did not get its sum a second time"}};
+    const Update by_all = workload_.commit(*team_, again);
+    findings = judge_step(witnesses, {again, began, &recorded, {}, &by_all, &earlier});
+    if (findings.needs_redo) return {.doubts = {"the replaying devices differ on its update, with no majority"}};
+    return findings;
+  }
+
   /// A microbatch is evidence only if its rank computed it from the weights that the replay has.
   bool is_comparable(const StepRecord& then, const Execution& execution) const {
-    return then.of_rank(execution.rank).after_compute.weights == workload_.replica().weights;
+    return then.computed_from(execution.rank, workload_.replica().weights);
   }
 
   /// Attempts the step until no member of the team is found wrong, and judges the microbatches.
@@ -103,7 +124,8 @@ class Replayer {
     const int64_t step = recorded.record.step;
     for (int failed_sums = 0;;) {
       StepRecord replayed =
-          workload_.attempt(*team_, step, assign_elsewhere(wanted, recorded.seats, team_->seats(), summed));
+          workload_.attempt(*team_, step, assign_elsewhere(wanted, recorded.seats, team_->seats(), summed),
+                            {.shards = AttemptOptions::Shards::twice});
       subject_.check_comparable(recorded.record, summed ? replayed.microbatches : replayed.rechecks);
       GroupWitnesses witnesses(workload_, *team_);
       Findings findings = judge_step(witnesses, {replayed, workload_.replica().state, &recorded});
@@ -113,6 +135,7 @@ class Replayer {
             "the replay's own sums keep failing their checksums; try triage --live on these devices");
       const int members = team_->size();
       if (!accept(step, findings)) return std::nullopt;
+      if (is_sharded() && team_->size() < members && !go_back_before(step)) return std::nullopt;
       if (team_->size() < members || has_failed_sum) continue;
       if (!findings.overflow || !recorded.record.skipped || is_routine_overflow(replayed.loss_scale) ||
           !evidence_.anomalies.empty())
@@ -167,11 +190,17 @@ class Replayer {
     ++own->microbatches;
   }
 
-  /// An update overwrites its inputs, so doing one again means going back to the checkpoint.
+  /// An update overwrites its inputs, so doing one again means going back to the last state that was kept.
   std::vector<Digest> redo_through(int64_t last) {
-    if (!restore()) return {};
+    const std::optional<int64_t> reached = session_.restore_before(*team_, stretch_.checkpoint, last);
+    if (!reached) return {};
     Digest own = 0;
-    team_->run_checked_at_length([&] { own = redo_update(workload_, team_->self(), stretch_.checkpoint + 1, last); });
+    team_->run_checked_at_length([&] {
+      const auto alone = solo_group(team_->self());
+      for (int64_t step = *reached + 1; step < last; ++step) take_plain_step(workload_, *alone, step);
+      session_.keep_scene(last);
+      own = redo_update(workload_, team_->self(), last, last);
+    });
     return team_->gather(own);
   }
 

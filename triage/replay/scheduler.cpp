@@ -132,7 +132,9 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
     is_cut_short |= part.is_cut_short;
   };
   for (int64_t next = 0, each = 1; next < std::ssize(pending) && !is_cut_short;) {
-    const Turn turn = plan_turn(sound_members(group, done), group.index(), session.subject.config.train.microbatches,
+    const bool is_sharded = session.workload.residence() == Residence::sharded;
+    const Turn turn = plan_turn(sound_members(group, done), group.index(),
+                                is_sharded ? group.size() : session.subject.config.train.microbatches,
                                 std::span(pending).subspan(next), each);
     next += turn.taken;
 

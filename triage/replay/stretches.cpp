@@ -25,11 +25,11 @@ std::vector<int64_t> alarm_steps(const Ledger& ledger, StepRange range) {
   constexpr size_t kMostOfAKind = 4;
   std::vector<int64_t> incidents;
   std::vector<int64_t> spikes;
-  for (const Note& note : ledger.notes()) {
-    if (!range.contains(note.step)) continue;
-    if (note.kind == Note::Kind::incident && incidents.size() < kMostOfAKind) incidents.push_back(note.step);
-    if (note.kind == Note::Kind::anomaly && spikes.size() < kMostOfAKind &&
-        text_or_empty(note.facts["guard"]) == name_of(Guard::loss_spike))
+  for (const Note& note : ledger.notes(Note::Kind::incident, range)) {
+    if (incidents.size() < kMostOfAKind) incidents.push_back(note.step);
+  }
+  for (const Note& note : ledger.notes(Note::Kind::anomaly, range)) {
+    if (spikes.size() < kMostOfAKind && text_or_empty(note.facts["guard"]) == name_of(Guard::loss_spike))
       spikes.push_back(note.step);
   }
   incidents.insert(incidents.end(), spikes.begin(), spikes.end());

@@ -29,7 +29,7 @@ void add_recipe(Value& facts, const std::string& setup, const std::string& linea
 }
 
 void inspect_checkpoint(const Path& path, Inspection& inspection) {
-  const CheckpointHeader header = verify_checkpoint(path);
+  const CheckpointHeader header = verify_checkpoint(path).header;
   inspection.checkpoints = {header.step};
   inspection.facts = Value::map({{"step", header.step},
                                  {"state", hex(header.state)},
@@ -52,9 +52,8 @@ Value describe_launch(const LaunchRecord& launch, const Path& ledger) {
 Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
   Value incidents = Value::list();
   Value anomalies = Value::list();
-  for (const Note& note : ledger.notes()) {
-    if (note.kind == Note::Kind::incident) incidents.push(note.facts);
-    if (note.kind != Note::Kind::anomaly) continue;
+  for (const Note& note : ledger.notes(Note::Kind::incident)) incidents.push(note.facts);
+  for (const Note& note : ledger.notes(Note::Kind::anomaly)) {
     Value anomaly = note.facts;
     anomaly.set("step", note.step);
     anomalies.push(anomaly);
@@ -91,7 +90,7 @@ void inspect_run(const Path& root, Inspection& inspection) {
   for (const int64_t step : steps) {
     noting_damage(inspection, [&] {
       folder.unless_pruned(step, [&] {
-        const CheckpointHeader header = verify_checkpoint(folder.checkpoint(step));
+        const CheckpointHeader header = verify_checkpoint(folder.checkpoint(step)).header;
         if (!ledger || ledger->damage() || is_on_live_branch(folder, *ledger, step, header))
           inspection.checkpoints.push_back(step);
       });

@@ -21,7 +21,7 @@ void check_class(const RecordedRun& subject, const std::string& recorded, int64_
 
 void open_lone_checkpoint(RecordedRun& subject) {
   const TriageRequest& request = subject.request;
-  const CheckpointHeader& header = subject.lone_checkpoint.emplace(verify_checkpoint(request.target));
+  const CheckpointHeader& header = subject.lone_checkpoint.emplace(verify_checkpoint(request.target).header);
   if (!request.live) {
     refuse("{}: lies in no run, so there is no record to compare with; add --live to compare devices with each other",
            request.target.string());
@@ -37,7 +37,7 @@ void open_lone_checkpoint(RecordedRun& subject) {
 
 /// The stretch that follows a checkpoint of the run.
 StepRange stretch_after(const RecordedRun& subject) {
-  const int64_t step = verify_checkpoint(subject.request.target).step;
+  const int64_t step = open_checkpoint(subject.request.target).header.step;
   const std::vector<int64_t> steps = subject.folder->checkpoint_steps();
   const auto next = std::ranges::upper_bound(steps, step);
   return {step + 1, next == steps.end() ? StepRange::kOpen : *next};
@@ -46,7 +46,10 @@ StepRange stretch_after(const RecordedRun& subject) {
 void open_run(RecordedRun& subject, bool from_checkpoint) {
   // Listed first: a run that is still training records a step before it writes its checkpoint.
   const std::vector<int64_t> checkpoints = subject.folder->checkpoint_steps();
-  const Ledger& ledger = subject.ledger.emplace(subject.folder->ledger());
+  // A page shows every step.
+  const bool is_short = (subject.request.steps || from_checkpoint) && !subject.request.page;
+  const Ledger& ledger =
+      subject.ledger.emplace(subject.folder->ledger(), is_short ? Ledger::Reading::indexed : Ledger::Reading::whole);
   ledger.require_whole();
   subject.config = from_setup(ledger.launches().back().setup, subject.folder->ledger());
   const StepRange held{ledger.origin().step + 1, ledger.last_attempted_step()};
@@ -57,7 +60,7 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
     // Unless a rewind left it behind, this shows that the ledger has lost steps that were asked for.
     subject.unless_pruned(checkpoints.back(), [&] {
       is_on_live_branch(*subject.folder, ledger, checkpoints.back(),
-                        verify_checkpoint(subject.folder->checkpoint(checkpoints.back())));
+                        open_checkpoint(subject.folder->checkpoint(checkpoints.back())).header);
     });
   }
   subject.range = {std::max(asked.first, held.first), std::min(asked.last, held.last)};
@@ -65,6 +68,9 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
     refuse("--steps: {} has {}", subject.folder->root().string(), describe(merged({held})));
   }
   if (subject.range.last < subject.range.first) return;
+  const auto after = std::ranges::lower_bound(checkpoints, subject.range.first);
+  if (is_short)
+    ledger.require_whole({after == checkpoints.begin() ? subject.range.first : *(after - 1), subject.range.last});
   // These two belong to the launch that computed the range. The paths of the last launch are likelier to be right.
   const Config computed = from_setup(ledger.launch_of(subject.range.last).setup, subject.folder->ledger());
   subject.config.algorithms = computed.algorithms;
@@ -122,13 +128,13 @@ std::vector<int64_t> RecordedRun::verified_checkpoints(const std::vector<StepRan
     }
     if (std::ranges::includes(good, needed)) return {needed.begin(), needed.end()};
     std::vector<int64_t> abandoned;
-    group.run_checked([&] {
+    group.run_checked_at_length([&] {
       int64_t turn = 0;
       for (const int64_t step : needed) {
         if (good.contains(step) || turn++ % group.size() != group.index()) continue;
         bool is_live = false;
         unless_pruned(step, [&] {
-          is_live = is_on_live_branch(*folder, *ledger, step, verify_checkpoint(folder->checkpoint(step)));
+          is_live = is_on_live_branch(*folder, *ledger, step, verify_checkpoint(folder->checkpoint(step)).header);
         });
         if (!is_live) abandoned.push_back(step);
       }
@@ -140,8 +146,11 @@ std::vector<int64_t> RecordedRun::verified_checkpoints(const std::vector<StepRan
   }
 }
 
-Checkpoint RecordedRun::load(int64_t step) const {
-  return read_checkpoint(folder ? folder->checkpoint(step) : request.target);
+OpenCheckpoint RecordedRun::open(int64_t step) const {
+  OpenCheckpoint opened = open_checkpoint(folder ? folder->checkpoint(step) : request.target);
+  if (opened.state.parameters() != Layout(config.model).size())
+    fail(Exit::damaged, "{}: does not have its model's parameters", opened.state.name);
+  return opened;
 }
 
 bool RecordedRun::unless_pruned(int64_t step, const std::function<void()>& read) const {

@@ -4,6 +4,7 @@
 #include "checkpoint/run/folder.h"
 #include "kernels/collectives/group.h"
 #include "trainer/data/dataset.h"
+#include "trainer/workload/workload.h"
 #include "triage/report/report.h"
 
 namespace lockstep {
@@ -14,6 +15,8 @@ struct TriageRequest {
   std::optional<StepRange> steps;
   std::optional<int> rank;
   bool live = false;
+  /// Without it, the first of them that fits.
+  std::optional<Residence> residence;
   /// Where the training data is now.
   std::vector<std::string> data;
   bool drill = false;
@@ -37,7 +40,8 @@ struct RecordedRun {
 
   /// The live-branch checkpoints that `ranges` start from and pass, ascending, each verified by one member.
   std::vector<int64_t> verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const;
-  Checkpoint load(int64_t step) const;
+  /// Of one of those. Whoever reads its values checks their digest.
+  OpenCheckpoint open(int64_t step) const;
   /// Runs `read`, and returns false if it failed because that checkpoint has been removed since it was listed.
   bool unless_pruned(int64_t step, const std::function<void()>& read) const;
   /// Fails as incomparable, on all who call it, if a replay had other tokens or another class than the run.

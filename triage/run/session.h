@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 
 #include "kernels/support/console.h"
 #include "trainer/workload/workload.h"
@@ -36,8 +37,15 @@ struct Session {
   Workload& workload;
   const Console& console;
   Budget budget;
-  /// The earliest that this rank came upon, kept so that a diagnosis need not replay up to it again.
-  std::optional<StateBeforeStep> scene{};
+  /// States that this rank has reached, by the step that begins from them, so that no question about a step needs the
+  /// steps before it replayed again.
+  std::map<int64_t, HostState> scenes{};
+
+  /// Keeps the workload's state, which `step` begins from, if it is the run's and there is memory for it.
+  void keep_scene(int64_t step);
+  /// Gives the members of `team` the newest state that all have from `checkpoint` up to the one before `step`, and
+  /// returns the number of that. Nothing if a run that is still training has pruned the checkpoint.
+  std::optional<int64_t> restore_before(Group& team, int64_t checkpoint, int64_t step);
 };
 
 }  // namespace lockstep

@@ -8,6 +8,8 @@
 #include <array>
 #include <atomic>
 #include <cstdio>
+#include <deque>
+#include <optional>
 #include <random>
 #include <span>
 #include <utility>
@@ -20,6 +22,22 @@ namespace {
 using emulator::insist;
 constexpr size_t kChunk = 1 << 13;
 
+constexpr size_t kMostRanks = 8;
+
+/// What one rank is sending to one other.
+struct Mailbox {
+  std::atomic<bool> is_full;
+  size_t total;
+  std::array<std::byte, kChunk> bytes;
+};
+
+/// One end of a send, or of a broadcast as it is from the root to one rank.
+struct Message {
+  std::byte* address;
+  size_t bytes;
+  size_t done = 0;
+};
+
 /// One rank's part of the shared memory, which begins as zeros.
 struct Slot {
   /// Its GPU's number plus one, once it has joined.
@@ -28,7 +46,43 @@ struct Slot {
   std::atomic<int64_t> posted, consumed;
   size_t count;
   std::array<uint64_t, kChunk> values;
+  std::array<Mailbox, kMostRanks> outgoing;
 };
+
+/// The calls between ncclGroupStart and ncclGroupEnd.
+struct Calls {
+  ncclComm_t comm = nullptr;
+  cudaStream_t stream = nullptr;
+  /// By the other rank, in order.
+  std::array<std::deque<Message>, kMostRanks> sends{}, receives{};
+};
+std::optional<Calls> open_group;
+
+void add_message(bool sends, const void* address, size_t bytes, ncclDataType_t type, int peer, ncclComm_t comm,
+                 cudaStream_t stream) {
+  insist(open_group.has_value(), "calls that wait for each other are in one group");
+  insist(type == ncclUint8 && emulator::is_device_memory(address, static_cast<int64_t>(bytes)),
+         "a transfer is of bytes in device memory");
+  open_group->comm = comm;
+  open_group->stream = stream;
+  (sends ? open_group->sends : open_group->receives)
+      .at(peer)
+      .push_back({static_cast<std::byte*>(const_cast<void*>(address)), bytes});
+}
+
+/// Moves one chunk of the first message into or out of `box`, if it can.
+bool pass(std::deque<Message>& messages, Mailbox& box, bool sends) {
+  if (messages.empty() || box.is_full == sends) return false;
+  Message& message = messages.front();
+  const size_t size = std::min(kChunk, message.bytes - message.done);
+  if (sends) box.total = message.bytes;
+  insist(box.total == message.bytes, "both ends of a transfer list it in the same order, with the same size");
+  std::byte* own = message.address + message.done;
+  std::copy_n(sends ? own : box.bytes.data(), size, sends ? box.bytes.data() : own);
+  box.is_full = sends;
+  if ((message.done += size) == message.bytes) messages.pop_front();
+  return true;
+}
 
 }  // namespace
 
@@ -69,24 +123,40 @@ struct ncclComm {
   /// Every rank offers `count` words, and `take(position, index)` is called for each with its index in the slots.
   ncclResult_t start(const void* from, size_t count, const void* to, size_t received, cudaStream_t on,
                      const std::function<void(size_t, size_t)>& take) {
-    insist(!pending, "a call in progress is polled to its end before the next");
     insist(emulator::is_device_memory(from, static_cast<int64_t>(8 * count)) &&
                emulator::is_device_memory(to, static_cast<int64_t>(8 * received)),
            "a collective's buffers lie in device memory");
+    return put_on(on, [=, this, done = size_t{0}]() mutable {
+      for (; done < count; done += kChunk) {
+        const size_t size = std::min(kChunk, count - done);
+        const auto take_all = [&] {
+          for (size_t i = 0; i < size; ++i) take(done + i, i);
+        };
+        if (!pass_chunk(static_cast<const uint64_t*>(from) + done, size, count, take_all)) return false;
+      }
+      return true;
+    });
+  }
+
+  /// Returns whether all are done.
+  bool pass_messages(Calls& calls) const {
+    for (bool has_moved = !emulator::is_this_gpu_in(emulator::settings().hung); std::exchange(has_moved, false);) {
+      for (size_t peer = 0; peer < slots.size(); ++peer) {
+        has_moved |= pass(calls.sends.at(peer), slots[rank].outgoing.at(peer), true);
+        has_moved |= pass(calls.receives.at(peer), slots[peer].outgoing.at(rank), false);
+      }
+    }
+    const auto is_empty = [](const std::deque<Message>& messages) { return messages.empty(); };
+    return std::ranges::all_of(calls.sends, is_empty) && std::ranges::all_of(calls.receives, is_empty);
+  }
+
+  ncclResult_t put_on(cudaStream_t on, const std::function<bool()>& work) {
+    insist(!pending, "a call in progress is polled to its end before the next");
     emulator::mark_as_summing(stream = on);
     // It reaches the stream only on the second poll.
-    pending = [=, this, polls = 0]() mutable {
+    pending = [=, polls = 0]() mutable {
       if (++polls < 2) return ncclInProgress;
-      emulator::enqueue(on, [=, this, done = size_t{0}]() mutable {
-        for (; done < count; done += kChunk) {
-          const size_t size = std::min(kChunk, count - done);
-          const auto take_all = [&] {
-            for (size_t i = 0; i < size; ++i) take(done + i, i);
-          };
-          if (!pass_chunk(static_cast<const uint64_t*>(from) + done, size, count, take_all)) return false;
-        }
-        return true;
-      });
+      emulator::enqueue(on, work);
       return ncclSuccess;
     };
     return ncclInProgress;
@@ -165,6 +235,36 @@ ncclResult_t ncclAllGather(const void* sendbuff, void* recvbuff, size_t sendcoun
     for (size_t rank = 0; rank < comm->slots.size(); ++rank)
       static_cast<uint64_t*>(recvbuff)[rank * words + position] = comm->slots[rank].values[index];
   });
+}
+
+ncclResult_t ncclGroupStart() {
+  open_group.emplace();
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupEnd() {
+  Calls calls = std::exchange(open_group, {}).value();
+  if (calls.comm == nullptr) return ncclSuccess;
+  return calls.comm->put_on(calls.stream, [calls]() mutable { return calls.comm->pass_messages(calls); });
+}
+
+ncclResult_t ncclSend(const void* sendbuff, size_t count, ncclDataType_t datatype, int peer, ncclComm_t comm,
+                      cudaStream_t stream) {
+  add_message(true, sendbuff, count, datatype, peer, comm, stream);
+  return ncclSuccess;
+}
+
+ncclResult_t ncclRecv(void* recvbuff, size_t count, ncclDataType_t datatype, int peer, ncclComm_t comm,
+                      cudaStream_t stream) {
+  add_message(false, recvbuff, count, datatype, peer, comm, stream);
+  return ncclSuccess;
+}
+
+ncclResult_t ncclBroadcast(const void* sendbuff, void* recvbuff, size_t count, ncclDataType_t datatype, int root,
+                           ncclComm_t comm, cudaStream_t stream) {
+  for (int peer = 0; comm->rank == root && peer < std::ssize(comm->slots); ++peer)
+    ncclSend(sendbuff, count, datatype, peer, comm, stream);
+  return ncclRecv(recvbuff, count, datatype, root, comm, stream);
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t comm) {

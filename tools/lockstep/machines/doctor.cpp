@@ -90,7 +90,7 @@ void sum_once(Group& group, Backend& backend) {
       fail(Exit::failed, "{} does not hold what it was given", describe(group.self().device));
   });
   group.start_sum(backend, tensor);
-  group.finish_sums();
+  group.finish();
   for (int64_t i = 0; i < kCount; ++i) values[i] = i * group.size() * (group.size() + 1) / 2;
   group.run_checked([&] {
     if (backend.read_values<int64_t>(tensor) != values)

@@ -38,7 +38,7 @@ Check check_writing(const Path& scratch) {
   const double seconds = watch.seconds();
   check_seal(path);
   std::vector<float> read(kTrialValues);
-  Hdf5File::open(path).read_floats("/values", read);
+  Hdf5File::open(path).read_tensor("/values", Type::fp32, std::as_writable_bytes(std::span(read)));
   if (read != values) fail(Exit::failed, "{}: reads back other values than were written", path.string());
   return {"storage", Status::ok,
           fmt::format("{} takes an HDF5 {} file with sync and rename, at {}/s", scratch.parent_path().string(),

@@ -24,7 +24,7 @@ class Export : public Command {
       if (precision_) set_key(asked, "train.precision", *precision_, "--precision");
       check_folder();
       const SavedModel saved(target_, job.console());
-      const Type type = export_model(saved.config, saved.weights, out_,
+      const Type type = export_model(saved.config, saved.state, out_,
                                      precision_ ? std::optional(asked.train.precision) : std::nullopt);
       job.print(Value::map({{"step", saved.step}, {"folder", out_}, {"precision", name_of(type)}}),
                 fmt::format("EXPORTED  step {} to {}, in {}\n", saved.step.value_or(0), out_, name_of(type)));

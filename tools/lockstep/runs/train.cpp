@@ -5,6 +5,7 @@
 #include "tools/lockstep/profile.h"
 #include "trainer/run/footprint.h"
 #include "trainer/run/train.h"
+#include "trainer/store/team.h"
 #include "triage/report/report.h"
 
 namespace lockstep {
@@ -171,7 +172,10 @@ class Train : public Command {
         ranks += is_excluded(seat) ? 0 : 1;
         here += !is_excluded(seat) && seat.device.host() == job.host() ? 1 : 0;
       }
-      const Footprint footprint(config, planned_ranks_.value_or(ranks),
+      const int64_t launched = planned_ranks_.value_or(job.world().size());
+      ranks = planned_ranks_.value_or(ranks);
+      check_shard_ranks(config, launched - request_.spares, ranks - request_.spares);
+      const Footprint footprint(config, sharding_of(config, narrow<int>(ranks), 0), ranks,
                                 planned_ranks_ || backend.gpu_stream() != nullptr, &backend);
       const auto why =
           planned_ranks_ ? std::nullopt : why_it_cannot_fit(footprint, config, here, true, backend.free_gpu_bytes());
@@ -215,6 +219,7 @@ class Train : public Command {
           fmt::format("{}: quarantines every device of this launch; use other hardware, or lockstep quarantine lift",
                       Fleet(request_.fleet).file().string()));
     }
+    request_.idle = std::ssize(seats) - left;
     // A spare is there to stand in for a quarantined device, whenever that was quarantined.
     request_.spares_left = std::max<int64_t>(0, request_.spares - std::ranges::count_if(seats, [&](const Seat& s) {
                                                   return is_quarantined(s) && !is_excluded(s);
@@ -242,11 +247,13 @@ class Train : public Command {
   static void announce(const RunPlan& plan, const Group& group, const Backend& backend) {
     const Config& config = plan.config;
     const int64_t spares = plan.request.spares_left;
+    const int64_t shards = std::min<int64_t>(config.train.shard_ranks, group.size());
     Console(group.index() == kWriter)
-        .say("{}: {} in {}, {} a step, on {}{} ({})", plan.folder.root().string(),
+        .say("{}: {} in {}, {} a step, on {}{}{} ({})", plan.folder.root().string(),
              counted(Layout(config.model).size(), "parameter"), name_of(config.train.precision),
              counted(config.train.microbatches, "microbatch", "microbatches"), counted(group.size() - spares, "device"),
-             spares > 0 ? " and " + counted(spares, "spare") : "", backend.name());
+             spares > 0 ? " and " + counted(spares, "spare") : "", shards > 1 ? ", in " + counted(shards, "shard") : "",
+             backend.name());
   }
 
   TrainRequest request_;

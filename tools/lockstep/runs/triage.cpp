@@ -23,6 +23,13 @@ std::optional<Path> output_file(const std::optional<std::string>& name, const ch
   return path;
 }
 
+Residence parse_residence(const std::string& word) {
+  constexpr std::array kNames = {"whole", "sharded", "streamed"};
+  const auto* name = std::ranges::find(kNames, word);
+  if (name == kNames.end()) refuse("--state {}: expected whole, sharded or streamed", word);
+  return static_cast<Residence>(name - kNames.begin());
+}
+
 /// A history that cannot be written must not cost the verdict.
 void tell_fleet(const Report& report, const Console& console) {
   const std::optional<Path> folder = Fleet::shared_folder();
@@ -56,6 +63,8 @@ class Triage : public Command {
                        "The steps to check, both ends included (default: from the alarms backward)");
     arguments.integer("--rank", rank_, 0, 1 << 30, "Replay only this rank's share where the state is at hand");
     arguments.flag("--live", request_.live, "Search this launch's own devices, by halves");
+    arguments.optional("--state", residence_, "WHERE",
+                       "whole on each device, sharded over them, or streamed (default: the first that fits)");
     arguments.repeated("--data", request_.data, "PATH", "Where the training data is now; may be repeated");
     arguments.probability("--confidence", request_.confidence,
                           "How sure a live search must be that it has missed nothing (default: 0.99)");
@@ -81,6 +90,9 @@ class Triage : public Command {
       if (steps_ && !request.steps) refuse("--steps {}: expected a step or a range, such as 37, 37:50 or 37:", *steps_);
       if (request.live && rank_)
         refuse("--rank picks from the record and --live searches this launch; give one of them");
+      if (residence_) request.residence = parse_residence(*residence_);
+      if (request.live && request.residence.value_or(Residence::whole) != Residence::whole)
+        refuse("--live needs the whole state on each device; leave out --state");
       request.page = output_file(page_, "--report", ".html", job.world().index() == 0);
       request.reproducer = output_file(reproducer_, "--reproducer", ".h5", job.world().index() == 0);
     });
@@ -101,6 +113,7 @@ class Triage : public Command {
   std::string target_;
   std::optional<std::string> steps_;
   std::optional<int64_t> rank_;
+  std::optional<std::string> residence_;
   std::optional<std::string> page_;
   std::optional<std::string> reproducer_;
   TriageRequest request_;

@@ -30,7 +30,11 @@ std::shared_ptr<const Checkpoint> read_start(const ModelSettings& model, const P
   auto start = std::make_shared<Checkpoint>();
   group.run_checked([&] {
     try {
-      if (group.index() == 0) *start = read_saved(path, Console(true));
+      if (group.index() != 0) return;
+      const SavedModel saved(path, Console(true));
+      start->header.setup = saved.setup;
+      start->header.step = saved.step.value_or(0);
+      start->state = read_whole(saved.state);
     } catch (const Error& error) {
       fail(error.exit(), "{}: {}", model.place, error.what());
     }

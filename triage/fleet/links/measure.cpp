@@ -151,7 +151,7 @@ class LinkTest {
       const Stopwatch watch;
       if (is_pair) part.gather_shards(backend_, values_);
       if (!is_pair) part.start_sum(backend_, values_);
-      part.finish_sums();
+      part.finish();
       if (repeat > 0) times.push_back(watch.seconds());  // The first one connects.
       backend_.run({"reduce/all/receive", Hold{values_}});
       measured.is_wrong |= backend_.read_values<uint64_t>(values_) != right;

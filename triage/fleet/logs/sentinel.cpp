@@ -139,8 +139,8 @@ class Sentinel {
     const Ledger ledger(RunFolder::existing(path).ledger());
     if (const auto damage = ledger.damage()) out_.reasons.push_back(*damage);
     ++runs_;
-    for (const Note& note : ledger.notes()) {
-      const Value incident = note.kind == Note::Kind::incident ? note.facts : Value::map();
+    for (const Note& note : ledger.notes(Note::Kind::incident)) {
+      const Value& incident = note.facts;
       if (incident["device"].is_null()) continue;
       const auto text = [&](const char* key) { return text_or_empty(incident[key]); };
       Dossier& own = dossier({text("device"), text("hardware"), text("pci_address")});

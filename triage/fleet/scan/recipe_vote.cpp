@@ -29,7 +29,7 @@ class Election {
   Election(const Config& config, Group& group, Backend& backend)
       : config_(config), group_(group), results_(group.size(), {"recipe"}) {
     group.run_checked([&] {
-      first_ = config.model_from.empty() ? initial_state(config) : imported_state(config);
+      first_ = read_whole(config.model_from.empty() ? initial_state(config) : imported_state(config));
       stepper_.emplace(config, backend, data_.emplace(config, false));
       stepper_->restore(first_);
     });

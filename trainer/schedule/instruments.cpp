@@ -1,4 +1,4 @@
-#include "trainer/step/instruments.h"
+#include "trainer/schedule/instruments.h"
 
 #include <algorithm>
 #include <map>

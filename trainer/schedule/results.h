@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "trainer/step/step_ops.h"
+#include "trainer/schedule/step_ops.h"
 
 namespace lockstep {
 

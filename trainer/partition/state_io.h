@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checkpoint/ledger/records.h"
-#include "trainer/step/step_ops.h"
+#include "trainer/schedule/step_ops.h"
 
 namespace lockstep {
 
@@ -14,6 +14,9 @@ float largest_in(const std::vector<Tensor>& tensors, Backend& backend);
 /// Both are for ops from `StepOps::digest_of`. The first is for when they have been run.
 Replica read_digests(Backend& from, const StepOps& ops, const std::vector<Op>& digest_ops);
 Replica take_digests(Backend& backend, const StepOps& ops, const std::vector<Op>& digest_ops);
+
+/// Of the working weights that master weights from parameter `first` on are rounded to.
+Digest digest_as_working(Type type, int64_t first, std::span<const float> values);
 
 struct DigestTerms {
   Replica whole;
