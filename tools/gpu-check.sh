@@ -151,7 +151,7 @@ math=${math:-hopper}
 
 check blocks "the block model on random bit patterns" gtests '*RandomBits*'
 check kernels "every op, the pinned digests, tensor-core gradients" gtests '-*RandomBits*:*Nccl*'
-check nccl "sums over NCCL" gtests '*Nccl*'
+check nccl "sums and transfers over NCCL" gtests '*Nccl*'
 check drill-blocks "drill in $math math, refereed by the CPU" drill "$math" cpu
 check drill-portable "drill in portable math, refereed by the CPU" drill portable cpu
 check drill-tensor-core "drill in tensor-core math" drill tensor-core cuda

@@ -20,7 +20,7 @@ void add_context(Report& report, const RecordedRun& subject) {
   const bool has_parent = !subject.ledger || subject.ledger->origin().has_parent();
   report.taken_on_trust = taken_on_trust(subject.config, has_parent, verified, report.steps.front().first - 1);
   if (!subject.ledger || !report.findings.empty()) return;
-  const auto incidents = std::ssize(subject.ledger->notes(Note::Kind::incident));
+  const auto incidents = subject.ledger->count_notes(Note::Kind::incident);
   if (incidents > 0)
     report.notes.push_back(
         fmt::format("the ledger has {} from training, which lockstep inspect lists", counted(incidents, "incident")));
@@ -42,14 +42,11 @@ void check_first_state(Report& report, const Session& session, Group& group) {
 
 /// Why the replay would not fit some member, if it would not.
 std::string why_not(const Config& config, Sharding sharding, Group& group, Backend& backend) {
-  const auto is_here = [&](const Seat& seat) { return seat.device.host() == group.self().device.host(); };
   std::string why;
   group.run_checked([&] {
     Footprint footprint(config, sharding, group.size(), backend.gpu_stream() != nullptr, &backend);
     footprint.staged = 0;
-    why = why_it_cannot_fit(footprint, config, std::ranges::count_if(group.seats(), is_here), false,
-                            backend.free_gpu_bytes())
-              .value_or("");
+    why = why_it_cannot_fit(footprint, config, group.neighbours(), false, backend.free_gpu_bytes()).value_or("");
   });
   return std::ranges::max(group.gather(why.substr(0, why.find(';'))));
 }
@@ -90,10 +87,11 @@ void write_page(Report& report, const TriageRequest& request, const RecordedRun*
 Report triage(const TriageRequest& request, Group& group, Backend& backend, const Console& console,
               const std::function<void(const Config&)>& on_opened) {
   try {
-    const RecordedRun subject(request, group, backend);
+    RecordedRun subject(request, group, backend);
     Splice splice(backend);
     std::unique_ptr<Workload> workload;
     const Residence residence = choose_residence(subject, group, backend, console);
+    subject.verifies_checkpoints = residence == Residence::whole;
     group.run_checked([&] {
       on_opened(subject.config);
       workload = make_training(subject.config, splice, *subject.data, residence);
@@ -102,7 +100,8 @@ Report triage(const TriageRequest& request, Group& group, Backend& backend, cons
     for (const std::string& line : failing_gpus(backend, subject.config, group, Exit::inconclusive))
       console.say("warning: {}", line);
     const auto usual = request.live || subject.is_whole_run ? std::optional(kDefaultBudgetSeconds) : std::nullopt;
-    Session session{subject, *workload, console, Budget(request.budget_seconds ? request.budget_seconds : usual)};
+    Session session{subject, *workload, console, Budget(request.budget_seconds ? request.budget_seconds : usual),
+                    group.neighbours()};
     Report report = (request.live ? triage_live : triage_from_record)(session, group);
     check_first_state(report, session, group);
     examine(session, splice, group, report);

@@ -120,7 +120,7 @@ void Ledger::take_step(const Frame& frame) {
     return;
   }
   if (record.chain != next_chain(index_.chain, record)) fail(Exit::damaged, "step {} breaks the hash chain", step);
-  if (std::exchange(index_.is_block_closed, false) ||
+  if (std::exchange(index_.is_block_closed, false) || index_.live.empty() ||
       frame.next.offset - index_.live.back().position.offset > kBlockBytes)
     index_.live.push_back(own);
   index_.live.back().steps.last = step;
@@ -223,6 +223,13 @@ void Ledger::require_whole(StepRange steps) const {
     entry(step);
 }
 
+bool Ledger::agrees_with_stored_index() const {
+  if (scan_.damage || !LedgerIndex::read(file_)) return true;
+  const Ledger indexed(file_.path(), Reading::indexed);
+  // A running job may have appended meanwhile.
+  return indexed.index_.end.offset > index_.end.offset || pack(indexed.index_) == pack(index_);
+}
+
 bool Ledger::is_whole_after(int64_t step) const {
   FramePosition first = step > origin_.step ? block_of(step).position : index_.origin;
   for (const StepBlock& block : index_.abandoned) {
@@ -249,7 +256,13 @@ bool Ledger::is_live(int64_t step, Digest chain) const {
 
 std::optional<std::string> Ledger::damage() const {
   if (!scan_.damage) return std::nullopt;
-  return fmt::format("{}: {}; it is whole up to step {}", file_.path().string(), *scan_.damage, last_step());
+  const std::optional<LedgerIndex> stored = LedgerIndex::read(file_);
+  const int64_t known = stored && !stored->live.empty() ? stored->live.back().steps.last : 0;
+  const std::string beyond =
+      known <= last_step()
+          ? ""
+          : fmt::format(" (the run has gone on to step {}, which train --from its newest checkpoint keeps)", known);
+  return fmt::format("{}: {}{}; it is whole up to step {}", file_.path().string(), *scan_.damage, beyond, last_step());
 }
 
 void Ledger::require_whole() const {

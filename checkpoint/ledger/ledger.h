@@ -1,6 +1,7 @@
 // The record of every step of a run. A reader keeps only an index, and fetches steps and notes on demand.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "checkpoint/ledger/index.h"
@@ -24,6 +25,7 @@ class Ledger {
   const std::vector<LaunchRecord>& launches() const { return launches_; }
   /// Those of the live branch, and the incidents of every branch: a rollback does not undo what a device did.
   std::vector<Note> notes(Note::Kind kind, StepRange steps = {}) const;
+  int64_t count_notes(Note::Kind kind) const { return std::ranges::count(index_.notes, kind, &NotePlace::kind); }
   int64_t branches() const { return index_.branches; }
   bool is_drill() const;
 
@@ -60,6 +62,8 @@ class Ledger {
   void require_whole() const;
   /// Fails unless the records of those steps are whole.
   void require_whole(StepRange steps) const;
+  /// For a reader of the whole: whether a stored index leads to the same.
+  bool agrees_with_stored_index() const;
   /// Whether all is whole that was written since the run first stood on `step`.
   bool is_whole_after(int64_t step) const;
 

@@ -158,6 +158,7 @@ struct StepRecord {
   Trailing<ShardedStep> sharded{};
 
   const RankRecord& of_rank(int rank) const;
+  int64_t shard_count() const { return sharded ? sharded->shards : std::ssize(shards); }
   /// Whether all that a rank computed came from working weights with this digest.
   bool computed_from(int rank, Digest weights) const;
   /// Whether every exact check passed, and two ranks got the same bits for every microbatch and for the new state.

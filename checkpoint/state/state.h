@@ -54,6 +54,14 @@ struct StateSource {
   StateScalars scalars;
   int64_t parameters = 0;
   StateReader read;
+  /// Of all the master weights, if it is known beforehand.
+  std::optional<Digest> weights_digest{};
+
+  /// For those who use the weights without a ledger to hold them against. `digest` is of all that they have read.
+  void check_weights(Digest digest, const std::string& name) const {
+    if (weights_digest.value_or(digest) != digest)
+      fail(Exit::damaged, "{}: did not give its weights when it was read", name);
+  }
 };
 
 struct HostState {

@@ -6,13 +6,13 @@
 namespace lockstep {
 namespace {
 
-constexpr size_t kMostOpenFiles = 64;
+constexpr size_t kMostOpenFiles = 256;
 
 class ExtentReader {
  public:
-  explicit ExtentReader(StoredState stored) : stored_(std::move(stored)) {
-    for (size_t number = 0; number < stored_.files.size() && stored_.files.size() <= kMostOpenFiles; ++number)
-      file(static_cast<int64_t>(number));
+  ExtentReader(StoredState stored, bool holds_files) : stored_(std::move(stored)) {
+    if (!holds_files || stored_.files.size() > kMostOpenFiles) return;
+    for (size_t number = 0; number < stored_.files.size(); ++number) file(static_cast<int64_t>(number));
   }
 
   void read(int64_t part, Span span, std::span<float> values) {
@@ -48,8 +48,15 @@ Digest StoredState::digest() const {
   return state_digest(total, scalars);
 }
 
-StateSource StoredState::source() const {
-  return {scalars, parameters(), std::bind_front(&ExtentReader::read, std::make_shared<ExtentReader>(*this))};
+Digest StoredState::weights_digest() const {
+  Digest total = 0;
+  for (const Extent& extent : extents) total += extent.digests[0];
+  return total;
+}
+
+StateSource StoredState::source(bool holds_files) const {
+  return {scalars, parameters(),
+          std::bind_front(&ExtentReader::read, std::make_shared<ExtentReader>(*this, holds_files)), weights_digest()};
 }
 
 void StoredState::check_values() const {

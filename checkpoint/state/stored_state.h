@@ -30,8 +30,11 @@ struct StoredState {
   int64_t parameters() const { return extents.empty() ? 0 : extents.back().span.end(); }
   /// What the extents say that it is.
   Digest digest() const;
-  /// It keeps a copy of all this, and some of the files open, so that a running job may prune a small checkpoint.
-  StateSource source() const;
+  /// Of the master weights alone.
+  Digest weights_digest() const;
+  /// It keeps a copy of all this. If it `holds_files`, and they are at most 256, a running job may prune them
+  /// meanwhile.
+  StateSource source(bool holds_files = false) const;
   /// Fails as `damaged` unless the values have their digests.
   void check_values() const;
   auto fields() { return std::tie(name, scalars, files, extents); }

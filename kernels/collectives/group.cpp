@@ -60,6 +60,10 @@ int Group::index_of(int rank) const {
   return static_cast<int>(seat - seats_.begin());
 }
 
+int64_t Group::neighbours() const {
+  return std::ranges::count(seats_, self().device.host(), [](const Seat& seat) { return seat.device.host(); });
+}
+
 /// The low word goes in halves, which leave room for the carries.
 Int128 Group::total(Int128 own) {
   const auto low = static_cast<uint64_t>(own);

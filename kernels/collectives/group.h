@@ -39,6 +39,8 @@ class Group {
   const Seat& self() const { return seats_[index_]; }
   /// The index of the member whose rank in the launch is `rank`.
   int index_of(int rank) const;
+  /// The members on this one's host, itself included.
+  int64_t neighbours() const;
 
   /// Member `to` gets everyone's bytes, and the others nothing. Without it, all do.
   virtual std::vector<Bytes> gather_bytes(const Bytes& own, std::optional<int> to) = 0;

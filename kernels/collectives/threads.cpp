@@ -106,7 +106,15 @@ class ThreadGroup : public Group {
     }
   }
 
-  void sum_shards(Backend& backend, const Tensor& values) override { start_sum(backend, values); }
+  /// The other shards stay as they were, as they do under MPI.
+  void sum_shards(Backend& backend, const Tensor& values) override {
+    const Bytes before = backend.read_values<std::byte>(values);
+    start_sum(backend, values);
+    const Tensor own = values.column_range(values.size() / size() * index(), values.size() / size());
+    const Bytes sum = backend.read_values<std::byte>(own);
+    backend.write(values, before);
+    backend.write(own, sum);
+  }
 
   void gather_shards(Backend& backend, const Tensor& values) override {
     const auto shard = [&](int member) {

@@ -1,5 +1,6 @@
 // Causal attention in blocks of queries, on the product's tiles. A block holds whole rows of scores, so nothing is
-// rescaled, and memory grows with the context and not with its square. Masked scores take part as zeros.
+// rescaled, and memory grows with the context and not with its square. Tiles stop at the diagonal, and the
+// masked scores inside one take part as zeros.
 
 inline constexpr int64_t kQueryBlock = 48;
 
@@ -10,8 +11,8 @@ class HeadWork {
       : shape(shape),
         queries(queries),
         keys(shape.first_position + queries),
-        // The extra vector keeps the rows of a power-of-two context out of each other's cache sets.
-        key_stride(round_up(keys, kLanes) + kLanes),
+        // The room for `zero_masked` also keeps the rows of a power-of-two context out of each other's cache sets.
+        key_stride(round_up(keys, kLanes) + round_up(kTileRows, kLanes)),
         feature_stride(round_up(shape.head_size, kLanes)),
         dropout(shape, scalars, queries, scratch),
         scratch_(scratch),
@@ -46,22 +47,65 @@ class HeadWork {
   Packer packer_;
 };
 
-/// Zeroes the scores from the vector after a row's last key up to `end`. `Tail::or_else` has zeroed those before.
-HWY_INLINE void zero_masked(float* row, int64_t seen, int64_t end) {
-  for (int64_t j = round_up(seen, kLanes); j < end; j += kLanes) Whole{j}.store(row, F(0.F));
+/// Zeroes a row's masked scores, as far as any tile that has one of its own reaches.
+HWY_INLINE void zero_masked(float* row, int64_t seen) {
+  for (int64_t j = 0; j < kTileRows; j += kLanes) Whole{seen + j}.store(row, F(0.F));
 }
 
-/// Turns one row of chains into exponentials, and saves their maximum and inverse sum.
-inline void exponentiate(float* row, int64_t seen, float scale, const float* factors, float* saved) {
-  const float largest = row_maximum(seen, [&](auto at) { return Whole{at.index}.load(row) * F(scale); });
-  const float sum = row_sum(seen, [&](auto at) {
-    const Whole whole{at.index};
-    const F e = exp(whole.load(row) * F(scale) - F(largest));
-    whole.store(row, at.or_else(factors != nullptr ? e * at.load(factors) : e, 0));
-    return e;
-  });
-  saved[0] = largest;
-  saved[1] = 1 / sum;
+// In these three, the first of `count` queries sees `seen` keys, and each further one another.
+
+/// out[query, key] = features[query] . b[key]
+inline void multiply_to_scores(const Left& features, const Panels& b, int64_t count, int64_t seen, int64_t size,
+                               const Rows<float>& out) {
+  for (int64_t i = 0; i < count; i += kTileRows) {
+    const int64_t rows = std::min<int64_t>(kTileRows, count - i);
+    multiply(features.shifted(i, 0), b, rows, seen + i + rows - 1, size, {.out = out.shifted(i, 0)});
+  }
+}
+
+/// out[query] = the sum over keys of scores[query, key] b[key]
+inline void multiply_over_keys(const Rows<float>& scores, const Panels& b, int64_t count, int64_t seen, int64_t size,
+                               const Rows<float>& out) {
+  for (int64_t i = 0; i < count; i += kTileRows) {
+    const int64_t rows = std::min<int64_t>(kTileRows, count - i);
+    multiply({scores.shifted(i, 0).data, scores.stride, 1}, b, rows, size, seen + i + rows - 1,
+             {.out = out.shifted(i, 0)});
+  }
+}
+
+/// sums[key] += the sum over queries of scores[query, key] b[query]
+inline void multiply_over_queries(const Rows<float>& scores, const Panels& b, int64_t count, int64_t seen, int64_t size,
+                                  const Rows<float>& sums) {
+  const int64_t keys = seen + count - 1;
+  for (int64_t j = 0; j < keys; j += kTileRows) {
+    const int64_t first = std::max<int64_t>(j + 1 - seen, 0);
+    const Rows<float> own = sums.shifted(j, 0);
+    multiply({scores.shifted(first, j).data, 1, scores.stride}, {b.at(first, 0), b.depth},
+             std::min<int64_t>(kTileRows, keys - j), size, count - first,
+             {.out = own, .start = {own.data, own.stride}});
+  }
+}
+
+/// Turns a block's chains into exponentials, and saves each row's maximum and inverse sum. Each pass goes over all
+/// rows, so that one row's last, slow steps overlap with the next one's.
+template <class Saved>
+HWY_INLINE void exponentiate(const Rows<float>& scores, int64_t count, int64_t seen, float scale, const Saved& saved) {
+  for (int64_t i = 0; i < count; ++i) {
+    const float* row = scores.shifted(i, 0).data;
+    saved(i)[0] = row_maximum(seen + i, [&](auto at) { return Whole{at.index}.load(row) * F(scale); });
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    float* row = scores.shifted(i, 0).data;
+    const float largest = saved(i)[0];
+    for_several_lanes(round_up(seen + i, kLanes), [&](auto at) {
+      using Lanes = decltype(at.load(row));
+      at.store(row, exp(at.load(row) * Lanes(scale) - Lanes(largest)));
+    });
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    const float* row = scores.shifted(i, 0).data;
+    saved(i)[1] = 1 / row_sum(seen + i, [&](auto at) { return Whole{at.index}.load(row); });
+  }
 }
 
 inline void attend(const Attention& op, int64_t sequence, int64_t head, Scratch& scratch) {
@@ -76,17 +120,18 @@ inline void attend(const Attention& op, int64_t sequence, int64_t head, Scratch&
   const Rows<float> features = work.take_features(kQueryBlock);
   for (int64_t first = 0; first < work.queries; first += kQueryBlock) {
     const int64_t count = std::min(kQueryBlock, work.queries - first);
-    const int64_t end = shape.first_position + first + count;
+    const int64_t seen = shape.first_position + first + 1;
     const auto saved = [&](int64_t i) { return op.saved.at<float>(sequence * work.queries + first + i, 2 * head); };
-    multiply(HeadWork::widened(q.row_range(first, count), features), keys, count, end, shape.head_size,
-             {.out = scores});
+    multiply_to_scores(HeadWork::widened(q.row_range(first, count), features), keys, count, seen, shape.head_size,
+                       scores);
+    exponentiate(scores, count, seen, shape.scale, saved);
     for (int64_t i = 0; i < count; ++i) {
-      const int64_t seen = shape.first_position + first + i + 1;
-      exponentiate(scores.shifted(i, 0).data, seen, shape.scale, work.dropout.factors(sequence, head, first + i),
-                   saved(i));
-      zero_masked(scores.shifted(i, 0).data, seen, end);
+      float* row = scores.shifted(i, 0).data;
+      if (const float* factors = work.dropout.factors(sequence, head, first + i))
+        for_lanes(seen + i, [&](auto at) { Whole{at.index}.store(row, Whole{at.index}.load(row) * at.load(factors)); });
+      zero_masked(row, seen + i);
     }
-    multiply({scores.data, scores.stride, 1}, values, count, shape.head_size, end, {.out = features});
+    multiply_over_keys(scores, values, count, seen, shape.head_size, features);
     for (int64_t i = 0; i < count; ++i) {
       float* row = features.shifted(i, 0).data;
       const F inverse(saved(i)[1]);
@@ -145,46 +190,46 @@ class KeyHeadBackward {
   }
 
   void run_block(int64_t head, int64_t first, int64_t count) const {
-    const int64_t end = shape_.first_position + first + count;
+    const int64_t seen = shape_.first_position + first + 1;
     const int64_t size = shape_.head_size;
     const Tensor q = own(op_.q, head).row_range(first, count);
     const Tensor gradient = own(op_.gradient, head).row_range(first, count);
-    multiply(HeadWork::widened(q, q_), keys_transposed_, count, end, size, {.out = p_});
-    multiply(HeadWork::widened(gradient, gradient_), values_transposed_, count, end, size, {.out = ds_});
+    multiply_to_scores(HeadWork::widened(q, q_), keys_transposed_, count, seen, size, p_);
+    multiply_to_scores(HeadWork::widened(gradient, gradient_), values_transposed_, count, seen, size, ds_);
     HeadWork::widened(own(op_.attended, head).row_range(first, count), attended_);
-    for (int64_t i = 0; i < count; ++i) differentiate_row(head, first + i, i, end);
+    std::array<float, kQueryBlock> dots{};
+    for (int64_t i = 0; i < count; ++i) {
+      const float *row = gradient_.shifted(i, 0).data, *attended = attended_.shifted(i, 0).data;
+      dots[i] = row_sum(size, [&](auto at) { return at.load(row) * at.load(attended); });
+    }
+    for (int64_t i = 0; i < count; ++i) differentiate_row(head, first + i, i, dots[i]);
 
-    multiply({ds_.data, ds_.stride, 1}, keys_, count, size, end, {.out = q_});
+    multiply_over_keys(ds_, keys_, count, seen, size, q_);
     store(q_, own(op_.dq, head).row_range(first, count));
     // Closing a chain after each block only turns -0 into +0, as closing it at the end would.
     work_.pack(q, block_panels_);
-    multiply({ds_.data, 1, ds_.stride}, block_panels_, end, size, count, {.out = dk_, .start = {dk_.data, dk_.stride}});
+    multiply_over_queries(ds_, block_panels_, count, seen, size, dk_);
     work_.pack(gradient, block_panels_);
-    multiply({p_.data, 1, p_.stride}, block_panels_, end, size, count, {.out = dv_, .start = {dv_.data, dv_.stride}});
+    multiply_over_queries(p_, block_panels_, count, seen, size, dv_);
   }
 
   /// Turns row `i` of the two blocks of chains into probabilities and score gradients.
-  void differentiate_row(int64_t head, int64_t query, int64_t i, int64_t end) const {
+  void differentiate_row(int64_t head, int64_t query, int64_t i, float dot) const {
     const int64_t seen = shape_.first_position + query + 1;
     const float* saved = op_.saved.at<float>(sequence_ * work_.queries + query, 2 * head);
-    const float* gradient = gradient_.shifted(i, 0).data;
-    const float* attended = attended_.shifted(i, 0).data;
     const float* factors = work_.dropout.factors(sequence_, head, query);
     float* p = p_.shifted(i, 0).data;
     float* ds = ds_.shifted(i, 0).data;
-    const F row_dot(row_sum(shape_.head_size, [&](auto at) { return at.load(gradient) * at.load(attended); }));
-    const F scale(shape_.scale);
-    const F largest(saved[0]);
-    const F inverse(saved[1]);
-    for_lanes(seen, [&](auto at) {
-      const Whole whole{at.index};
-      const F factor = factors != nullptr ? at.load(factors) : F(1.F);
-      const F probability = exp(whole.load(p) * scale - largest) * inverse;
-      whole.store(ds, at.or_else(score_gradient(probability, whole.load(ds) * factor, row_dot, scale), 0));
-      whole.store(p, at.or_else(probability * factor, 0));
+    const float scale = shape_.scale, largest = saved[0], inverse = saved[1];
+    for_several_lanes(factors != nullptr ? seen : round_up(seen, kLanes), [&](auto at) {
+      using Lanes = decltype(at.load(p));
+      const Lanes probability = exp(at.load(p) * Lanes(scale) - Lanes(largest)) * Lanes(inverse);
+      const auto kept = [&](Lanes x) { return factors != nullptr ? x * at.load(factors) : x; };
+      at.store(ds, score_gradient(probability, kept(at.load(ds)), Lanes(dot), Lanes(scale)));
+      at.store(p, kept(probability));
     });
-    zero_masked(p, seen, end);
-    zero_masked(ds, seen, end);
+    zero_masked(p, seen);
+    zero_masked(ds, seen);
   }
 
   const AttentionBackward& op_;

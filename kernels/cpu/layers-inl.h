@@ -120,10 +120,15 @@ inline void execute(const ColumnSum& op, Workers& workers) {
     const Window terms(op.terms, width, scratch);
     const Window in(op.x, width, scratch);
     std::fill(sums + first * width, sums + end * width, 0.F);
-    for (int64_t index = first * kRowBlock; index < std::min(end * kRowBlock, segments); ++index) {
+    int64_t row = first * kRowBlock / per_row, column = first * kRowBlock % per_row * width;
+    for (int64_t index = first * kRowBlock; index < std::min(end * kRowBlock, segments); ++index, column += width) {
+      if (column == op.terms.columns) {
+        ++row;
+        column = 0;
+      }
       float* sum = sums + index / kRowBlock * width;
-      const float* term = terms.read(index / per_row, index % per_row * width, width);
-      if (const float* x = in.read(index / per_row, index % per_row * width, width)) {
+      const float* term = terms.read(row, column, width);
+      if (const float* x = in.read(row, column, width)) {
         const F mean(*op.statistics.at<float>(index, 0));
         const F inverse(*op.statistics.at<float>(index, 1));
         for_lanes(width, [&](auto at) {
@@ -157,7 +162,7 @@ inline void execute(const Map& op, Workers& workers) {
         const float* b = op.b ? bs.read(row, column, count) : a;
         const float* c = op.c ? cs.read(row, column, count) : a;
         float* y = out.draft(row, column);
-        for_lanes(count, [&](auto at) { at.store(y, functor(at.load(a), at.load(b), at.load(c))); });
+        for_several_lanes(count, [&](auto at) { at.store(y, functor(at.load(a), at.load(b), at.load(c))); });
         out.commit(row, column, count);
       }
     });

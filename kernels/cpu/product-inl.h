@@ -1,10 +1,17 @@
 // The matrix product. A task owns a block of the output and walks k in ascending blocks. The packed block of `b` stays
 // in the second-level cache while strips of `a` pass over it.
 
-inline constexpr int64_t kDepthBlock = HWY_TARGET == HWY_AVX3 ? 384 : 256;
-inline constexpr int64_t kColumnBlock = HWY_TARGET == HWY_AVX3 ? 384 : 256;
+/// A tile's rows of `a` then take 9 KiB, which leaves most of any first-level cache to what streams through it.
+inline constexpr int64_t kDepthBlock = 384;
 inline constexpr int64_t kTaskRows = 1536;
 inline constexpr int64_t kStripRows = 48;
+
+/// The packed block gets a little over half of the second-level cache. No bit depends on it.
+inline int64_t column_block() {
+  constexpr int64_t kUnit = 64, kMost = 768;
+  static const int64_t fitting = second_level_cache_bytes() * 9 / 16 / (kDepthBlock * size_of(Type::fp32));
+  return std::clamp(fitting / kUnit * kUnit, kUnit, kMost);
+}
 
 /// `a` in place if it is FP32 with contiguous rows, and otherwise as a copy in `staging`.
 inline Left left_operand(const Tensor& a, float* staging) {
@@ -124,7 +131,7 @@ inline void execute(const Product& op, Workers& workers) {
   const int64_t threads = workers.threads_for(work);
   const int64_t panels = divide_up(op.out.columns, kPanelWidth);
   const int64_t tiles = divide_up(op.out.rows, kTileRows);
-  int64_t across = divide_up(op.out.columns, in_blocks ? 2 * kChainPanelColumns : kColumnBlock);
+  int64_t across = divide_up(op.out.columns, in_blocks ? 2 * kChainPanelColumns : column_block());
   int64_t down = divide_up(op.out.rows, in_blocks ? kTaskRows / 2 : kTaskRows);
   // Cut further until the threads get equal shares. A cut across repeats the reading of `a`, and one down of `b`.
   while (across * down % threads != 0 && across * down < 8 * threads && (across < panels || down < tiles)) {

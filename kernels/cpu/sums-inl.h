@@ -13,11 +13,16 @@ HWY_INLINE Long multiply_low_halves(Long a, Long b) {
 }
 HWY_INLINE Long swap_halves(Long x) { return hn::BitCast(Longs(), hn::Shuffle2301(hn::BitCast(Words(), x))); }
 
-HWY_INLINE Long mix_lanes(Long x) {
+inline constexpr int kMixedAbreast = 4;
+
+/// The sum of `mix` of each. The rounds go abreast.
+HWY_INLINE Long mix_and_add(Long (&x)[kMixedAbreast]) {
 #pragma GCC unroll 3
-  for (const uint64_t factor : kMixFactors)
-    x = swap_halves(hn::Xor(x, multiply_low_halves(x, hn::Set(Longs(), factor))));
-  return x;
+  for (const uint64_t factor : kMixFactors) {
+#pragma GCC unroll 4
+    for (Long& one : x) one = swap_halves(hn::Xor(one, multiply_low_halves(one, hn::Set(Longs(), factor))));
+  }
+  return hn::Add(hn::Add(x[0], x[1]), hn::Add(x[2], x[3]));
 }
 
 HWY_INLINE Long index_keys(int64_t first_index) {
@@ -102,17 +107,23 @@ HWY_INLINE HWY_FLATTEN double sum_of_squares(int64_t count, const Lanes& lanes, 
   return scalar::add_by_halving(partials);
 }
 
+/// A vector's even and odd elements are the halves of its 64-bit lanes.
 inline Digest digest_floats(const float* values, int64_t count, int64_t first_index) {
-  const hn::Half<Words> half;
-  Long keys = index_keys(first_index);
+  constexpr int64_t kVectors = kMixedAbreast / 2;
+  const Long stride = hn::Set(Longs(), kIndexStride);
+  Long keys = hn::Add(index_keys(first_index), hn::Sub(index_keys(0), stride));
   Long sum = hn::Zero(Longs());
   int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-    const auto bits = canonical_words(Whole{i}.load(values));
-    sum = hn::Add(sum, mix_lanes(hn::Xor(keys, hn::PromoteTo(Longs(), hn::LowerHalf(half, bits)))));
-    keys = next_keys(keys);
-    sum = hn::Add(sum, mix_lanes(hn::Xor(keys, hn::PromoteTo(Longs(), hn::UpperHalf(half, bits)))));
-    keys = next_keys(keys);
+  for (; i + kVectors * kLanes <= count; i += kVectors * kLanes) {
+    Long terms[2 * kVectors];
+#pragma GCC unroll 2
+    for (int64_t v = 0; v < kVectors; ++v) {
+      const Long pairs = hn::BitCast(Longs(), canonical_words(Whole{i + v * kLanes}.load(values)));
+      terms[2 * v] = hn::Xor(keys, hn::And(pairs, hn::Set(Longs(), 0xffffffff)));
+      terms[2 * v + 1] = hn::Xor(hn::Add(keys, stride), hn::ShiftRight<32>(pairs));
+      keys = hn::Add(keys, hn::Set(Longs(), kIndexStride * kLanes));
+    }
+    sum = hn::Add(sum, mix_and_add(terms));
   }
   return add_lanes(sum) + digest_of({values + i, values + count}, first_index + i);
 }
@@ -187,19 +198,24 @@ inline void execute(const Accumulate& op, Workers& workers) {
   auto* squares = workers.shared().take<double>(blocks);
   workers.for_ranges(blocks, flat.size() * 4, [&](int64_t first_block, int64_t end_block, Scratch& scratch) {
     const Window gradient(flat, kBlock, scratch);
-    float* x = scratch.take(kBlock);
+    float* copy = scratch.take(kBlock);
     for_blocks(first_block, end_block, flat.size(), [&](int64_t block, int64_t first, int64_t count) {
       const float* scaled = gradient.read(0, first, count);
       auto* accumulator = op.accumulator ? op.accumulator.at<int64_t>(0, first) : nullptr;
-      for_lanes(count, [&](auto at) { at.store(x, at.load(scaled) * F(scalars.unscale)); });
+      const auto unscale = [&] {
+        for_lanes(count, [&](auto at) { at.store(copy, at.load(scaled) * F(scalars.unscale)); });
+        return copy;
+      };
+      const float* x = scalars.unscale == 1 ? scaled : unscale();
       tallies[block].digest = digest_floats(x, count, op.first_index + first);
       squares[block] = sum_of_squares(
           count, [&](int64_t i) { return hn::PromoteTo(Doubles(), hn::LoadU(HalfFloats(), x + i)); },
           [&](int64_t i) { return static_cast<double>(x[i]); });
       // No element can be out of range if the squares of all of them are not.
-      tallies[block].out_of_range = squares[block] < kGradientLimit * kGradientLimit ? 0 : drop_out_of_range(x, count);
-      tallies[block].checksum = contribute(x, count, op.first_index + first, fixed_point_unit(op.fraction_bits),
-                                           scalars.contribution, accumulator);
+      const bool is_in_range = squares[block] < kGradientLimit * kGradientLimit;
+      tallies[block].out_of_range = is_in_range ? 0 : drop_out_of_range(unscale(), count);
+      tallies[block].checksum = contribute(is_in_range ? x : copy, count, op.first_index + first,
+                                           fixed_point_unit(op.fraction_bits), scalars.contribution, accumulator);
     });
   });
   Tally tally = add_up(tallies, blocks);
@@ -215,10 +231,19 @@ inline BlockTally check_block(const int64_t* values, int64_t count, int64_t firs
   if (!with_digest) return tally;
   Long keys = index_keys(first_index);
   Long sum = hn::Zero(Longs());
-  for (int64_t i = 0; i < whole; i += kLongLanes, keys = next_keys(keys))
-    sum = hn::Add(sum, mix_lanes(hn::Xor(keys, load(i))));
+  int64_t i = 0;
+  while (i + kMixedAbreast * kLongLanes <= count) {
+    Long terms[kMixedAbreast];
+#pragma GCC unroll 4
+    for (Long& term : terms) {
+      term = hn::Xor(keys, load(i));
+      keys = next_keys(keys);
+      i += kLongLanes;
+    }
+    sum = hn::Add(sum, mix_and_add(terms));
+  }
   tally.digest = add_lanes(sum);
-  for (int64_t i = whole; i < count; ++i) tally.digest += digest_term(first_index + i, values[i]);
+  for (; i < count; ++i) tally.digest += digest_term(first_index + i, values[i]);
   return tally;
 }
 

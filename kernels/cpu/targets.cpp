@@ -8,6 +8,7 @@
 #include <numeric>
 #include <optional>
 
+#include "kernels/devices/cores.h"
 #include "kernels/math/scalar.h"
 #include "kernels/math/tensor_core.h"
 #include "kernels/numbers/digest.h"
@@ -29,7 +30,8 @@ namespace lockstep::cpu::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/cpu/lanes-inl.h"
-#define LOCKSTEP_LANEWISE inline
+#include "kernels/cpu/several-inl.h"
+#define LOCKSTEP_LANEWISE HWY_INLINE
 #include "kernels/math/lanewise-inl.h"
 
 #include "kernels/cpu/rows-inl.h"

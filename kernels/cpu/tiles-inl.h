@@ -20,6 +20,10 @@ struct Left {
   const float* data;
   int64_t row_stride;
   int64_t depth_stride;
+
+  Left shifted(int64_t row, int64_t k) const {
+    return {data + row * row_stride + k * depth_stride, row_stride, depth_stride};
+  }
 };
 
 /// A right operand in panels of kPanelWidth columns, each stored k by k and padded with zeros to whole vectors.

@@ -1,6 +1,7 @@
 #include "kernels/devices/cores.h"
 
 #include <hwloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
@@ -51,6 +52,11 @@ std::vector<int> bound_cores(int process) {
 
 bool bind_to(const std::vector<int>& cores) {
   return hwloc_set_cpubind(topology(), bitmap_of(cores).get(), HWLOC_CPUBIND_THREAD) == 0;
+}
+
+int64_t second_level_cache_bytes() {
+  const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return bytes > 0 ? bytes : 512 << 10;
 }
 
 std::string core_list(const std::vector<int>& cores) {

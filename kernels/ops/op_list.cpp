@@ -69,17 +69,23 @@ void Buffers::allocate(Backend& backend, const std::vector<int64_t>& offsets, in
   for (size_t i = 0; i < buffers_.size(); ++i) buffers_[i]->data = memory_.get() + offsets[i];
 }
 
+Use use_of(const Op& op) {
+  Use use;
+  for (const auto& operands : {op.inputs(), op.outputs()})
+    std::ranges::transform(operands, std::back_inserter(use), &Tensor::buffer);
+  return use;
+}
+
 MemoryPlan plan_memory(const OpList& list) {
   const auto& buffers = list.temporaries.all();
-  const std::vector<Op>& ops = list.uses.empty() ? list.ops : list.uses;
+  const size_t count = list.uses.empty() ? list.ops.size() : list.uses.size();
   std::unordered_map<const Buffer*, std::pair<size_t, size_t>> lives;
-  for (size_t i = 0; i < ops.size(); ++i) {
-    for (const auto& operands : {ops[i].inputs(), ops[i].outputs()}) {
-      for (const Tensor& tensor : operands) lives.try_emplace(tensor.buffer, i, i).first->second.second = i;
-    }
+  for (size_t i = 0; i < count; ++i) {
+    for (const Buffer* buffer : list.uses.empty() ? use_of(list.ops[i]) : list.uses[i])
+      lives.try_emplace(buffer, i, i).first->second.second = i;
   }
-  std::vector<std::vector<size_t>> born(ops.size());
-  std::vector<std::vector<size_t>> dying(ops.size());
+  std::vector<std::vector<size_t>> born(count);
+  std::vector<std::vector<size_t>> dying(count);
   for (size_t b = 0; b < buffers.size(); ++b) {
     if (const auto life = lives.find(buffers[b].get()); life != lives.end()) {
       born[life->second.first].push_back(b);
@@ -88,7 +94,7 @@ MemoryPlan plan_memory(const OpList& list) {
   }
   Arena arena;
   std::vector<int64_t> offsets(buffers.size());
-  for (size_t i = 0; i < ops.size(); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     for (const size_t b : born[i]) offsets[b] = arena.take(padded_bytes(*buffers[b]));
     for (const size_t b : dying[i]) arena.release(offsets[b], padded_bytes(*buffers[b]));
   }
@@ -100,7 +106,7 @@ Program::Program(Backend& backend, OpList list) : backend_(&backend), list_(std:
   backend.prepare(list_.ops);
   const MemoryPlan plan = plan_memory(list_);
   list_.temporaries.allocate(backend, plan.offsets, plan.bytes);
-  list_.uses = std::vector<Op>();
+  list_.uses = std::vector<Use>();
 }
 
 void Program::run() const {

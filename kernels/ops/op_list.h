@@ -37,12 +37,16 @@ class Buffers {
 /// What a buffer takes in an allocation.
 int64_t padded_bytes(const Buffer& buffer);
 
+/// The buffers that are in use at one time.
+using Use = std::vector<const Buffer*>;
+Use use_of(const Op& op);
+
 struct OpList {
   std::vector<Op> ops;
   /// Each lives from the first op that touches it to the last. Ops may also use buffers that the list does not own.
   Buffers temporaries;
   /// If more than `ops` touch the temporaries: all that do, in order.
-  std::vector<Op> uses{};
+  std::vector<Use> uses{};
 
   void add(Address address, Op::Kind kind, Piece piece = {}) { ops.push_back({std::move(address), kind, piece}); }
 };

@@ -170,6 +170,12 @@ TEST(Ledger, AnswersFromItsIndexAsFromEveryFrame) {
   EXPECT_EQ(answers_of(indexed), answers_of(Ledger(path)));
   for (int64_t step = 0; step < std::ssize(chains); ++step) ASSERT_EQ(indexed.chain_at(step), chains[step]);
   for (const auto& [step, chain] : abandoned) EXPECT_TRUE(indexed.was_abandoned(step, chain));
+
+  EXPECT_TRUE(Ledger(path).agrees_with_stored_index());
+  LedgerIndex wrong = LedgerIndex::read(File::open(path)).value();
+  wrong.skipped.erase(wrong.skipped.begin());
+  wrong.write(path);
+  EXPECT_FALSE(Ledger(path).agrees_with_stored_index());
 }
 
 Checkpoint small_checkpoint() {

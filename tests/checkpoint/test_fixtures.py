@@ -12,6 +12,7 @@ SETS = sorted(path for path in (ROOT / "tests/fixtures").iterdir() if path.is_di
 KEYS = {
     "healed": [],
     "sharded": ["model.family=qwen3", "model.hidden=192", "train.precision=bf16", "optimizer.shard=true"],
+    "spread": ["model.family=llama", "model.hidden=512", "train.precision=bf16"],
 }
 
 
@@ -24,14 +25,20 @@ def test_todays_formats_have_a_set():
     assert f"v{max(lockstep('--version')['formats'].values())}" in [path.name for path in SETS]
 
 
-@pytest.mark.parametrize("run", KEYS)
-def test_a_run_opens_replays_and_resumes(stored, run):
+RUNS = [path for folder in SETS for path in (folder / run for run in KEYS) if path.exists()]
+
+
+@pytest.mark.parametrize("path", RUNS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_run_opens_replays_and_resumes(path):
+    shutil.copytree(path.parent, ".", dirs_exist_ok=True)
+    run = path.name
     opened = lockstep("inspect", run)
     assert (opened["verdict"], opened["step"], opened["checkpoints"][-1]) == ("clean", 6, 6)
     assert lockstep("inspect", checkpoint(run, 6))["state"] == opened["state"] == log(run)[-1]["state"]
     replayed = lockstep("triage", run, "--steps", "1:6")
     assert (replayed["verdict"], replayed["steps"]) == ("clean", [[1, 6]])
     longer = [*KEYS[run], "train.steps=9", "optimizer.decay_steps=6"]
+    train(run, *longer, "train.shard_ranks=3", "--until", 7, config="recipe.yaml", ranks=3)
     resumed = train(run, *longer, config="recipe.yaml", ranks=3)
     assert "resuming" in resumed.err and resumed["state"] == train("new", *longer, config="recipe.yaml")["state"]
 

@@ -36,7 +36,9 @@ def test_damage_is_met_by_those_who_need_the_record_and_a_rewind_mends_it(finish
     assert "from step 3000" in tiny("run", *LONG).err
     assert "run/ledger" in lockstep("triage", "run", "--steps", "1400", code=13)["reasons"][0]
     assert lockstep("triage", "run", code=13)["verdict"] == "damaged"
-    lockstep("rewind", "run", lockstep("inspect", "run", code=13)["step"])
+    found = lockstep("inspect", "run", code=13)
+    assert "has gone on to step 3000" in found["problems"][0]
+    lockstep("rewind", "run", found["step"])
     assert tiny("run", *LONG)["state"] == finished[1] and lockstep("inspect", "run")["verdict"] == "clean"
 
 

@@ -61,7 +61,7 @@ TEST_F(OnAGpu, ItsBlocksEqualTheModelOnRandomBits) {
 }
 
 /// With a thread for each GPU. The emulator has one GPU for each process, and other tests start several of those.
-TEST_F(OnAGpu, SumsOverNcclAreExact) {
+TEST_F(OnAGpu, SumsAndTransfersOverNcclAreExact) {
   constexpr int64_t kShard = 100'000;
   const std::vector<Gpu> gpus = survey_gpus().gpus;
   const int members = is_emulated() ? 1 : static_cast<int>(gpus.size());
@@ -72,6 +72,7 @@ TEST_F(OnAGpu, SumsOverNcclAreExact) {
     const auto group = with_nccl(std::move(hosts), 60, true);
     Buffers buffers;
     const Tensor values = buffers.add(Type::int64, 1, members * kShard);
+    const Tensor arrived = buffers.add(Type::int64, 1, members * kShard);
     buffers.allocate(*own);
     const auto times = [&](int64_t factor) {
       std::vector<int64_t> multiples(values.size());
@@ -86,6 +87,20 @@ TEST_F(OnAGpu, SumsOverNcclAreExact) {
     group->sum_shards(*own, values);
     group->gather_shards(*own, values);
     EXPECT_TRUE(own->read_values<int64_t>(values) == times(members * (members + 1) / 2));
+
+    // Each member's part of its own values goes to all, first as a broadcast and then to one at a time.
+    for (const int64_t factor : {3, 5}) {
+      own->write_values(values, times(factor));
+      std::vector<Transfer> transfers;
+      for (int from = 0; from < members; ++from) {
+        const auto part = [&](const Tensor& tensor) { return tensor.column_range(from * kShard, kShard); };
+        for (int to = 0; to < (factor == 3 ? 1 : members); ++to)
+          transfers.push_back({from, factor == 3 ? Transfer::kEveryone : to, part(values), part(arrived)});
+      }
+      group->start_transfers(*own, transfers);
+      group->finish();
+      EXPECT_TRUE(own->read_values<int64_t>(arrived) == times(factor));
+    }
   });
 }
 

@@ -115,7 +115,7 @@ def test_shards_over_nccl_end_on_the_cpus_state(shadow):
     [(["train.precision=fp16", "train.loss_scale=64"], 5, 1), (["train.precision=bf16", "train.math=hopper"], 2, 2)],
 )
 def test_sharded_weights_over_nccl_end_on_the_cpus_state(extra, ranks, late):
-    recipe = [*TINY, *extra, "train.steps=2", "data.holdout=0.00003"]
+    recipe = [*TINY, *extra, "data.holdout=0.00003"]
     settings = ["train.shard_ranks=2", "guard.shadow=0.5", "--spares", ranks % 2]
     done, right = gpu_train("gpu", *recipe, *settings, ranks=ranks, env=knobs(late=late)), train("cpu", *recipe)
     assert (done["state"], done["validation_loss"], done["incidents"]) == (right["state"], right["validation_loss"], [])

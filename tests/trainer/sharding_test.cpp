@@ -1,7 +1,7 @@
 // train.shard_ranks and the guards' summaries, on ranks that are threads.
 #include "kernels/collectives/threads.h"
 #include "tests/trainer/pinned.h"
-#include "trainer/guards/exact.h"
+#include "trainer/judge/judge.h"
 #include "trainer/run/footprint.h"
 #include "trainer/run/train.h"
 
@@ -84,6 +84,64 @@ TEST(ShardedWeights, GiveTheUnshardedStateWhenEachOwnerHasManyPieces) {
     for (const auto& [shards, ranks] : {std::pair{8, 8}, {3, 7}})
       EXPECT_EQ(sharded_state(config, shards, ranks), state);
   }
+}
+
+class Meddler : public WrappingBackend {
+ public:
+  Meddler() : WrappingBackend(make_cpu_backend("auto", 1)) {}
+  void run(const Op& op) override {
+    inner().run(op);
+    if (after) after(op);
+  }
+  OpRunner after;
+};
+
+void flip_first_element(const Tensor& tensor) { *tensor.at() ^= std::byte{4}; }
+
+void on_shards(int shards, int ranks, const std::function<void(Stepper&, Meddler&, Group&)>& work) {
+  const Config config = tiny_config({"model.width=64"});
+  run_on_threads(seats_for(ranks), [&](std::unique_ptr<Group> group) {
+    const Dataset data(config);
+    Meddler backend;
+    Stepper stepper(config, backend, data);
+    stepper.reshard(*group, Sharding::among(ranks, group->index(), shards));
+    stepper.restore(*group, initial_state(config));
+    work(stepper, backend, *group);
+  });
+}
+
+TEST(ShardedWeights, ThatChangeDuringAHearingLeaveItWithoutARuling) {
+  on_shards(3, 3, [](Stepper& stepper, Meddler&, Group& group) {
+    const Digest began = stepper.replica().state;
+    const StepRecord attempt = stepper.attempt(group, 1, deal(3, group.seats()));
+    if (group.index() == 1) flip_first_element(stepper.ops().held.working);
+    GroupWitnesses witnesses(stepper, group);
+    const Findings findings = judge_step(witnesses, {attempt, began, nullptr, {{Guard::norm, 0, 0, "odd"}}});
+    ASSERT_EQ(findings.faults.size(), 1);
+    EXPECT_FALSE(findings.faults[0].seat);
+  });
+}
+
+TEST(ShardedWeights, ThatAStuckBitSpoilsAgainConvictOnlyTheirHolder) {
+  on_shards(2, 4, [](Stepper& stepper, Meddler& backend, Group& group) {
+    const Digest began = stepper.replica().state;
+    const Tensor moments = stepper.ops().held.m;
+    backend.after = [&](const Op& op) {
+      const auto* update = std::get_if<AdamW>(&op.kind);
+      if (group.index() == 0 && update != nullptr && update->m.at() == moments.at()) flip_first_element(moments);
+    };
+    const StepRecord earlier = take_plain_step(stepper, group, 1);
+    stepper.restore(group, initial_state(stepper.config()));
+    const StepRecord attempt =
+        stepper.attempt(group, 1, deal(3, group.seats()), {.shards = AttemptOptions::Shards::by_all});
+    const Update update = stepper.commit(group, attempt);
+    if (group.index() == 0) flip_first_element(moments);
+    GroupWitnesses witnesses(stepper, group);
+    const std::vector<Finding> culprits =
+        by_culprit(judge_step(witnesses, {attempt, began, nullptr, {}, &update, &earlier}).faults);
+    ASSERT_EQ(culprits.size(), 1);
+    EXPECT_EQ(culprits[0].seat.value().rank, 0);
+  });
 }
 
 /// What one member is handed by the others, in bytes, and what it sends of tensors.

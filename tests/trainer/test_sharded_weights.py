@@ -135,6 +135,13 @@ def test_a_faulty_member_of_a_sharded_triage_is_benched():
     assert [finding["in_replay"] for finding in done["findings"]] == [True] and done["steps"] == [[1, 12]]
 
 
+@pytest.mark.parametrize("way", [shards(3), "optimizer.shard=true"])
+def test_an_overflow_that_an_unchecked_shard_led_to_is_not_the_models(way):
+    faults = [{"device": "cpu1", "op": "update/all/cast", "effect": "nan", "stride": 97, "steps": 3, "count": 1}]
+    done = train("run", *SHORT, way, "train.precision=bf16", "guard.action=stop", ranks=3, faults=faults, code=10)
+    assert done.culprits("incidents") == [(None, 4, "update")]
+
+
 def test_streaming_says_what_it_cannot_check():
     train("run", *SHORT, shards(2), "guard.shadow=0", ranks=2)
     done = lockstep("triage", "run", "--state", "streamed", "--steps", "5:6", code=12)
@@ -154,7 +161,7 @@ def peak_mib(*arguments, ranks=1, code=0):
 
 
 def test_no_process_holds_a_whole_state(monkeypatch):
-    recipe = ["model.width=256", "model.layers=32", "model.context=4", "train.microbatch_size=1", "train.steps=1"]
+    recipe = ["model.width=384", "model.layers=32", "model.context=4", "train.microbatch_size=1", "train.steps=1"]
     recipe += ["train.microbatches=4", "checkpoint.part_mib=16", "data.holdout=0", "guard.shadow=0"]
     idle, _ = peak_mib("train", DRILL, "train.steps=1", "--out", "small", ranks=4)
     plan = train("run", *recipe, shards(4), "--dry-run", ranks=4)

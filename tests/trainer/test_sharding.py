@@ -114,6 +114,12 @@ def test_weights_that_are_gathered_wrongly_are_mended_and_outvote_nobody(healthy
     assert (done["state"], done.culprits("incidents")) == (healthy[1], [(None, 9, "update")])
 
 
+def test_one_wrong_norm_among_idle_ranks_convicts_only_its_rank():
+    recipe = ["train.microbatches=2", "train.steps=4", "optimizer.clip=0.01"]
+    done = train("run", *recipe, SHARD, ranks=6, faults=[once("cpu1", 3, "update/all/norm", bit=50)])
+    assert (done["state"], done.culprits("incidents")) == (train("sound", *recipe)["state"], [("cpu1", 3, "update")])
+
+
 def test_an_eviction_that_exits_leaves_a_checkpoint_to_go_on_from(healthy):
     faults = [fault("cpu1", "reduce/all/send", steps="21:")]
     done = train("run", SHARD, "guard.eviction=exit", ranks=4, faults=faults, code=75)

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from timing import LOCKSTEP, ROOT, Command, row, run, train
+from timing import LOCKSTEP, ROOT, Command, Sample, row, run, train
 
 CONFIG = ROOT / "configs/drill.yaml"
 TINY = [
@@ -34,7 +34,13 @@ def commands(folder: Path, steps: int, ranks: int, checkpoints: int) -> dict[str
         "diff": [LOCKSTEP, "diff", folder, folder, "--json"],
         "triage of step 1": [*triage, "--steps", 1],
         "triage of all": triage,
+        "dry run": train(CONFIG, *recipe, "--dry-run", f"checkpoint.keep={checkpoints // 2}"),
+        "rewind to step 1": [LOCKSTEP, "rewind", folder, 1, "--json"],
     }
+
+
+def best_of(command: Command, times: int) -> Sample:
+    return min((run(command) for _ in range(times)), key=lambda sample: sample.seconds)
 
 
 def measure() -> None:
@@ -43,5 +49,22 @@ def measure() -> None:
             small, large = (commands(Path(folder) / str(i), *sizes) for i, sizes in enumerate(pair))
             row(f"Ten times the {name}: {pair[0]} to {pair[1]}", "Seconds", "MiB")
             for command in small:
-                a, b = (min((run(each[command]) for _ in range(2)), key=lambda s: s.seconds) for each in (small, large))
+                a, b = (best_of(each[command], 1 if "rewind" in command else 2) for each in (small, large))
                 row(command, f"{a.seconds:.2f} to {b.seconds:.2f}", f"{a.peak_mib:.0f} to {b.peak_mib:.0f}")
+
+
+def measure_long() -> None:
+    """With the default guards and retention."""
+    row("Steps", "Ledger, MiB", "Index, KiB", "Triage: first", "midway", "last", "Resume")
+    for steps in (10_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch) / "run"
+            sizes = [f"train.steps={steps}", "train.microbatches=2", "checkpoint.every=1000", "data.holdout=0"]
+            training = train(CONFIG, *TINY, *sizes, "--out", folder)
+            run(training)
+            kept = sorted(int(path.stem.removeprefix("step-")) for path in folder.glob("checkpoints/*.h5"))
+            triage: Command = [LOCKSTEP, "triage", folder, "--device", "cpu", "--threads", 1, "--json", "--steps"]
+            places = kept[0], min(kept, key=lambda step: abs(step - steps // 2)), kept[-2]
+            timed = [*([*triage, f"{step + 1}:{step + 2}"] for step in places), training]
+            ledger, index = ((folder / name).stat().st_size for name in ("ledger", "ledger.index"))
+            row(f"{steps:,}", ledger >> 20, index >> 10, *(f"{best_of(each, 9).seconds:.3f}" for each in timed))

@@ -1,9 +1,11 @@
 """Lockstep's benchmarks. Each runs its programs in turn, and prints medians of the rounds with their ranges.
 
 torch      training beside PyTorch at its best, and beside the machine's FMA peak
+sharded    the same with train.shard_ranks, beside PyTorch's FSDP2 over gloo
 options    what the guards, checkpoints, sharding, bf16 and Llama cost
 kernels    the matrix products of a config's step beside OpenBLAS, which has only FP32
-growth     start-up, inspect, diff and triage at ten times the steps, ranks and checkpoints
+growth     the commands that read or plan a run, at ten times the steps, ranks and checkpoints
+long       a short triage and a resume in runs of 10,000 and 1,000,000 steps
 
 tools/bench gpu-estimate CONFIG [KEY=VALUE ...] counts a step on the emulator, and estimates its time on an H100.
 """
@@ -36,8 +38,10 @@ def peak_flops(cores: int) -> float:
     return float(run([KERNEL_BENCH, "peak", cores]).result["gflops"]) * 1e9
 
 
-def torch_commands(config: Path, python: str, cores: int, steps: int) -> dict[str, Command]:
+def torch_commands(config: Path, python: str, cores: int, steps: int, sharded: bool) -> dict[str, Command]:
     peer: Command = [python, Path(__file__).with_name("torch_peer.py"), config, "--steps", steps]
+    if sharded:
+        return {f"PyTorch, FSDP2 of {cores}": [*peer, "--processes", cores, "--fsdp"]}
     return {
         "PyTorch, eager": [*peer, "--threads", cores],
         "PyTorch, compiled": [*peer, "--threads", cores, "--compile"],
@@ -51,6 +55,9 @@ def versus_torch(config: Path, arguments: argparse.Namespace) -> None:
         f"Lockstep, {cores} threads": train(config, *arguments.set, threads=cores),
         f"Lockstep, {cores} ranks": train(config, *arguments.set, ranks=cores),
     }
+    sharded = arguments.benchmark == "sharded"
+    if sharded:
+        ours = {f"Lockstep, {cores} shards": train(config, *arguments.set, f"train.shard_ranks={cores}", ranks=cores)}
     theirs: dict[str, Command] = {}
     rounds: list[dict[str, Sample]] = []
     peaks = []
@@ -60,7 +67,7 @@ def versus_torch(config: Path, arguments: argparse.Namespace) -> None:
         peaks.append((before + peak_flops(cores)) / 2)
         if number == 0:
             steps = next(iter(rounds[0].values())).result["step"] - 2
-            theirs = torch_commands(config, arguments.python, cores, max(2, min(steps, 8), steps // 3))
+            theirs = torch_commands(config, arguments.python, cores, max(2, min(steps, 8), steps // 3), sharded)
         rounds[-1] |= {name: run(command) for name, command in theirs.items()}
         best = max(rounds[-1][name].speed for name in theirs)
         theirs = {name: theirs[name] for name in theirs if rounds[-1][name].speed >= HOPELESS * best}
@@ -104,7 +111,9 @@ def kernels(config: Path, arguments: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("benchmark", nargs="?", default="torch", choices=["torch", "options", "kernels", "growth"])
+    benchmarks = {"torch": versus_torch, "sharded": versus_torch, "options": options, "kernels": kernels}
+    of_runs = {"growth": growth.measure, "long": growth.measure_long}
+    parser.add_argument("benchmark", nargs="?", default="torch", choices=[*benchmarks, *of_runs])
     parser.add_argument("configs", nargs="*", type=Path, default=[ROOT / "configs/bench-10m.yaml"])
     parser.add_argument("--python", default=os.environ.get("LOCKSTEP_TORCH_PYTHON", sys.executable), help="has PyTorch")
     parser.add_argument("--openblas", default="libopenblas.so.0", help="the library to load")
@@ -115,10 +124,9 @@ def main() -> None:
     parser.add_argument("--ranks", action="store_true", help="time the options on ranks, and not on threads")
     arguments = parser.parse_args()
     try:
-        if arguments.benchmark == "growth":
-            return growth.measure()
+        if arguments.benchmark in of_runs:
+            return of_runs[arguments.benchmark]()
         for config in arguments.configs:
-            benchmarks = {"torch": versus_torch, "options": options, "kernels": kernels}
             benchmarks[arguments.benchmark](config.resolve(), arguments)
     except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: {error}")

@@ -1,4 +1,4 @@
-// What a guard raises. All ranks judge the same gathered records, so all reach the same alarms.
+// What a guard raises. It is a function of what the ranks have gathered, so whoever has that reaches the same.
 #pragma once
 
 #include "trainer/workload/finding.h"

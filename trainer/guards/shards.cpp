@@ -117,13 +117,12 @@ void check_sharded_sum(const StepRecord& record, std::vector<Alarm>& alarms) {
     alarms.push_back(
         {Guard::link, {}, {}, "the terms of the gradient norm did not reach every rank as they left their owners"});
   // Two faults can make up for each other in the totals by which damaged links are looked for.
-  const auto is_odd = [&](size_t i) { return !record.sharded->ranks[i].had_weights; };
   Int128 balance = 0;
   bool lacked_weights = false;
   for (size_t i = 0; i < record.ranks.size(); ++i) {
     __builtin_add_overflow(balance, record.ranks[i].sent, &balance);
     __builtin_sub_overflow(balance, record.sharded->ranks[i].arrived, &balance);
-    lacked_weights |= is_odd(i);
+    lacked_weights |= !record.sharded->ranks[i].had_weights;
   }
   if (balance != 0 || lacked_weights)
     alarms.push_back({Guard::link, {}, {}, "the pieces that arrived do not add up to those that left"});

@@ -13,7 +13,7 @@ struct Saved {
 
 Saved saved_in(const Path& checkpoint) {
   const OpenCheckpoint opened = verify_checkpoint(checkpoint);
-  return {opened.header, opened.state.source()};
+  return {opened.header, opened.state.source(true)};
 }
 
 Saved newest_checkpoint(const RunFolder& folder, const Console& console) {
@@ -72,11 +72,14 @@ Tensor SavedModel::upload(Backend& backend, Buffers& buffers) const {
   const Tensor working = buffers.add(type, 1, state.parameters);
   buffers.allocate(backend);
   std::vector<float> weights;
+  Digest digest = 0;
   for_chunks({0, state.parameters}, [&](Span chunk) {
     weights.resize(chunk.count);
     state.read(0, chunk, weights);
     backend.write_rounded(working.column_range(chunk.first, chunk.count), weights);
+    digest += digest_on_host(weights, chunk.first);
   });
+  state.check_weights(digest, config.source);
   return working;
 }
 

@@ -50,14 +50,36 @@ class MicrobatchJudge {
           std::ranges::count(unheard, known->first, &Execution::microbatch) == 0)
         unheard.push_back(*known->second.front());
     }
-    if (!unheard.empty())
-      take(second_tries_ = witnesses_.compute(now_.step, assign_elsewhere(unheard, able_, able_, false), false));
+    if (!unheard.empty()) take(second_tries_ = ask(assign_elsewhere(unheard, able_, able_, false), false));
     findings_.rechecks = second_tries_;
     for (const auto& [microbatch, executions] : heard_) hear(microbatch, executions);
     check_lone_witness();
+    // No ruling stands on the answers of only some of those who were asked. The next attempt shows what cut them off.
+    if (is_cut_off_) {
+      findings_ = {{{.step = now_.step,
+                     .site = Site::transport,
+                     .guard = Guard::link,
+                     .evidence = "the weights kept changing on their way while microbatches were computed again",
+                     .in_replay = true}}};
+    }
   }
 
  private:
+  std::vector<Execution> ask(const Assignment& tasks, bool locates_overflow) {
+    std::vector<Execution> answers = witnesses_.compute(now_.step, tasks, locates_overflow);
+    is_cut_off_ |= answers.size() < tasks.size();
+    return answers;
+  }
+
+  /// A witness with a shard of the weights has no other kernels to bear it out, so alone it convicts only a device that
+  /// has failed in this very hearing.
+  bool rests_on_too_little(const Ruling& ruling) const {
+    return ruling.is_lone && now_.shard_count() > 1 && now_.sharded &&
+           std::ranges::any_of(ruling.faults, [&](const Finding& f) {
+             return std::ranges::count(ruling.discredited, f.seat->device.name) == 0;
+           });
+  }
+
   bool had_inputs(const StepRecord& record, int rank) const {
     return record.computed_from(rank, inputs_.weights) &&
            (&record != &now_ || began_from(record.of_rank(rank), inputs_.state));
@@ -115,7 +137,13 @@ class MicrobatchJudge {
     };
     // Votes that are there already must not spare the others from being asked: one that errs alike is to be found too.
     append(votes, ask_all());
-    const Ruling ruling = poll({about(microbatch, first), witnesses_.seats(), votes, ask_all, examine, true});
+    Ruling ruling = poll({about(microbatch, first), witnesses_.seats(), votes, ask_all, examine, true});
+    if (rests_on_too_little(ruling))
+      ruling = {{},
+                false,
+                {},
+                "only one witness is left, and with sharded weights no other kernels can check it",
+                ruling.discredited};
     ruling.add_to(findings_);
     if (!ruling.truth) return;
     if (ruling.is_lone && !ruling.faults.empty()) lone_ = ruling.truth->seat;
@@ -130,13 +158,13 @@ class MicrobatchJudge {
     constexpr int kMostKeptAlike = 4;
     Assignment tasks;
     for (const Seat& seat : able_) tasks.push_back({microbatch, seat.rank, false});
-    std::vector<Execution> results = witnesses_.compute(now_.step, tasks, locates_at_once);
+    std::vector<Execution> results = ask(tasks, locates_at_once);
     const auto is_vague = [](const Execution& e) { return !bits_of(e.result); };
     tasks.clear();
     for (const Execution& e : results) {
       if (is_vague(e)) tasks.push_back({microbatch, e.rank, false});
     }
-    if (!tasks.empty()) append(results, witnesses_.compute(now_.step, tasks, true));
+    if (!tasks.empty()) append(results, ask(tasks, true));
     std::map<std::optional<Digest>, int> kept;
     for (const Execution& e : results) {
       check_tokens(e);
@@ -175,7 +203,7 @@ class MicrobatchJudge {
     }
     std::vector<Finding> contradicted = findings_.faults;
     bool repeats = true;
-    for (const Execution& control : witnesses_.compute(now_.step, tasks, false)) {
+    for (const Execution& control : ask(tasks, false)) {
       const Execution& claim = claims.microbatches[control.microbatch];
       for (const Execution* own : heard_[control.microbatch])
         repeats &= own->rank != control.rank || fingerprint(own->result) == fingerprint(control.result);
@@ -201,6 +229,7 @@ class MicrobatchJudge {
   std::vector<Execution> second_tries_;
   std::map<int, std::vector<const Execution*>> heard_;
   std::optional<Seat> lone_;
+  bool is_cut_off_ = false;
 };
 
 }  // namespace

@@ -133,6 +133,12 @@ class UpdateJudge {
     const auto state_of = [&](size_t member) -> size_t {
       return now_.sharded ? now_.sharded->seat(member).group : now_.shards.empty() ? member : 0;
     };
+    // Those that were voted on are better evidence than what their owners' memory has made of them since.
+    const int64_t count = now_.shard_count();
+    if (count == then.shard_count() && now_.sharded.has_value() == then.sharded.has_value()) {
+      const auto first = now_.shards.begin() + count * static_cast<int64_t>(state_of(&witness - now_.ranks.data()));
+      return {first, first + count};
+    }
     const auto held = witnesses_.digest_shards(then);
     std::vector<Replica> shards(held.front().size());
     for (size_t member = 0; member < held.size(); ++member) {

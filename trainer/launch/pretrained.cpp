@@ -181,9 +181,14 @@ StateSource imported_state(const Config& config) {
 }
 
 Type export_model(const Config& config, const StateSource& state, const Path& folder, std::optional<Type> type) {
+  // By offset, of each tensor as it was first read.
+  std::map<int64_t, Digest> digests;
   const auto values_of = [&](const HubTensor& tensor) {
     std::vector<float> values(tensor.size());
     state.read(0, {tensor.offset(), tensor.size()}, values);
+    const Digest digest = digest_on_host(values, tensor.offset());
+    if (digests.try_emplace(tensor.offset(), digest).first->second != digest)
+      fail(Exit::damaged, "{}: gave other weights when it was read again", config.source);
     return tensor.reordered(std::move(values), false);
   };
   const Value& dtypes = config.imported["dtypes"];
@@ -210,6 +215,10 @@ Type export_model(const Config& config, const StateSource& state, const Path& fo
   json.set("torch_dtype", main_type == Type::fp32 ? "float32" : main_type == Type::bf16 ? "bfloat16" : "float16");
   make_folder(folder);
   write_safetensors(folder / "model.safetensors", entries, [&](size_t index) { return values_of(tensors[index]); });
+  Digest total = 0;
+  for (const auto& [offset, digest] : digests) total += digest;
+  // Without its config the folder is no model.
+  state.check_weights(total, config.source);
   if (!config.model_from.empty()) copy_tokenizer(config.model_from, folder);
   write_atomically(folder / "config.json", to_json(json, 2) + "\n");
   return main_type;

@@ -122,6 +122,18 @@ void Partition::adopt(const Replica& own, Group& sharers) {
   replica_.state = state_digest(replica_.state, scalars);
 }
 
+bool Partition::are_weights_in_step(Group& group) const {
+  const Type type = ops_.inputs.weights.type;
+  if (type == Type::fp32) return true;
+  Digest digest = 0;
+  for (const StateView& piece : ops_.pieces) {
+    for_chunks(piece.span, [&](Span chunk) {
+      digest += digest_as_working(type, chunk.first, backend_.read_values<float>(piece.within(chunk).master));
+    });
+  }
+  return !group.any(digest != held_.weights);
+}
+
 void Partition::restore(const StateSource& source) {
   require(source.parameters == ops_.layout.size(), "a state fits its model");
   scalars = source.scalars;

@@ -76,6 +76,9 @@ class Partition {
   virtual void carry(Group& group, const Collective& collective, const Senders& senders);
   /// Takes `own` for this rank's shard, and those of the other `sharers` for theirs.
   void adopt(const Replica& own, Group& sharers);
+  /// An overflow is the model's only if the working weights are the master weights, rounded, and an update of a shard
+  /// may have gone unchecked. Returns whether they are on every member.
+  bool are_weights_in_step(Group& group) const;
   /// Gives the record the totals of what the `sharers` received of the sum.
   static void add_received(const Tally& own, Group& sharers, RankRecord& record);
 

@@ -35,6 +35,7 @@ class ShardedOptimizer : public Partition {
     if (!checked)
       add_received(ops_.receive_shard.empty() ? Tally() : results.read_values<Tally>(ops_.received_tallies)[0], group,
                    own);
+    sum_ = own.sum;
   }
 
   Replica measured() override {
@@ -46,11 +47,11 @@ class ShardedOptimizer : public Partition {
     const bool checked = check != AttemptOptions::Shards::unchecked;
     Executor runner = executor(group, to_shards_);
     const bool is_plain = !attempt.skipped && !checked;
-    ShardedUpdate outcome{held_};
+    ShardedUpdate outcome{held_, {}, attempt.skipped && !are_weights_in_step(group)};
     if (is_plain) runner.run(to_shards_.update);
     if (!attempt.skipped && checked)
       outcome = update_and_check_shards(backend_, ops_, group, attempt.step, check == AttemptOptions::Shards::by_all,
-                                        held_.state);
+                                        held_.state + (group.index() == 0 ? sum_ : 0));
     runner.run(to_shards_.publish);
     results.fetch(0);
     adopt(is_plain ? read_digests(results, ops_, ops_.digest) : outcome.shard, group);
@@ -97,6 +98,8 @@ class ShardedOptimizer : public Partition {
 
  private:
   StepSchedule to_shards_;
+  /// The digest of all of the last sum.
+  Digest sum_ = 0;
 };
 
 }  // namespace

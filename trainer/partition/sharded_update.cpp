@@ -12,7 +12,7 @@ namespace {
 /// A piece of a shard on its way to another rank.
 struct Parcel {
   Parcel() = default;
-  /// With room for a view's values, and for `last`, which is its sum, its working weights or nothing.
+  /// With room for a view's values, and for `last`, which is its sum or its working weights.
   Parcel(const StateView& view, const Tensor& last) : state(HostState::kParts * view.span.count), more(last.bytes()) {}
 
   /// Calls `copy(tensor, bytes)` for each that has any.
@@ -43,7 +43,7 @@ class Round {
         pieces_(std::move(pieces)),
         outcome_(outcome),
         own_(ops.view_of(piece_at(position_of(group.index())))),
-        before_(read(own_, sum_of(own_))) {}
+        before_(read(own_, own_.sum)) {}
 
   /// Of what the others are given of this member's piece.
   Digest digest_inputs() const {
@@ -66,9 +66,9 @@ class Round {
     const auto turn = static_cast<int>(1 + step % (group_.size() - 1));
     const int checked = position_of(seat(-turn));
     const StateView guest = guest_view(checked);
-    Bytes bytes = sealed({guest, sum_of(guest)});
+    Bytes bytes = sealed({guest, guest.sum});
     group_.exchange(sealed(before_), seat(turn), bytes, seat(-turn));
-    Parcel theirs = unsealed(bytes, guest, sum_of(guest));
+    Parcel theirs = unsealed(bytes, guest, guest.sum);
     const Replica second = update_guest(guest, theirs);
     if (!group_.any(second != theirs.result)) return;
     for (const int position : group_.gather(second != theirs.result ? checked : -1)) {
@@ -80,13 +80,10 @@ class Round {
   int seat(int turn) const { return (group_.index() + turn + group_.size()) % group_.size(); }
   int position_of(int member) const { return ShardSeat(member, group_.size(), ops_.sharding.shards).position; }
   Span piece_at(int position) const { return position < std::ssize(pieces_) ? pieces_[position] : Span(); }
-  /// What of the sum must go with a piece.
-  Tensor sum_of(const StateView& view) const { return ops_.sharding.gathers() ? view.sum : Tensor(); }
 
   StateView guest_view(int position) const {
     StateView view = ops_.guest.within({0, piece_at(position).count});
     view.span = piece_at(position);
-    if (!ops_.sharding.gathers()) view.sum = ops_.accumulator.column_range(view.span.first, view.span.count);
     return view;
   }
 
@@ -123,12 +120,12 @@ class Round {
   }
 
   Replica update_guest(const StateView& guest, Parcel& inputs) const {
-    write(guest, sum_of(guest), inputs);
+    write(guest, guest.sum, inputs);
     if (!inputs.more.empty()) check_squares(guest.span, inputs.sum());
     return update(guest);
   }
 
-  /// Only its owner has worked out what a shard of the sum adds to the norm.
+  /// Only its owner may have worked out what a shard of the sum adds to the norm.
   void check_squares(Span span, std::span<const int64_t> sum) const {
     for (int64_t first = 0; const double given : backend_.read_values<double>(ops_.squares_of(span))) {
       const auto square = [&](int64_t i) { return static_cast<double>(sum[i]) * static_cast<double>(sum[i]); };
@@ -143,7 +140,9 @@ class Round {
     if (guest.span.count == 0) return;
     const bool owns = position_of(group_.index()) == position;
     if (owns) done = before_.result;
-    Parcel inputs = shared(before_, position, guest, sum_of(guest));
+    Parcel inputs = shared(before_, position, guest, guest.sum);
+    // Those with a damaged parcel would all get the same wrong result.
+    if (group_.any(outcome_.is_unsettled)) return;
     const std::vector<Replica> results = group_.gather(done ? *done : update_guest(guest, inputs));
     std::vector<Ballot> ballots;
     ballots.reserve(results.size());
@@ -194,7 +193,8 @@ ShardedUpdate update_and_check_shards(Backend& backend, const StepOps& ops, Grou
     round.run(step, by_all);
   }
   // All who did a piece began from its owner's copy, which may have changed since it was last digested.
-  outcome.is_unsettled = group.any(outcome.is_unsettled || inputs != 0);
+  const bool has_changed = group.total(inputs) != 0;
+  outcome.is_unsettled = group.any(outcome.is_unsettled) || has_changed;
   return outcome;
 }
 

@@ -15,8 +15,8 @@ struct ShardedUpdate {
   bool is_unsettled = false;
 };
 
-/// Every member calls it. `inputs` is the digest that its shard should have, plus that of its shard of the sum unless
-/// every rank has the whole sum. It leaves the working weights ungathered.
+/// Every member calls it. Their `inputs` add up to the digests that their shards of the state and of the sum should
+/// have. It leaves the working weights ungathered.
 ShardedUpdate update_and_check_shards(Backend& backend, const StepOps& ops, Group& group, int64_t step, bool by_all,
                                       Digest inputs);
 

@@ -110,7 +110,7 @@ class ShardedWeights : public GatheredWeights {
   /// Where a shard has several holders, each does its update anyway, and the record shows whether they agree.
   OwnUpdate update(Group& group, const StepRecord& attempt, AttemptOptions::Shards check) override {
     using enum AttemptOptions::Shards;
-    ShardedUpdate outcome{held_};
+    ShardedUpdate outcome{held_, {}, attempt.skipped && seat_.groups == 1 && !are_weights_in_step(group)};
     if (!attempt.skipped && (check == by_all || (check == twice && seat_.groups == 1))) {
       outcome = update_and_check_shards(backend_, ops_, group, attempt.step, check == by_all, held_.state + sum_);
     } else if (!attempt.skipped) {

@@ -20,12 +20,12 @@ std::string with_nccl_settings(const std::string& setup, const Group& group) {
 }
 
 void require_room(const RunPlan& plan, Group& group, Backend& backend) {
-  const auto is_here = [&](const Seat& seat) { return seat.device.host() == group.self().device.host(); };
+  const bool has_writer = group.seats()[kWriter].device.host() == group.self().device.host();
   group.run_checked([&] {
     const Footprint footprint(plan.config, sharding_of(plan.config, group.size(), 0), group.size(),
                               backend.gpu_stream() != nullptr, &backend);
-    if (const auto why = why_it_cannot_fit(footprint, plan.config, std::ranges::count_if(group.seats(), is_here),
-                                           is_here(group.seats()[kWriter]), backend.free_gpu_bytes()))
+    if (const auto why =
+            why_it_cannot_fit(footprint, plan.config, group.neighbours(), has_writer, backend.free_gpu_bytes()))
       refuse("{}: does not fit {}: {}", plan.config.source, group.self().device.host(), *why);
   });
 }

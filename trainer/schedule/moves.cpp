@@ -161,24 +161,23 @@ class MovePlanner {
 
   /// A tensor in transit is in use from the start to the finish.
   void list_uses() {
-    std::vector<Op> in_transit;
+    Use in_transit;
     for (size_t position = 0; position < made_.items.size(); ++position) {
       for (const Item& item : made_.items[position]) {
         if (const auto* op = std::get_if<Op>(&item.work)) {
-          list_.uses.push_back(*op);
+          list_.uses.push_back(use_of(*op));
           continue;
         }
         const auto& collective = std::get<Collective>(item.work);
-        const Buffer* last = nullptr;
         for (const Transfer& transfer : collective.transfers) {
           const Tensor& used = transfer.destination ? transfer.destination : transfer.source;
-          if (std::exchange(last, used.buffer) != used.buffer) in_transit.push_back({{}, Hold{used}});
-          if (transfer.from == transfer.to) in_transit.push_back({{}, Hold{transfer.source}});
+          if (in_transit.empty() || in_transit.back() != used.buffer) in_transit.push_back(used.buffer);
+          if (transfer.from == transfer.to) in_transit.push_back(transfer.source.buffer);
         }
-        list_.uses.insert(list_.uses.end(), in_transit.begin(), in_transit.end());
+        list_.uses.push_back(in_transit);
         if (collective.kind == Collective::Kind::finish_transfers) in_transit.clear();
       }
-      if (position < list_.ops.size()) list_.uses.push_back(list_.ops[position]);
+      if (position < list_.ops.size()) list_.uses.push_back(use_of(list_.ops[position]));
     }
   }
 

@@ -25,6 +25,7 @@ struct Sharding {
 
   /// Of everything, unless that leaves one shard. Fewer ranks than `shards` have one each.
   static Sharding among(int ranks, int member, int64_t shards);
+  static Sharding streamed() { return {1, 0, Of::streamed}; }
   /// Whether a layer's weights are there only while it is computed.
   bool gathers() const { return of != Of::optimizer; }
   ShardSeat seat() const { return {member, ranks, shards}; }

@@ -64,7 +64,7 @@ void add_state(StepOps& ops, Type precision, int64_t guest_size) {
   if (!ops.is_sharded()) return;
   const int64_t room = std::min(guest_size, shard_size);
   ops.guest = view({0, room}, buffers.add(Type::fp32, 2, room), buffers.add(precision, 1, room),
-                   gathers ? buffers.add(Type::int64, 1, room) : ops.accumulator.column_range(0, room));
+                   buffers.add(Type::int64, 1, room));
 }
 
 void add_tensors(StepOps& ops, const Config& config, bool on_gpu) {

@@ -50,9 +50,7 @@ void tell_of_library(const ProbedProducts& probed, const std::vector<TestOutcome
 }
 
 /// A product's alignment, and so its probe, depends on whether its weights are gathered.
-Sharding layers_of(const Config& config) {
-  return config.train.shard_ranks > 1 ? Sharding{1, 0, Sharding::Of::streamed} : Sharding();
-}
+Sharding layers_of(const Config& config) { return config.train.shard_ranks > 1 ? Sharding::streamed() : Sharding(); }
 
 [[noreturn]] void blame_no_gpu(const std::vector<TestOutcome>& tests, int member, const Group& group) {
   const TestOutcome& own = tests[member];
@@ -144,7 +142,7 @@ std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
 
 std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data,
                                         Residence residence) {
-  const Sharding sharding = residence == Residence::whole ? Sharding() : Sharding{1, 0, Sharding::Of::streamed};
+  const Sharding sharding = residence == Residence::whole ? Sharding() : Sharding::streamed();
   auto stepper = std::make_unique<Stepper>(config, backend, data, sharding);
   if (residence == Residence::sharded) stepper->shard_on_restoring();
   return stepper;
@@ -170,7 +168,7 @@ std::optional<StepRecord> Stepper::second_opinion(int64_t step, std::optional<in
   if (work > kMostScalarWork && kernels.size() > 1) kernels.pop_back();
   const auto backend = make_cpu_backend(kernels.back(), std::max(1, static_cast<int>(own_placement().cores.size())));
   const auto alone = solo_group({});
-  Stepper other(config, *backend, data_, ops_.is_streamed() ? ops_.sharding : Sharding());
+  Stepper other(config, *backend, data_, microbatch ? Sharding::streamed() : Sharding());
   other.restore(*state);
   if (microbatch) return other.attempt(*alone, step, {{*microbatch, 0, false}});
   return take_plain_step(other, *alone, step);

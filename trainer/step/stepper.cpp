@@ -344,7 +344,7 @@ Update Stepper::commit(Group& group, const StepRecord& attempt, std::optional<in
 }
 
 std::vector<Replica> Stepper::digest_shards(const StepRecord& record) const {
-  std::vector<Replica> digests(record.sharded ? record.sharded->shards : record.shards.size());
+  std::vector<Replica> digests(record.shard_count());
   const ShardMap map(layout(), std::ssize(digests), record.sharded.has_value());
   for (const StateView& piece : ops_.pieces) {
     for (const auto& [span, owner] : map.within(piece.span))

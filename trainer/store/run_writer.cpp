@@ -1,5 +1,6 @@
 #include "trainer/store/run_writer.h"
 
+#include "checkpoint/formats/seal.h"
 #include "kernels/ops/ops.h"
 #include "trainer/store/audit.h"
 
@@ -70,7 +71,12 @@ void RunWriter::append_step(const StepRecord& record) {
 
 void RunWriter::sync_with_index() {
   sync();
-  read().store_index();
+  Ledger& ledger = read();
+  try {
+    ledger.store_index();
+  } catch (const Error& error) {
+    console_.say("warning: {}; a resume or a triage will read more of the ledger", error.what());
+  }
   since_index_ = {};
 }
 
@@ -166,9 +172,24 @@ std::optional<OpenCheckpoint> RunWriter::usable_checkpoint(int64_t step, bool ve
     if (error.exit() != Exit::damaged) throw;
     problem = fmt::format("damaged checkpoint {}", error.what());
   }
-  console_.say("warning: {}; moved it to {}, and trying the one before", problem,
-               folder.supersede({step}).front().string());
+  set_aside(step, problem);
   return std::nullopt;
+}
+
+bool RunWriter::sets_aside(int64_t step, const Path& part) const {
+  try {
+    check_seal(part);
+    return false;
+  } catch (const Error& error) {
+    if (error.exit() != Exit::damaged) throw;
+    set_aside(step, fmt::format("damaged checkpoint {}", error.what()));
+    return true;
+  }
+}
+
+void RunWriter::set_aside(int64_t step, const std::string& problem) const {
+  console_.say("warning: {}; moved it to {}, and trying the one before", problem,
+               plan_.folder.supersede({step}).front().string());
 }
 
 FirstState RunWriter::newest_usable_state(int64_t last, bool verifies) const {

@@ -54,6 +54,8 @@ class RunWriter {
   Start begin_run(Start start);
   Start resume_run(Start start);
   void take_over();
+  /// Checks one part of the checkpoint of `step`, and returns whether it has set that aside as damaged.
+  bool sets_aside(int64_t step, const Path& part) const;
   /// Removes what a killed launch has left.
   void tidy_folder() const;
 
@@ -86,6 +88,7 @@ class RunWriter {
   Ledger& read();
   void reopen();
   void open_metrics();
+  void set_aside(int64_t step, const std::string& problem) const;
   std::optional<OpenCheckpoint> usable_checkpoint(int64_t step, bool verifies) const;
   FirstState newest_usable_state(int64_t last, bool verifies) const;
 

@@ -33,42 +33,55 @@ void Team::write(const std::function<void(RunWriter&)>& work) {
   });
 }
 
-bool Team::load_side_by_side(Stepper& stepper, const Start& start) {
-  DeferredFailure failure;
-  const std::optional<StoredState>& stored = start.found.stored;
-  for (size_t part = group_->index(); stored && part < stored->files.size(); part += group_->size())
-    failure.run([&] { check_seal(stored->files[part]); });
+std::optional<int64_t> Team::first_unsound_part(const Start& start) {
+  const int64_t parts = start.found.stored ? std::ssize(start.found.stored->files) : 0;
+  int64_t part = group_->index();
+  try {
+    for (; part < parts; part += group_->size()) check_seal(start.found.stored->files[part]);
+  } catch (const Error&) {
+    // This member may only not see the folder.
+  }
   group_->sleeping_barrier();
-  return !group_->any(static_cast<bool>(failure)) &&
-         stepper.partition().restore_side_by_side(*group_, plan_.source_of(start.found)) &&
-         stepper.replica().state == start.state.value_or(stepper.replica().state);
+  return group_->any(part < parts) ? std::optional(std::ranges::min(group_->gather(part))) : std::nullopt;
 }
 
-Start Team::load(Stepper& stepper, const std::function<Start(RunWriter&, bool)>& find) {
-  stepper.reshard(*group_, sharding_of(plan_.config, group_->size(), group_->index()));
-  Start start;
-  const auto ask_for_start = [&](bool verifies) {
-    return start = ask([&](RunWriter& writer) { return find(writer, verifies); });
-  };
-  if (stepper.ops().sharding.gathers() && load_side_by_side(stepper, ask_for_start(false))) {
-    start.state = stepper.replica().state;
-    return start;
+std::optional<Start> Team::load_side_by_side(Stepper& stepper, const Finder& find) {
+  for (;;) {
+    Start start = ask([&](RunWriter& writer) { return find(writer, false); });
+    if (const std::optional<int64_t> part = first_unsound_part(start)) {
+      const StoredState& stored = *start.found.stored;
+      if (!ask([&](RunWriter& writer) {
+            return stored.name == plan_.folder.checkpoint(start.step) &&
+                   writer.sets_aside(start.step, stored.files[*part]);
+          }))
+        return std::nullopt;
+      continue;
+    }
+    if (!stepper.partition().restore_side_by_side(*group_, plan_.source_of(start.found))) return std::nullopt;
+    if (!start.state) start.state = stepper.replica().state;
+    return start.state == stepper.replica().state ? std::optional(start) : std::nullopt;
   }
-  stepper.partition().spread(*group_, writer_index(), plan_.source_of(ask_for_start(true).found), true);
-  const auto [state, weights] = group_->share(stepper.replica(), writer_index());
-  if (start.state.value_or(state) != state) {
+}
+
+Start Team::load(Stepper& stepper, const Finder& find) {
+  stepper.reshard(*group_, sharding_of(plan_.config, group_->size(), group_->index()));
+  if (const auto start = stepper.ops().sharding.gathers() ? load_side_by_side(stepper, find) : std::nullopt)
+    return *start;
+  Start start = ask([&](RunWriter& writer) { return find(writer, true); });
+  stepper.partition().spread(*group_, writer_index(), plan_.source_of(start.found), true);
+  const Replica writers = group_->share(stepper.replica(), writer_index());
+  if (start.state.value_or(writers.state) != writers.state) {
     const std::string& root = plan_.folder.root();
     throw SharedError(Exit::damaged,
                       start.found.stored
                           ? start.found.stored->name + ": did not give the run's state when it was read"
                           : root + ": has no usable checkpoint, and its first state cannot be made again");
   }
-  start.state = state;
-  const Digest writers = weights;
+  start.state = writers.state;
   group_->run_checked([&] {
     if (stepper.replica().state != start.state)
       fail(Exit::hardware, "the state of step {} reached {} changed", start.step, group_->self().device.name);
-    if (stepper.replica().weights != writers) {
+    if (stepper.replica().weights != writers.weights) {
       fail(Exit::inconclusive,
            "the weights of step {} were rounded differently beside {} than beside {}, so one of those hosts "
            "miscomputes; run lockstep scan --device cpu",

@@ -33,9 +33,10 @@ class Team {
     return group_->share(answer, group_->index_of(writer_));
   }
 
+  using Finder = std::function<Start(RunWriter&, bool verifies)>;
   /// Gives every member its share of the state that the writer finds. Sharded weights are first read side by side, and
   /// only if that fails does the writer verify the checkpoint and hand it out.
-  Start load(Stepper& stepper, const std::function<Start(RunWriter&, bool verifies)>& find);
+  Start load(Stepper& stepper, const Finder& find);
   /// Gives the ranks that are not among `holders` a copy of `state` from one that is. False if no copy has that digest.
   bool repair(Stepper& stepper, const std::vector<int>& holders, Digest state);
 
@@ -43,7 +44,9 @@ class Team {
   bool evict(const std::vector<int>& ranks);
 
  private:
-  bool load_side_by_side(Stepper& stepper, const Start& start);
+  /// The members check the seals between them.
+  std::optional<int64_t> first_unsound_part(const Start& start);
+  std::optional<Start> load_side_by_side(Stepper& stepper, const Finder& find);
   bool hand_over(const std::vector<int>& leaving);
 
   std::unique_ptr<Group> group_;

@@ -156,7 +156,8 @@ class Examiner {
     return scene;
   }
 
-  /// No member can hold the state, so all that can be done is to stream a microbatch that follows a checkpoint.
+  /// Some member has no room for the state, so all that can be done is to stream a microbatch that follows a
+  /// checkpoint.
   Examined examine_streamed(const Finding& finding) {
     const int64_t before = finding.step - 1;
     if (!finding.microbatch || finding.in_replay ||
@@ -169,8 +170,8 @@ class Examiner {
       if (!looks) return;
       Placing own;
       lookers->run_checked_at_length([&] {
-        Stepper streamed(subject_.config, splice_, *subject_.data, {1, 0, Sharding::Of::streamed});
-        streamed.restore(subject_.open(before).state.source());
+        Stepper streamed(subject_.config, splice_, *subject_.data, Sharding::streamed());
+        streamed.restore(subject_.open(before).state.source(true));
         if (streamed.replica().state != subject_.ledger->state_at(before)) return;
         own = place_microbatch(streamed, lookers->self(), subject_.ledger->step(finding.step),
                                static_cast<int>(*finding.microbatch), subject_.ledger->launch_of(finding.step).ops);
@@ -183,7 +184,8 @@ class Examiner {
 
   Examined examine(const Finding& finding, const std::optional<Rate>& rate, bool is_first) {
     session_.console.say("examining step {} on {}", finding.step, finding.seat->device.name);
-    if (stepper_.residence() != Residence::whole) return examine_streamed(finding);
+    if (group_.any(stepper_.residence() != Residence::whole || !session_.has_room_for(Session::kCopiesOfADiagnosis)))
+      return examine_streamed(finding);
     const std::optional<StateBeforeStep> scene = reach(finding.step);
     if (!scene) return {};
     const bool is_recorded = !finding.in_replay && group_.share(scene->state.digest(), sound_.front()) ==

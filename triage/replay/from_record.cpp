@@ -169,13 +169,22 @@ Report triage_from_record(Session& session, Group& group) {
     return report;
   }
   check_rank(subject);
-  std::vector<StepRange> wanted = earlier_partings(*subject.ledger, subject.range.first);
+  std::vector<StepRange> wanted;
+  std::vector<int64_t> alarms;
+  group.run_checked([&] {
+    wanted = earlier_partings(*subject.ledger, subject.range.first);
+    alarms = alarm_steps(*subject.ledger, subject.range);
+  });
   wanted.push_back(subject.range);
   wanted = merged(wanted);
   const std::vector<int64_t> checkpoints = subject.verified_checkpoints(wanted, group);
   const std::vector<Stretch> stretches = cut_into_stretches(wanted, checkpoints);
-  const Replayed replayed =
-      replay_in_teams(session, group, backward_from(alarm_steps(*subject.ledger, subject.range), stretches));
+  group.run_checked([&] {
+    for (const Stretch& stretch : stretches) {
+      if (!subject.is_whole_run) subject.ledger->require_whole({stretch.checkpoint, stretch.last});
+    }
+  });
+  const Replayed replayed = replay_in_teams(session, group, backward_from(alarms, stretches));
   Evidence evidence = combined(replayed.stretches);
 
   std::vector<StepRange> examined = wanted;

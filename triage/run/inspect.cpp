@@ -86,6 +86,9 @@ void inspect_run(const Path& root, Inspection& inspection) {
   noting_damage(inspection, [&] {
     inspection.facts = ledger_facts(folder, ledger.emplace(RunFolder::existing(root).ledger()));
     ledger->require_whole();
+    if (!ledger->agrees_with_stored_index())
+      fail(Exit::damaged, "{}: does not agree with its ledger; delete it",
+           LedgerIndex::path_beside(folder.ledger()).string());
   });
   for (const int64_t step : steps) {
     noting_damage(inspection, [&] {

@@ -134,7 +134,8 @@ std::vector<int64_t> RecordedRun::verified_checkpoints(const std::vector<StepRan
         if (good.contains(step) || turn++ % group.size() != group.index()) continue;
         bool is_live = false;
         unless_pruned(step, [&] {
-          is_live = is_on_live_branch(*folder, *ledger, step, verify_checkpoint(folder->checkpoint(step)).header);
+          const auto open_it = verifies_checkpoints ? verify_checkpoint : open_checkpoint;
+          is_live = is_on_live_branch(*folder, *ledger, step, open_it(folder->checkpoint(step)).header);
         });
         if (!is_live) abandoned.push_back(step);
       }

@@ -62,6 +62,8 @@ struct RecordedRun {
   StepRange range;
   /// Nothing said which steps, so `range` is all that there is.
   bool is_whole_run = false;
+  /// Otherwise only their roots are checked beforehand, since one member would take too long over the rest.
+  bool verifies_checkpoints = true;
 };
 
 }  // namespace lockstep

@@ -33,14 +33,21 @@ struct StateBeforeStep {
 };
 
 struct Session {
+  /// Of the state in host memory, at most.
+  static constexpr int64_t kCopiesOfADiagnosis = 4;
+
   const RecordedRun& subject;
   Workload& workload;
   const Console& console;
   Budget budget;
+  /// The ranks on this host.
+  int64_t neighbours = 1;
   /// States that this rank has reached, by the step that begins from them, so that no question about a step needs the
   /// steps before it replayed again.
   std::map<int64_t, HostState> scenes{};
 
+  /// Whether each rank of this host could hold so many more copies of the state.
+  bool has_room_for(int64_t states) const;
   /// Keeps the workload's state, which `step` begins from, if it is the run's and there is memory for it.
   void keep_scene(int64_t step);
   /// Gives the members of `team` the newest state that all have from `checkpoint` up to the one before `step`, and

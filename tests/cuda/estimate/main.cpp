@@ -89,7 +89,7 @@ Estimate estimate_step(const Config& config) {
       microbatches * total_of(result.microbatch).seconds * (1 + config.guard.shadow) + total_of(result.rest).seconds;
   result.tokens_per_second =
       microbatches * static_cast<double>(config.train.microbatch_size * config.model.context) / seconds;
-  result.flops_per_second = result.tokens_per_second * Footprint(config, 1, true).flops_per_token;
+  result.flops_per_second = result.tokens_per_second * Footprint(config, {}, 1, true).flops_per_token;
   result.memory = free - *backend.free_gpu_bytes();
   return result;
 }

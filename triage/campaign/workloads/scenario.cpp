@@ -35,6 +35,7 @@ std::shared_ptr<const Checkpoint> read_start(const ModelSettings& model, const P
       start->header.setup = saved.setup;
       start->header.step = saved.step.value_or(0);
       start->state = read_whole(saved.state);
+      saved.state.check_weights(digest_on_host(start->state.weights(), 0), path);
     } catch (const Error& error) {
       fail(error.exit(), "{}: {}", model.place, error.what());
     }
