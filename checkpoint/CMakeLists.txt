@@ -13,5 +13,6 @@ add_library(lockstep_checkpoint STATIC
   state/checkpoint.cpp
   state/safetensors.cpp
   state/schedule.cpp
+  state/snapshot.cpp
   state/stored_state.cpp)
 target_link_libraries(lockstep_checkpoint PUBLIC lockstep_kernels Threads::Threads PRIVATE HDF5::HDF5)

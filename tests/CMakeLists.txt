@@ -18,6 +18,7 @@ add_executable(unit_tests
   trainer/allocation_test.cpp
   trainer/config_test.cpp
   trainer/guards_test.cpp
+  trainer/job_test.cpp
   trainer/judge_test.cpp
   trainer/recovery_test.cpp
   trainer/sharding_test.cpp

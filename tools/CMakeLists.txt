@@ -1,9 +1,11 @@
 add_library(lockstep_tools OBJECT
   lockstep/assessment.cpp
   lockstep/command_line.cpp
+  lockstep/consent.cpp
   lockstep/generate.cpp
   lockstep/job.cpp
   lockstep/machines/doctor.cpp
+  lockstep/machines/doctor_job.cpp
   lockstep/machines/doctor_storage.cpp
   lockstep/machines/fleet.cpp
   lockstep/machines/links.cpp
@@ -38,6 +40,7 @@ target_link_libraries(lockstep PRIVATE lockstep_tools lockstep_cuda)
 set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(LOCKSTEP_TESTS)
+  add_subdirectory(python)
   add_executable(kernel_bench benchmarks/kernels.cpp benchmarks/peak.cpp)
   target_link_libraries(kernel_bench PRIVATE lockstep_trainer ${CMAKE_DL_LIBS})
   set_source_files_properties(benchmarks/peak.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")

@@ -8,7 +8,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
 if [ -x "$here/gpu_tests" ]; then
-  lockstep=$here/lockstep tests=$here/gpu_tests
+  lockstep=$here/lockstep tests=$here/gpu_tests package=$here/python job=$here/job.py
 else
   # shellcheck source=tools/common.sh
   source "$here/common.sh"
@@ -17,7 +17,8 @@ else
     echo "error: this build has no CUDA; install the toolkit and NCCL, remove build/release, and try again" >&2
     exit 1
   fi
-  build release gpu_tests
+  build release gpu_tests lockstep_python
+  package=$ROOT/build/release/python job=$ROOT/tests/pytorch/job.py
   lockstep=$ROOT/build/release/lockstep tests=$ROOT/build/release/tests/gpu_tests
 fi
 lockstep=${CHECK_LOCKSTEP:-$lockstep} tests=${CHECK_TESTS:-$tests}
@@ -28,7 +29,8 @@ trap 'rm -rf "$work"' EXIT
 bundle() {
   local folder=$work/lockstep-gpu-check program name loader
   mkdir -p "$folder/lib"
-  cp "$here/gpu-check.sh" "$here/torch_gpu.py" "$folder"
+  cp "$here/gpu-check.sh" "$here/torch_gpu.py" "$job" "$folder"
+  cp -rL "$package" "$folder/python"
   for program in "$lockstep" "$tests"; do
     name=$(basename "$program")
     strip -o "$folder/lib/$name" "$program"
@@ -136,6 +138,18 @@ profile() {
   rm -rf profiled traced
 }
 
+# A bit flips once in a PyTorch job on one GPU. Triage must find it, and the relaunch must end on the healthy bits.
+recorded_job() {
+  local words=(limited 90 env "PYTHONPATH=$package" "$python" "$job") options=(kind=plain "with=gpu,bf16") code=0
+  "${words[@]}" job-healthy "${options[@]}" || return 1
+  FAULT='{"kind": "output", "device": 0, "steps": [5], "module": "blocks.0.up", "element": 41, "bit": 9}' \
+    "${words[@]}" job-drill "${options[@]}" || return 1
+  limited 120 "$lockstep" triage job-drill --yes >verdict.txt || code=$?
+  cat verdict.txt
+  [ "$code" -eq 12 ] && grep -q 'element 41 ' verdict.txt && "$lockstep" rewind job-drill 4 &&
+    "${words[@]}" job-drill "${options[@]}" && "$lockstep" diff job-drill job-healthy | grep SAME
+}
+
 "$lockstep" --version | tee "$logs/version.txt"
 nvidia-smi >>"$logs/version.txt" 2>&1 || true
 math=
@@ -190,8 +204,9 @@ check profile "a profile, kept in $logs/profile.txt" profile
 python=${CHECK_PYTHON:-python3}
 if limited 60 "$python" -c 'import torch; assert torch.cuda.is_available()' 2>/dev/null; then
   report "PyTorch compiled bf16" "$bf16" theirs --compile
+  check pytorch-job "a PyTorch job is recorded, traced and repaired" recorded_job
 else
-  echo "PyTorch was not timed: $python has none with CUDA."
+  echo "PyTorch was not timed, and no job was recorded: $python has none with CUDA."
 fi
 report "Lockstep portable bf16" "$fp32" ours train.math=portable train.steps=3 train.microbatches=1
 [ "$failures" -eq 0 ]

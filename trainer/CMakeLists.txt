@@ -25,6 +25,7 @@ add_library(lockstep_trainer STATIC
   judge/judge.cpp
   judge/microbatches.cpp
   judge/poll.cpp
+  judge/rounds.cpp
   judge/update.cpp
   judge/verdict.cpp
   judge/witnesses.cpp
@@ -56,9 +57,11 @@ add_library(lockstep_trainer STATIC
   step/stepper.cpp
   store/audit.cpp
   store/checkpointer.cpp
+  store/job_writer.cpp
   store/run_writer.cpp
   store/saver.cpp
   store/team.cpp
   workload/finding.cpp
+  workload/job_record.cpp
   workload/vote.cpp)
 target_link_libraries(lockstep_trainer PUBLIC lockstep_model lockstep_checkpoint)

@@ -21,6 +21,10 @@ add_library(lockstep_triage STATIC
   fleet/scan/tester.cpp
   fleet/telemetry/prometheus.cpp
   fleet/telemetry/telemetry.cpp
+  job/hearing.cpp
+  job/job_workload.cpp
+  job/launcher.cpp
+  job/weigh.cpp
   live/live.cpp
   live/trace.cpp
   page/html.cpp

@@ -4,6 +4,7 @@
 #include "trainer/run/footprint.h"
 #include "trainer/step/known_answers.h"
 #include "triage/diagnosis/examine.h"
+#include "triage/job/weigh.h"
 #include "triage/live/live.h"
 #include "triage/page/page.h"
 #include "triage/replay/from_record.h"
@@ -17,7 +18,7 @@ constexpr double kDefaultBudgetSeconds = 3600;
 void add_context(Report& report, const RecordedRun& subject) {
   if (report.steps.empty()) return;
   const int64_t verified = subject.ledger ? subject.ledger->verified_step() : 0;
-  const bool has_parent = !subject.ledger || subject.ledger->origin().has_parent();
+  const bool has_parent = !subject.ledger || subject.ledger->origin().has_parent() || subject.is_job;
   report.taken_on_trust = taken_on_trust(subject.config, has_parent, verified, report.steps.front().first - 1);
   if (!subject.ledger || !report.findings.empty()) return;
   const auto incidents = subject.ledger->count_notes(Note::Kind::incident);
@@ -82,12 +83,32 @@ void write_page(Report& report, const TriageRequest& request, const RecordedRun*
   }
 }
 
+/// Damage, and a run that cannot be compared, are verdicts too.
+Report with_any_verdict(const TriageRequest& request, Group& group, const std::function<Report()>& work) {
+  try {
+    return work();
+  } catch (const SharedError& error) {
+    if (error.exit() != Exit::damaged && error.exit() != Exit::inconclusive) throw;
+    Report report;
+    report.verdict = error.exit() == Exit::damaged ? Verdict::damaged : Verdict::incomparable;
+    report.reasons = {error.what()};
+    report.run = request.target;
+    write_page(report, request, nullptr, group);
+    return report;
+  }
+}
+
+Budget budget_for(const RecordedRun& subject) {
+  const auto usual = subject.request.live || subject.is_whole_run ? std::optional(kDefaultBudgetSeconds) : std::nullopt;
+  return Budget(subject.request.budget_seconds ? subject.request.budget_seconds : usual);
+}
+
 }  // namespace
 
 Report triage(const TriageRequest& request, Group& group, Backend& backend, const Console& console,
               const std::function<void(const Config&)>& on_opened) {
-  try {
-    RecordedRun subject(request, group, backend);
+  return with_any_verdict(request, group, [&] {
+    RecordedRun subject(request, group, &backend);
     Splice splice(backend);
     std::unique_ptr<Workload> workload;
     const Residence residence = choose_residence(subject, group, backend, console);
@@ -99,24 +120,46 @@ Report triage(const TriageRequest& request, Group& group, Backend& backend, cons
     // They stay in: suspects are what a live search is for, and a faulty witness is outvoted.
     for (const std::string& line : failing_gpus(backend, subject.config, group, Exit::inconclusive))
       console.say("warning: {}", line);
-    const auto usual = request.live || subject.is_whole_run ? std::optional(kDefaultBudgetSeconds) : std::nullopt;
-    Session session{subject, *workload, console, Budget(request.budget_seconds ? request.budget_seconds : usual),
-                    group.neighbours()};
+    Session session{subject, *workload, console, budget_for(subject), group.neighbours()};
     Report report = (request.live ? triage_live : triage_from_record)(session, group);
     check_first_state(report, session, group);
     examine(session, splice, group, report);
     add_context(report, subject);
     write_page(report, request, &subject, group);
     return report;
-  } catch (const SharedError& error) {
-    if (error.exit() != Exit::damaged && error.exit() != Exit::inconclusive) throw;
+  });
+}
+
+Report triage_job(const TriageRequest& request, Group& group, const Console& console, double timeout_seconds,
+                  const Consent& consent) {
+  return with_any_verdict(request, group, [&] {
+    const RecordedRun subject(request, group, nullptr);
+    std::vector<std::string> commands;
+    group.run_checked([&] {
+      for (const LaunchRecord& launch : subject.ledger->launches()) {
+        if (const std::string command = job_command(job_setup(launch)); std::ranges::count(commands, command) == 0)
+          commands.push_back(command);
+      }
+    });
+    consent(commands);
+    JobWorkload job(subject, group, timeout_seconds);
+    Session session{subject, job, console, budget_for(subject)};
+    Hearing hearing(session, job, group);
+    session.replay_stretch = std::bind_front(&Hearing::replay, &hearing);
     Report report;
-    report.verdict = error.exit() == Exit::damaged ? Verdict::damaged : Verdict::incomparable;
-    report.reasons = {error.what()};
-    report.run = request.target;
-    write_page(report, request, nullptr, group);
+    try {
+      report = triage_from_record(session, group);
+      weigh(session, hearing, job, group, report);
+      add_context(report, subject);
+    } catch (const Unrepeatable& unrepeatable) {
+      report = subject.blank_report();
+      report.verdict = Verdict::unrepeatable;
+      report.reasons = {unrepeatable.reason};
+      report.unstable_op = unrepeatable.op;
+    }
+    write_page(report, request, &subject, group);
     return report;
-  }
+  });
 }
 
 }  // namespace lockstep

@@ -11,4 +11,11 @@ namespace lockstep {
 Report triage(const TriageRequest& request, Group& group, Backend& backend, const Console& console,
               const std::function<void(const Config&)>& on_opened);
 
+/// Gets the commands that a replay would run, and fails unless it may.
+using Consent = std::function<void(const std::vector<std::string>&)>;
+
+/// The same for the run of a PyTorch job. A rank that is silent for `timeout_seconds` has hung.
+Report triage_job(const TriageRequest& request, Group& group, const Console& console, double timeout_seconds,
+                  const Consent& consent);
+
 }  // namespace lockstep

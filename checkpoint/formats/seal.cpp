@@ -13,20 +13,24 @@ constexpr std::string_view kOpening = "lockstep seal\nbytes ";
 constexpr int64_t kChunkBytes = 1 << 18;
 
 std::string seal_for(const File& file) {
-  const int64_t size = file.size();
-  uint64_t hash = 0;
-  Bytes chunk;
-  for (int64_t offset = kSealBytes; offset < size; offset += kChunkBytes) {
-    chunk.resize(std::min(kChunkBytes, size - offset));
-    file.read(offset, chunk);
-    hash = hash_bytes(chunk, hash);
-  }
-  std::string text = fmt::format("{}{}\nxxh3 {}\n", kOpening, size, hex(hash));
+  std::string text = fmt::format("{}{}\nxxh3 {}\n", kOpening, file.size(), hex(hash_file(file, kSealBytes)));
   text.resize(kSealBytes);
   return text;
 }
 
 }  // namespace
+
+uint64_t hash_file(const File& file, int64_t first) {
+  const int64_t size = file.size();
+  uint64_t hash = 0;
+  Bytes chunk;
+  for (int64_t offset = first; offset < size; offset += kChunkBytes) {
+    chunk.resize(std::min(kChunkBytes, size - offset));
+    file.read(offset, chunk);
+    hash = hash_bytes(chunk, hash);
+  }
+  return hash;
+}
 
 void seal(const Path& path) {
   const File file = File::edit(path);

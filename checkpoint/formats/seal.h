@@ -10,6 +10,8 @@ namespace lockstep {
 
 constexpr int64_t kSealBytes = 512;
 
+/// Of the bytes from `first` on.
+uint64_t hash_file(const File& file, int64_t first);
 /// Seals and syncs a finished file.
 void seal(const Path& path);
 /// Has `write` make a temporary file, and seals it and gives it the name `path`, or else removes it.

@@ -201,6 +201,8 @@ struct Origin {
 };
 
 struct LaunchRecord {
+  static constexpr const char* kJobBackend = "pytorch";
+
   int64_t unix_time = 0;
   std::string version;
   std::string replay_class;
@@ -217,6 +219,8 @@ struct LaunchRecord {
   std::vector<std::string> ops{};
 
   const Seat& seat(int rank) const;
+  /// Of a user's PyTorch job. Its `setup` is then no config, and its `arguments` are the script's.
+  bool is_job() const { return backend == kJobBackend; }
   auto fields() { return std::tie(unix_time, version, replay_class, backend, drill, seats, setup, arguments, ops); }
 };
 

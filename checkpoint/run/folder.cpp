@@ -26,7 +26,19 @@ std::optional<RunFolder> RunFolder::around(const Path& checkpoint) {
   return std::nullopt;
 }
 
-Path RunFolder::checkpoint(int64_t step) const { return checkpoints() / fmt::format("step-{:08}.h5", step); }
+Path RunFolder::checkpoint(int64_t step) const {
+  std::error_code ignored;
+  return fs::exists(snapshot(step), ignored) ? snapshot(step) : snapshot(step).replace_extension(".h5");
+}
+
+bool RunFolder::holds_job() const {
+  try {
+    if (const auto steps = checkpoint_steps(); !steps.empty()) return checkpoint(steps[0]) == snapshot(steps[0]);
+    return Ledger(ledger(), Ledger::Reading::indexed).launches().back().is_job();
+  } catch (const std::exception&) {
+    return false;
+  }
+}
 
 bool RunFolder::holds_run() const {
   if (fs::exists(ledger())) return true;
@@ -42,7 +54,8 @@ std::vector<int64_t> RunFolder::checkpoint_steps() const {
   for (const auto& entry : fs::directory_iterator(checkpoints())) {
     const std::string name = entry.path().filename();
     const int64_t step = name.starts_with("step-") ? std::strtoll(name.c_str() + 5, nullptr, 10) : -1;
-    if (step >= 0 && checkpoint(step).filename() == name) steps.push_back(step);
+    const Path own = snapshot(step).filename();
+    if (step >= 0 && (own == name || Path(own).replace_extension(".h5") == name)) steps.push_back(step);
   }
   std::ranges::sort(steps);
   return steps;
@@ -80,7 +93,7 @@ std::vector<Path> RunFolder::supersede(const std::vector<int64_t>& steps) const 
     const Path& to = moved.emplace_back(
         superseded(refusal == std::errc::cross_device_link ? checkpoints() : root_, checkpoint(step).filename()));
     move_durably(checkpoint(step), to);
-    for (auto [parts, end] = folders.equal_range(checkpoint(step)); parts != end; ++parts) {
+    for (auto [parts, end] = folders.equal_range(step); parts != end; ++parts) {
       // One of the same name holds the same state.
       fs::remove_all(to.parent_path() / parts->second.filename());
       move_durably(parts->second, to.parent_path() / parts->second.filename());
@@ -94,17 +107,16 @@ void RunFolder::remove_checkpoints(const std::vector<int64_t>& steps) const {
   const auto folders = parts_folders();
   for (const int64_t step : steps) {
     fs::remove(checkpoint(step));
-    for (auto [parts, end] = folders.equal_range(checkpoint(step)); parts != end; ++parts)
-      fs::remove_all(parts->second);
+    for (auto [parts, end] = folders.equal_range(step); parts != end; ++parts) fs::remove_all(parts->second);
   }
 }
 
-std::multimap<Path, Path> RunFolder::parts_folders() const {
-  std::multimap<Path, Path> folders;
+std::multimap<int64_t, Path> RunFolder::parts_folders() const {
+  std::multimap<int64_t, Path> folders;
   for (const auto& entry : fs::directory_iterator(checkpoints())) {
     const std::string name = entry.path().filename();
     if (name.starts_with("step-") && name.ends_with(".parts"))
-      folders.emplace(checkpoints() / (name.substr(0, name.find('.')) + ".h5"), entry.path());
+      folders.emplace(std::strtoll(name.c_str() + 5, nullptr, 10), entry.path());
   }
   return folders;
 }
@@ -121,8 +133,8 @@ void RunFolder::remove_temporaries() const {
     const std::string name = entry.path().filename();
     if (name.starts_with("step-") && name.ends_with(temporary_for("").string())) fs::remove(entry.path());
   }
-  for (const auto& [root, parts] : parts_folders()) {
-    if (!fs::exists(root)) fs::remove_all(parts);
+  for (const auto& [step, parts] : parts_folders()) {
+    if (!fs::exists(checkpoint(step))) fs::remove_all(parts);
   }
 }
 

@@ -18,9 +18,16 @@ class RunFolder {
   Path ledger() const { return root_ / "ledger"; }
   Path lock() const { return root_ / "lock"; }
   Path checkpoints() const { return root_ / "checkpoints"; }
+  /// For a PyTorch job it is the snapshot.
   Path checkpoint(int64_t step) const;
+  Path snapshot(int64_t step) const { return checkpoints() / fmt::format("step-{:08}.json", step); }
+  /// A job's stored batches.
+  Path inputs() const { return root_ / "inputs"; }
+  Path inputs(int64_t step) const { return inputs() / fmt::format("{:08}", step); }
   /// Fails as `damaged` if there are checkpoints and no ledger.
   bool holds_run() const;
+  /// Whether the run is of a PyTorch job. False if it cannot be read.
+  bool holds_job() const;
 
   /// Of every file that is named like a checkpoint, ascending.
   std::vector<int64_t> checkpoint_steps() const;
@@ -36,8 +43,8 @@ class RunFolder {
   void remove_temporaries() const;
 
  private:
-  /// By the checkpoint that they are named after.
-  std::multimap<Path, Path> parts_folders() const;
+  /// By the step that they are named after.
+  std::multimap<int64_t, Path> parts_folders() const;
 
   Path root_;
 };

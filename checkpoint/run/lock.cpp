@@ -36,7 +36,7 @@ RunLock::RunLock(const Path& path) : file_(File::edit(path)) {
         "warning: {}: this file system has no locks, so a claim that is renewed every second stands in for one",
         path.string());
   }
-  const std::string kind = fmt::format("{} on {}, ", has_lock ? "locked" : "claimed", own_placement().host);
+  const std::string kind = fmt::format("{} on {}, ", has_lock ? "locked" : "claimed", host_name());
   holder_ = fmt::format("{}process {}", kind, getpid());
   // If a job on this host had the lock that this one now has, it is dead.
   if (const std::string found = claim_in(path); !found.empty() && !(has_lock && found.starts_with(kind)))

@@ -6,6 +6,7 @@
 
 #include "checkpoint/formats/hdf5.h"
 #include "checkpoint/formats/seal.h"
+#include "checkpoint/state/snapshot.h"
 #include "kernels/support/text.h"
 #include "kernels/support/value.h"
 
@@ -76,6 +77,7 @@ std::vector<Extent> read_table(const Hdf5File& file, const Path& path) {
 
 /// No link is followed. Without a table, the extents are left to be found in the files.
 OpenCheckpoint read_root(const Path& path) {
+  if (is_snapshot(path)) refuse("{}: is a snapshot of a PyTorch job, which only that job can load", path.string());
   check_seal(path);
   const Hdf5File file = Hdf5File::open_with_links(path);
   OpenCheckpoint opened{{}, {path, {}}};
@@ -224,7 +226,7 @@ void write_checkpoint(const Path& path, const Checkpoint& checkpoint) {
 }
 
 std::string parts_folder_name(const Path& checkpoint, Digest state) {
-  return fmt::format("{}.{}.parts", checkpoint.stem().string(), hex(state));
+  return snapshot_parts(checkpoint, state).filename();
 }
 
 std::vector<Extent> write_part(const Path& folder, int64_t number, const Checkpoint& some, int64_t parameters) {
@@ -255,6 +257,11 @@ OpenCheckpoint verify_checkpoint(const Path& path) {
   check_extents(opened);
   opened.state.check_values();
   return opened;
+}
+
+CheckpointHeader read_header(const Path& path, bool verifies) {
+  return is_snapshot(path) ? open_snapshot(path, verifies)
+                           : (verifies ? verify_checkpoint : open_checkpoint)(path).header;
 }
 
 Checkpoint read_checkpoint(const Path& path) {

@@ -68,12 +68,14 @@ struct OpenCheckpoint {
   StoredState state;
 };
 
-// All three fail as `damaged`, naming the file.
+// All these fail as `damaged`, naming the file.
 
 /// Checks the root file. Whoever reads the values must see that they have the state's digest.
 OpenCheckpoint open_checkpoint(const Path& path);
 /// Checks every seal and digest besides, in little memory.
 OpenCheckpoint verify_checkpoint(const Path& path);
 Checkpoint read_checkpoint(const Path& path);
+/// Of a checkpoint or of a job's snapshot, after one of the first two.
+CheckpointHeader read_header(const Path& path, bool verifies);
 
 }  // namespace lockstep

@@ -56,6 +56,8 @@ struct StateSource {
   StateReader read;
   /// Of all the master weights, if it is known beforehand.
   std::optional<Digest> weights_digest{};
+  /// In place of all that: the file of a state which only its own workload can read.
+  std::string snapshot{};
 
   /// For those who use the weights without a ledger to hold them against. `digest` is of all that they have read.
   void check_weights(Digest digest, const std::string& name) const {

@@ -93,10 +93,14 @@ bool is_device_word(std::string_view word) {
          local.find_first_not_of("0123456789", 3) == std::string_view::npos;
 }
 
-Placement own_placement() {
+std::string host_name() {
   std::array<char, 256> host{};
   if (gethostname(host.data(), host.size() - 1) != 0) fail(Exit::failed, "cannot read this machine's host name");
-  Placement placement{host.data(), bound_cores(), static_cast<int>(online_cores().size()),
+  return host.data();
+}
+
+Placement own_placement() {
+  Placement placement{host_name(), bound_cores(), static_cast<int>(online_cores().size()),
                       static_cast<int>(bound_cores(getppid()).size()), core_quota()};
   std::ifstream("/proc/sys/kernel/random/boot_id") >> placement.boot;
   return placement;

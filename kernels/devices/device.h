@@ -76,6 +76,7 @@ struct Placement {
   auto fields() { return std::tie(host, cores, cores_online, cores_offered, quota, boot); }
 };
 
+std::string host_name();
 Placement own_placement();
 /// The CPU device of each rank of a launch. Cores identify it only if it is bound to some and shares none of them.
 std::vector<Seat> cpu_seats(const std::vector<Placement>& placements);

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "kernels/numbers/storage.h"
@@ -35,6 +36,22 @@ inline Digest digest_of(std::span<const float> values, int64_t first_index) {
   Digest digest = 0;
   for (const float value : values) digest += digest_term(first_index++, canonical_bits(value));
   return digest;
+}
+
+/// The one of `count` elements of `size` bytes that changes their digest by `change` if one of its bits is flipped, or
+/// it is zeroed or made `nan`, and its bits then. Among 2^28 elements a wrong one fits less than once in a billion.
+template <class Bits, class Term>
+std::optional<std::pair<int64_t, uint64_t>> explain_change(int64_t count, int64_t size, uint64_t nan, Digest change,
+                                                           const Bits& bits_at, const Term& term) {
+  for (int64_t i = 0; i < count && change != 0; ++i) {
+    const uint64_t bits = bits_at(i);
+    const Digest wanted = term(i, bits) + change;
+    for (int64_t bit = -2; bit < 8 * size; ++bit) {
+      const uint64_t candidate = bit == -2 ? 0 : bit == -1 ? nan : bits ^ (uint64_t{1} << bit);
+      if (term(i, candidate) == wanted) return std::pair(i, candidate);
+    }
+  }
+  return std::nullopt;
 }
 
 /// Odd, hence never zero. The product hides the key's even spacing, under which periodic errors could cancel.

@@ -20,16 +20,6 @@ namespace {
   fail(exit, "{}: cannot {}: {}", path.string(), action, cause);
 }
 
-void sync_folder_of(const Path& path) {
-  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
-  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) fail_on(folder, "open");
-  // Some network file systems cannot sync a folder, and say so with EINVAL.
-  const bool synced = ::fsync(descriptor) == 0 || errno == EINVAL;
-  ::close(descriptor);
-  if (!synced) fail_on(folder, "sync");
-}
-
 }  // namespace
 
 File::File(Path path, int flags, Exit exit)
@@ -135,6 +125,16 @@ std::string read_input(const Path& path, int64_t limit_bytes) {
   }
   if (std::ferror(stream.get()) != 0) fail_on(path, "read", Exit::bad_input);
   return text;
+}
+
+void sync_folder_of(const Path& path) {
+  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) fail_on(folder, "open");
+  // Some network file systems cannot sync a folder, and say so with EINVAL.
+  const bool synced = ::fsync(descriptor) == 0 || errno == EINVAL;
+  ::close(descriptor);
+  if (!synced) fail_on(folder, "sync");
 }
 
 void make_folder(const Path& folder) {

@@ -72,6 +72,8 @@ class ScratchFolder {
 /// Reads a user's file, or pipe, of at most `limit_bytes`.
 std::string read_input(const Path& path, int64_t limit_bytes);
 
+/// Makes the names in the folder that holds `path` survive a power cut.
+void sync_folder_of(const Path& path);
 void make_folder(const Path& folder);
 /// Renames, and syncs both folders, so that the move survives a power cut.
 void move_durably(const Path& from, const Path& to);

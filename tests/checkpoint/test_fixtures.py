@@ -8,7 +8,7 @@ import pytest
 
 from harness import ROOT, checkpoint, fault, lockstep, log, train
 
-SETS = sorted(path for path in (ROOT / "tests/fixtures").iterdir() if path.is_dir())
+SETS = sorted((ROOT / "tests/fixtures").glob("v*"))
 KEYS = {
     "healed": [],
     "sharded": ["model.family=qwen3", "model.hidden=192", "train.precision=bf16", "optimizer.shard=true"],

@@ -177,7 +177,8 @@ def test_no_process_holds_a_whole_state(monkeypatch):
 
     weights = 4 * plan["parameters"] / 2**20
     streamed, found = peak_mib("triage", "run", "--state", "streamed", code=10)
-    assert [(f["rank"], f["op"], f["element"]) for f in found["findings"]] == [(3, "backward/9/mlp.up.weight", 77)]
+    [finding] = found["findings"]
+    assert (finding["rank"], finding["candidates"], finding["element"]) == (3, ["backward/9/mlp.up.weight"], 77)
     assert streamed < weights and peak_mib("inspect", "run")[0] < weights / 2
     assert peak_mib("export", "run", "--out", "hub")[0] < weights / 2
 

@@ -14,7 +14,7 @@ TINY = [
     "model.vocab=64",
     "train.microbatch_size=1",
 ]
-STEADY = ["checkpoint.keep=all", "checkpoint.stall=1", "guard.statistics=false"]
+STEADY = ["checkpoint.stall=1", "guard.statistics=false"]
 # Steps, ranks and checkpoints.
 PAIRS = {
     "steps": [(5_000, 1, 10), (50_000, 1, 10)],
@@ -26,6 +26,8 @@ PAIRS = {
 def commands(folder: Path, steps: int, ranks: int, checkpoints: int) -> dict[str, Command]:
     sizes = [f"train.steps={steps}", f"train.microbatches={max(ranks, 4)}", f"checkpoint.every={steps // checkpoints}"]
     recipe = [*TINY, *STEADY, *sizes, "--out", folder]
+    plan = train(CONFIG, *recipe, "--dry-run", f"checkpoint.keep={checkpoints // 2}")
+    recipe.insert(0, "checkpoint.keep=all")
     run(train(CONFIG, *recipe, ranks=ranks))
     triage: Command = [LOCKSTEP, "triage", folder, "--device", "cpu", "--threads", 1, "--json"]
     return {
@@ -34,7 +36,7 @@ def commands(folder: Path, steps: int, ranks: int, checkpoints: int) -> dict[str
         "diff": [LOCKSTEP, "diff", folder, folder, "--json"],
         "triage of step 1": [*triage, "--steps", 1],
         "triage of all": triage,
-        "dry run": train(CONFIG, *recipe, "--dry-run", f"checkpoint.keep={checkpoints // 2}"),
+        "dry run": plan,
         "rewind to step 1": [LOCKSTEP, "rewind", folder, 1, "--json"],
     }
 

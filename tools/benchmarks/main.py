@@ -6,18 +6,21 @@ options    what the guards, checkpoints, sharding, bf16 and Llama cost
 kernels    the matrix products of a config's step beside OpenBLAS, which has only FP32
 growth     the commands that read or plan a run, at ten times the steps, ranks and checkpoints
 long       a short triage and a resume in runs of 10,000 and 1,000,000 steps
+recording  what recording costs a PyTorch job, and what replaying it costs
 
 tools/bench gpu-estimate CONFIG [KEY=VALUE ...] counts a step on the emulator, and estimates its time on an H100.
 """
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import growth
-from timing import KERNEL_BENCH, ROOT, Command, Sample, flops_per_token, row, run, spread, train
+from timing import KERNEL_BENCH, LOCKSTEP, ROOT, Command, Sample, flops_per_token, row, run, spread, train
 
 # A way of running PyTorch that is this much slower than the best in the first round is left out of the others.
 HOPELESS = 0.85
@@ -101,6 +104,32 @@ def options(config: Path, arguments: argparse.Namespace) -> None:
         row(name, spread((each[name] for each in rates), 0), spread(ratios, 3))
 
 
+def recording(config: Path, arguments: argparse.Namespace) -> None:
+    steps, job = 4, Path(__file__).with_name("recorded_job.py")
+    torchrun: Command = ["-m", "torch.distributed.run", "--master-addr", "127.0.0.1", "--nproc-per-node"]
+    python: Command = ["env", f"PYTHONPATH={ROOT}/build/release/python", "GLOO_SOCKET_IFNAME=lo", arguments.python]
+    row(
+        config.name,
+        "Seconds a step",
+        "Recorded, against not",
+        "Replayed step, against recorded",
+        "Start of a triage, s",
+    )
+    for name, launcher in {"One process": [], f"DDP of {arguments.cores}": [*torchrun, arguments.cores]}.items():
+        seconds, ratios = [], []
+        with tempfile.TemporaryDirectory() as folder:
+            for number in range(arguments.rounds):
+                plain: Command = [*python, *launcher, job, config, steps]
+                turn = {"plain": plain, "recorded": [*plain, f"{folder}/{number}"]}
+                took = {key: run(turn[key]).result["seconds"] for key in list(turn)[:: -1 if number % 2 else 1]}
+                seconds.append(took["recorded"])
+                ratios.append(took["recorded"] / took["plain"])
+            triage: Command = [LOCKSTEP, "triage", f"{folder}/0", "--yes", "--json", "--steps"]
+            one, every = (run([*triage, f"1:{last}"]).seconds for last in (1, steps))
+        each = (every - one) / (steps - 1)
+        row(name, spread(seconds), spread(ratios, 3), f"{each / statistics.median(seconds):.2f}", f"{one - each:.0f}")
+
+
 def kernels(config: Path, arguments: argparse.Namespace) -> None:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     # Its idle threads would otherwise go on spinning through our turn.
@@ -112,6 +141,7 @@ def kernels(config: Path, arguments: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     benchmarks = {"torch": versus_torch, "sharded": versus_torch, "options": options, "kernels": kernels}
+    benchmarks["recording"] = recording
     of_runs = {"growth": growth.measure, "long": growth.measure_long}
     parser.add_argument("benchmark", nargs="?", default="torch", choices=[*benchmarks, *of_runs])
     parser.add_argument("configs", nargs="*", type=Path, default=[ROOT / "configs/bench-10m.yaml"])

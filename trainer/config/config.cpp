@@ -60,6 +60,8 @@ Config from_setup(const std::string& json, const std::string& source) {
   Config config;
   config.source = source;
   const Value setup = parse_json(json, source);
+  if (!setup["job"].is_null())
+    refuse("{}: is the record of a PyTorch job; triage, doctor, inspect, log, diff and rewind take such a run", source);
   const auto section = [&](const char* name, bool has_texts) -> const std::vector<Value::Member>& {
     const Value& found = setup[name];
     const auto is_text = [](const Value::Member& member) { return member.value.kind() == Value::Kind::text; };

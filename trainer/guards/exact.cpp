@@ -157,6 +157,42 @@ std::vector<Alarm> check_update(const StepRecord& record) {
   return alarms;
 }
 
+std::vector<Alarm> check_job_sums(const StepRecord& record) {
+  std::vector<Alarm> alarms;
+  std::vector<Ballot> shared;
+  for (const RankRecord& rank : record.ranks) {
+    shared.push_back({rank.rank, rank.sum});
+    if (rank.sent != rank.expected_checksum)
+      alarms.push_back(
+          {Guard::sender, rank.rank, {}, "it added up its pieces twice, and got two sums", {}, "reduce/all/add"});
+  }
+  if (static_cast<Digest>(total(record, &RankRecord::received)) != 0)
+    alarms.push_back({Guard::link, {}, {}, "the pieces of a sum did not all arrive as they left"});
+  const auto tell = [](const RankRecord& wrong, const RankRecord& right) {
+    return differs(Guard::receiver, wrong, "reduce/all/receive", "the digest of what all received", wrong.sum,
+                   right.sum);
+  };
+  blame_dissenters(shared, record, Guard::link, "what all received", tell, alarms);
+  return alarms;
+}
+
+std::vector<Alarm> check_job_step(const StepRecord& record) {
+  std::vector<Alarm> alarms = check_job_sums(record);
+  if (!record.shards.empty()) return alarms;
+  const auto compare = [&](Guard guard, std::string_view what, const auto& value_of) {
+    std::vector<Ballot> ballots;
+    ballots.reserve(record.ranks.size());
+    for (const RankRecord& rank : record.ranks) ballots.push_back({rank.rank, value_of(rank)});
+    const auto tell = [&](const RankRecord& wrong, const RankRecord& right) {
+      return differs(guard, wrong, "", what, value_of(wrong), value_of(right));
+    };
+    blame_dissenters(ballots, record, guard, what, tell, alarms);
+  };
+  compare(Guard::memory, "the digest of the weights", [](const RankRecord& r) { return r.after_compute.weights; });
+  compare(Guard::update, "the new state", [](const RankRecord& r) { return r.after_update.state; });
+  return alarms;
+}
+
 bool began_from(const RankRecord& rank, Digest state) {
   return rank.after_compute.state == state && rank.after_compute.weights == rank.before.weights;
 }

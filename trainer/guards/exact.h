@@ -20,4 +20,9 @@ Digest agreed_state(const StepRecord& record, const Update& update, Digest previ
 /// The alarms of both checks, which are proof as they stand. `seats` are those of the record's launch.
 std::vector<Finding> proven_faults(const StepRecord& record, const std::vector<Seat>& seats);
 
+/// Of a PyTorch job: that its sums were added alike twice, and that all which its ranks exchanged arrived unchanged.
+std::vector<Alarm> check_job_sums(const StepRecord& record);
+/// Those, and that its replicas agree. Its script may make them differ, so these convict nobody.
+std::vector<Alarm> check_job_step(const StepRecord& record);
+
 }  // namespace lockstep

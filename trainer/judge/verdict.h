@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-enum class Verdict { clean, hardware, reproducible, inconclusive, incomparable, damaged };
+enum class Verdict { clean, hardware, reproducible, inconclusive, incomparable, damaged, suspect, unrepeatable };
 std::string_view name_of(Verdict verdict);
 Exit exit_for(Verdict verdict);
 

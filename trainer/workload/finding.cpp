@@ -71,6 +71,7 @@ Value to_value(const Finding& finding) {
        {"witnesses", Value::list_of(finding.witnesses)},
        {"ends", Value::list_of(finding.ends)},
        {"lone_witness", finding.lone_witness},
+       {"suspect", finding.is_suspect},
        {"in_replay", finding.in_replay},
        {"occurrences", finding.occurrences},
        {"evidence", finding.evidence}});
@@ -90,7 +91,7 @@ std::string describe(const Finding& finding) {
   if (!finding.op.empty()) where += " at " + finding.op;
   if (finding.in_replay) where += ", while replaying";
   if (finding.occurrences > 1) where += fmt::format("; again at {}", counted(finding.occurrences - 1, "more step"));
-  return "HARDWARE FAULT  " + culprit + "\n" + report_line("first wrong", where) +
+  return (finding.is_suspect ? "SUSPECT  " : "HARDWARE FAULT  ") + culprit + "\n" + report_line("first wrong", where) +
          report_line("evidence", finding.evidence);
 }
 

@@ -57,12 +57,14 @@ struct Finding {
   int64_t occurrences = 1;
   /// With no seat: the devices at the ends of the link where it happened. Neither is convicted.
   std::vector<std::string> ends{};
+  /// In a PyTorch job: a rare race could explain it too.
+  bool is_suspect = false;
 
   /// Keeps the first few distinct ones.
   void add_witness(const std::string& name);
   auto fields() {
     return std::tie(seat, step, microbatch, site, guard, op, evidence, witnesses, in_replay, lone_witness, occurrences,
-                    ends);
+                    ends, is_suspect);
   }
 };
 

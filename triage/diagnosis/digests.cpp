@@ -106,7 +106,7 @@ Placing place_in(Backend& backend, const std::vector<Part>& parts, Digest change
 
 std::optional<Difference> solve_digest(Backend& backend, const Tensor& values, int64_t first, float factor,
                                        Digest change) {
-  // Some seconds' work. Even so, a wrong candidate fits with a chance below one in a billion.
+  // Some seconds' work.
   constexpr int64_t kMostElements = int64_t{1} << 28;
   if (values.size() > kMostElements || change == 0) return std::nullopt;
   const Type type = values.type;
@@ -119,18 +119,12 @@ std::optional<Difference> solve_digest(Backend& backend, const Tensor& values, i
   };
   const Bytes right = backend.read_values<std::byte>(values);
   const uint64_t nan = element_bits(type, Bytes(size, std::byte{0xff}), 0);
-  for (int64_t i = 0; i < values.size(); ++i) {
-    const uint64_t bits = element_bits(type, right, i);
-    const Digest wanted = term(i, bits) + change;
-    for (int64_t bit = -2; bit < 8 * size; ++bit) {
-      const uint64_t candidate = bit == -2 ? 0 : bit == -1 ? nan : bits ^ uint64_t { 1 } << bit;
-      if (term(i, candidate) != wanted) continue;
-      Bytes observed = right;
-      std::memcpy(&observed[i * size], &candidate, size);
-      return difference_of("", values, first, right, observed);
-    }
-  }
-  return std::nullopt;
+  const auto bits_at = [&](int64_t i) { return element_bits(type, right, i); };
+  const auto wrong = explain_change(values.size(), size, nan, change, bits_at, term);
+  if (!wrong) return std::nullopt;
+  Bytes observed = right;
+  std::memcpy(&observed[wrong->first * size], &wrong->second, size);
+  return difference_of("", values, first, right, observed);
 }
 
 std::vector<std::string> likeliest_ops(const std::vector<Op>& ops, const Reach& differing) {

@@ -49,9 +49,7 @@ class Examiner {
         splice_(splice),
         group_(group),
         report_(report),
-        // It has an allowance of its own, so that a search which ends late is still explained.
-        budget_(session.budget.seconds() ? std::optional(std::max(60.0, *session.budget.seconds() / 4))
-                                         : std::nullopt) {
+        budget_(session.budget.for_examining()) {
     for (const bool strictly : {true, false}) {
       for (int member = 0; member < group.size(); ++member) {
         const auto accuses = [&](const Finding& f) { return (strictly || f.in_replay) && is_at(f, member); };

@@ -199,7 +199,7 @@ std::string report_page(const Report& report, const Timeline& timeline) {
   if (!report.tree.empty()) body += tree_part(report);
   for (size_t i = 0; i < report.diagnoses.size(); ++i) {
     const Diagnosis& diagnosis = report.diagnoses[i];
-    if (diagnosis.located_by == "recurrence") body += looks_part(report.findings[i], diagnosis.looks);
+    if (diagnosis.located_by == "recurrence" && !report.is_job) body += looks_part(report.findings[i], diagnosis.looks);
     if (diagnosis.difference) body += bits_part(report.findings[i], *diagnosis.difference);
     if (!diagnosis.drift.empty()) body += drift_part(diagnosis.drift);
   }

@@ -10,7 +10,7 @@ namespace lockstep {
 namespace {
 
 /// Changes with the fields of `Evidence`. A bookmark is scratch, and an older one is passed over.
-constexpr uint64_t kLayout = 3;
+constexpr uint64_t kLayout = 4;
 
 struct Entry {
   Digest chain = 0;

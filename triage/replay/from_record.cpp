@@ -124,7 +124,7 @@ Exposure exposure_of(const Finding& culprit, const Ledger& ledger, const Evidenc
 void decide(Report& report, const RecordedRun& subject, const Evidence& evidence, const std::string& cut_short) {
   const Origin& origin = subject.ledger->origin();
   const auto unseen_before = [&](int64_t step) {
-    return without(merged({{origin.step + 1, step - 1}}), evidence.whole);
+    return without(merged({{subject.oldest_step + 1, step - 1}}), evidence.whole);
   };
   const auto in_the_run = std::ranges::find(report.findings, false, &Finding::in_replay);
   if (in_the_run != report.findings.end()) report.unseen_before = unseen_before(in_the_run->step);
@@ -140,7 +140,7 @@ void decide(Report& report, const RecordedRun& subject, const Evidence& evidence
     first.from_verified_state = !origin.has_parent() && unseen_before(first.step).empty() &&
                                 std::ranges::none_of(report.self_checked, reaches_before);
   }
-  if (!report.reasons.empty())
+  if (!report.reasons.empty() && !subject.is_job)
     report.reasons.emplace_back("a triage under mpirun on three or more other devices would settle it");
   if (!cut_short.empty()) report.reasons.push_back(cut_short);
   if (evidence.compared == 0 && report.findings.empty() && report.reasons.empty()) {
@@ -156,7 +156,10 @@ void decide(Report& report, const RecordedRun& subject, const Evidence& evidence
 std::vector<Finding> findings_in_ledger(const Ledger& ledger, StepRange range) {
   std::vector<Finding> findings;
   for (int64_t step = range.first; step <= range.last; ++step) {
-    append(findings, proven_faults(ledger.step(step), ledger.launch_of(step).seats));
+    const LaunchRecord& launch = ledger.launch_of(step);
+    if (!launch.is_job()) append(findings, proven_faults(ledger.step(step), launch.seats));
+    for (const Alarm& alarm : launch.is_job() ? check_job_sums(ledger.step(step)) : std::vector<Alarm>())
+      findings.emplace_back(to_finding(alarm, step, launch.seats)).is_suspect = alarm.rank.has_value();
   }
   return findings;
 }
@@ -172,7 +175,7 @@ Report triage_from_record(Session& session, Group& group) {
   std::vector<StepRange> wanted;
   std::vector<int64_t> alarms;
   group.run_checked([&] {
-    wanted = earlier_partings(*subject.ledger, subject.range.first);
+    if (!subject.is_job) wanted = earlier_partings(*subject.ledger, subject.range.first);
     alarms = alarm_steps(*subject.ledger, subject.range);
   });
   wanted.push_back(subject.range);

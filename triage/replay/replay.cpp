@@ -177,17 +177,9 @@ class Replayer {
       ++evidence_.compared;
       const Device& maker = seat_of(recorded.seats, claim.rank).device;
       if (same_device(maker, seat_of(team_->seats(), result.rank).device))
-        note_self_checked(recorded.record.step, maker);
+        evidence_.note_self_checked(recorded.record.step, maker);
     }
     extend(evidence_.replayed, recorded.record.step);
-  }
-
-  void note_self_checked(int64_t step, const Device& device) {
-    auto& all = evidence_.self_checked;
-    auto own = std::ranges::find(all, device.name, &SelfChecked::device);
-    if (own == all.end()) own = all.insert(own, {device.name, {}});
-    extend(own->steps, step);
-    ++own->microbatches;
   }
 
   /// An update overwrites its inputs, so doing one again means going back to the last state that was kept.
@@ -216,13 +208,21 @@ class Replayer {
 
 }  // namespace
 
+void Evidence::note_self_checked(int64_t step, const Device& device) {
+  auto own = std::ranges::find(self_checked, device.name, &SelfChecked::device);
+  if (own == self_checked.end()) own = self_checked.insert(own, {device.name, {}});
+  extend(own->steps, step);
+  ++own->microbatches;
+}
+
 std::vector<Evidence> replay(Session& session, std::unique_ptr<Group> team, const std::vector<Stretch>& stretches,
                              const std::function<void(int64_t)>& on_step) {
   Replayer replayer(session, std::move(team));
   std::vector<Evidence> evidence;
   for (const Stretch& stretch : stretches) {
     if (replayer.is_benched() || (!evidence.empty() && evidence.back().is_cut_short)) break;
-    evidence.push_back(replayer.replay(stretch, on_step));
+    evidence.push_back(session.replay_stretch ? session.replay_stretch(stretch, on_step)
+                                              : replayer.replay(stretch, on_step));
   }
   return replayer.speaks() ? evidence : std::vector<Evidence>();
 }

@@ -24,6 +24,7 @@ struct Evidence {
   /// Recorded microbatches that were computed again.
   int64_t compared = 0;
 
+  void note_self_checked(int64_t step, const Device& device);
   bool is_disputed() const { return !findings.empty() || !doubts.empty() || !departures.empty() || !anomalies.empty(); }
   auto fields() {
     return std::tie(stretch, is_cut_short, discredited, findings, replayed, whole, departures, self_checked, anomalies,

@@ -133,8 +133,9 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
   };
   for (int64_t next = 0, each = 1; next < std::ssize(pending) && !is_cut_short;) {
     const bool is_sharded = session.workload.residence() == Residence::sharded;
-    const Turn turn = plan_turn(sound_members(group, done), group.index(),
-                                is_sharded ? group.size() : session.subject.config.train.microbatches,
+    // A job's members only start its ranks, and all are needed for that.
+    const Turn turn = plan_turn(sound_members(group, session.subject.is_job ? std::vector<Evidence>() : done),
+                                group.index(), is_sharded ? group.size() : session.subject.config.train.microbatches,
                                 std::span(pending).subspan(next), each);
     next += turn.taken;
 

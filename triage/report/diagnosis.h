@@ -28,7 +28,8 @@ struct Drift {
 };
 
 struct Diagnosis {
-  /// What placed the fault: "recurrence", "op digests", "tensor digests", "state digests" or "check". Or empty.
+  /// What placed the fault: "recurrence", "op digests", "tensor digests", "module digests", "state digests" or "check".
+  /// Or empty.
   std::string located_by;
   /// If no one op is known: those that best explain which gradients differ.
   std::vector<std::string> candidates;
@@ -39,7 +40,9 @@ struct Diagnosis {
   /// Of its microbatches if the site is compute, and otherwise of its steps.
   std::optional<Rate> rate;
   std::vector<Drift> drift;
-  auto fields() { return std::tie(located_by, candidates, difference, looks, recurrence, rate, drift); }
+  /// Of a PyTorch job.
+  std::string module{};
+  auto fields() { return std::tie(located_by, candidates, difference, looks, recurrence, rate, drift, module); }
 };
 
 }  // namespace lockstep

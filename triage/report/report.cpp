@@ -9,6 +9,7 @@ std::string percent(double share) { return fmt::format("{:.3g}%", 100 * share); 
 
 std::string describe(const Diagnosis& diagnosis, const Finding& finding, double confidence) {
   std::string text;
+  if (!diagnosis.module.empty()) text += report_line("module", diagnosis.module);
   if (diagnosis.difference) text += report_line("bits", describe(*diagnosis.difference));
   if (const auto& ops = diagnosis.candidates; !ops.empty()) {
     text += report_line("likely op",
@@ -35,6 +36,7 @@ Value to_value(const Finding& finding, const Diagnosis& d) {
         {{"step", p.step}, {"distance", p.distance}, {"changed", p.changed}, {"from_checkpoint", p.from_checkpoint}});
   };
   Value value = to_value(finding);
+  value.set("module", null_if_empty(d.module));
   value.set("element", d.difference ? Value(d.difference->elements.front().index) : Value());
   value.set("bit", d.difference ? Value(d.difference->bit()) : Value());
   value.set("difference", d.difference ? to_value(*d.difference) : Value());
@@ -66,6 +68,8 @@ std::string headline(const Report& report) {
     case Verdict::inconclusive: return "INCONCLUSIVE  the evidence neither convicts nor clears\n";
     case Verdict::incomparable: return "INCOMPARABLE  the run cannot be replayed here as it was computed\n";
     case Verdict::damaged: return "DAMAGED  a stored file fails its checks, so nothing was blamed\n";
+    case Verdict::unrepeatable: return "UNREPEATABLE  the job does not repeat itself, so no device can be judged\n";
+    case Verdict::suspect:
     case Verdict::hardware: break;
   }
   std::string text;
@@ -84,12 +88,14 @@ std::vector<std::string> next_commands(const Report& report) {
   if (report.anomaly && report.verdict == Verdict::reproducible && !report.anomaly->from_verified_state) {
     commands.push_back(fmt::format("lockstep triage {} --steps :{}    (on other devices)", run, report.anomaly->step));
   }
-  if (report.verdict != Verdict::hardware) return commands;
+  if (report.findings.empty()) return commands;
   const auto first = std::ranges::find(report.findings, false, &Finding::in_replay);
   // Rewinding to a later fault would keep an earlier one.
   if (!report.unseen_before.empty()) return {fmt::format("lockstep triage {} --steps :{}", run, first->step)};
   if (first != report.findings.end()) commands.push_back(fmt::format("lockstep rewind {} {}", run, first->step - 1));
-  commands.push_back(train_command(report.train_arguments, report.run, report.findings));
+  if (!report.is_job) commands.push_back(train_command(report.train_arguments, report.run, report.findings));
+  if (report.is_job && first != report.findings.end())
+    commands.emplace_back("# then launch the job as before, on other hardware than is named above");
   return commands;
 }
 
@@ -123,6 +129,8 @@ Value to_value(const Report& report) {
        {"repeats", report.repeats},
        {"confidence", report.confidence},
        {"ruled_out", report.ruled_out},
+       {"race_ruled_out", report.race_ruled_out},
+       {"unstable_op", null_if_empty(report.unstable_op)},
        {"reproducer",
         written ? Value::map({{"path", written->path}, {"synthetic", written->synthetic}, {"device", written->device}})
                 : Value()},
@@ -136,7 +144,7 @@ Value to_value(const Report& report) {
 std::string describe_verdict(const Report& report) {
   std::string text = headline(report);
   for (const std::string& reason : report.reasons)
-    text += report_line(report.verdict == Verdict::hardware ? "also" : "why", reason);
+    text += report_line(!report.findings.empty() ? "also" : "why", reason);
   if (!report.steps.empty()) {
     text += report_line(
         "checked", describe(report.steps) + (report.rounds ? ", live, in " + counted(*report.rounds, "round") +
@@ -149,6 +157,14 @@ std::string describe_verdict(const Report& report) {
         fmt::format("a fault in {} or more of the microbatches of any {}device here, with {} confidence",
                     percent(*report.ruled_out), report.findings.empty() ? "" : "other ", percent(report.confidence)));
   }
+  if (report.race_ruled_out) {
+    text += report_line("repeated",
+                        fmt::format("{} times alike, so the job differs from itself in under {} of its "
+                                    "tries there, with {} confidence",
+                                    *report.repeats, percent(*report.race_ruled_out), percent(report.confidence)));
+  }
+  if (std::ranges::any_of(report.findings, &Finding::is_suspect))
+    text += report_line("caution", "a rare race in the job could explain a suspect too; scan it before you pull it");
   if (!report.taken_on_trust.empty() && report.unseen_before.empty())
     text += report_line("on trust", describe(report.taken_on_trust) + ", which led to the first checkpoint used");
   if (!report.unchecked.empty()) text += report_line("not checked", describe(report.unchecked));

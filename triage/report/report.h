@@ -66,6 +66,9 @@ struct Report {
   std::optional<int64_t> repeats;
   /// The least share of spoiled microbatches that a cleared device is known not to reach.
   std::optional<double> ruled_out;
+  /// Of a PyTorch job: how often at most its repeated steps come out otherwise by themselves, and where one did.
+  std::optional<double> race_ruled_out;
+  std::string unstable_op;
   std::vector<Probed> tree;
   std::vector<std::string> probed_devices;
   std::optional<WrittenReproducer> reproducer;
@@ -81,10 +84,12 @@ struct Report {
   // For the next commands.
   std::string run;
   std::vector<std::string> train_arguments;
+  bool is_job = false;
   auto fields() {
     return std::tie(diagnoses, mismatches, exposures, confidence, whole, taken_on_trust, repeats, ruled_out, tree,
                     probed_devices, reproducer, notes, verdict, findings, steps, unchecked, unseen_before, self_checked,
-                    last_good_checkpoint, rounds, anomaly, reasons, rank, drill, run, train_arguments);
+                    last_good_checkpoint, rounds, anomaly, reasons, rank, drill, run, train_arguments, race_ruled_out,
+                    unstable_op, is_job);
   }
 };
 

@@ -36,10 +36,20 @@ void look_inside(const Ledger& a, const Ledger& b, int64_t step, Divergence& dif
   const auto same = [](const Execution& x, const Execution& y) {
     return fingerprint(x.result) == fingerprint(y.result);
   };
-  const auto [x, y] = std::ranges::mismatch(first.microbatches, second.microbatches, same);
+  auto [x, y] = std::ranges::mismatch(first.microbatches, second.microbatches, same);
+  // In a job a fault reaches every rank within its step, and the others only after their own gradients.
+  const auto same_own = [](const Execution& p, const Execution& q) {
+    return p.result.tokens == q.result.tokens && p.result.digest == q.result.digest;
+  };
+  if (a.launch_of(step).is_job()) {
+    const auto own = std::ranges::mismatch(first.microbatches, second.microbatches, same_own);
+    std::tie(x, y) = std::pair(own.in1, own.in2);
+  }
   if (x == first.microbatches.end() || y == second.microbatches.end()) {
     difference.what = first.microbatches.size() == second.microbatches.size()
-                          ? "the sum or the update; every microbatch is the same"
+                          ? a.launch_of(step).is_job()
+                                ? "a module's output, the sum or the update; every rank's gradient is the same"
+                                : "the sum or the update; every microbatch is the same"
                           : "the number of microbatches";
     return;
   }
@@ -69,8 +79,11 @@ Divergence diff_runs(const RunFolder& first, const RunFolder& second) {
   if (difference.compared.last < difference.compared.first) {
     fail(Exit::inconclusive, "{} and {} have no step in common", first.root().string(), second.root().string());
   }
-  difference.recipe = recipe_differences(from_setup(a.launches().back().setup, first.ledger()),
-                                         from_setup(b.launches().back().setup, second.ledger()));
+  if (a.launches().back().is_job() != b.launches().back().is_job())
+    refuse("only one of {} and {} is of a PyTorch job", first.root().string(), second.root().string());
+  if (!a.launches().back().is_job())
+    difference.recipe = recipe_differences(from_setup(a.launches().back().setup, first.ledger()),
+                                           from_setup(b.launches().back().setup, second.ledger()));
   difference.step = first_differing_step(a, b, difference.compared);
   if (difference.step == difference.compared.first) difference.what = "the first state that both have";
   if (difference.step > difference.compared.first) look_inside(a, b, *difference.step, difference);

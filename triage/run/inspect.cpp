@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checkpoint/run/folder.h"
+#include "checkpoint/state/snapshot.h"
 #include "trainer/config/config.h"
 #include "triage/report/stragglers.h"
 
@@ -20,6 +21,10 @@ void noting_damage(Inspection& inspection, const std::function<void()>& check) {
 }
 
 void add_recipe(Value& facts, const std::string& setup, const std::string& lineage, const Path& source) {
+  if (const Value job = parse_json(setup, source.string())["job"]; !job.is_null()) {
+    merge(facts, Value::map({{"parameters", job["parameters"]}, {"lineage", Value::list()}, {"recipe", Value::map()}}));
+    return facts.set("command", job["words"]);
+  }
   const Config config = from_setup(setup, source);
   const Value ancestors = parse_json(lineage, source.string());
   if (ancestors.kind() != Value::Kind::list) fail(Exit::damaged, "{}: its lineage is malformed", source.string());
@@ -29,8 +34,10 @@ void add_recipe(Value& facts, const std::string& setup, const std::string& linea
 }
 
 void inspect_checkpoint(const Path& path, Inspection& inspection) {
-  const CheckpointHeader header = verify_checkpoint(path).header;
+  const CheckpointHeader header = read_header(path, true);
   inspection.checkpoints = {header.step};
+  if (is_snapshot(path))
+    return void(inspection.facts = Value::map({{"step", header.step}, {"state", hex(header.state)}}));
   inspection.facts = Value::map({{"step", header.step},
                                  {"state", hex(header.state)},
                                  {"replay_class", header.replay_class},
@@ -93,7 +100,7 @@ void inspect_run(const Path& root, Inspection& inspection) {
   for (const int64_t step : steps) {
     noting_damage(inspection, [&] {
       folder.unless_pruned(step, [&] {
-        const CheckpointHeader header = verify_checkpoint(folder.checkpoint(step)).header;
+        const CheckpointHeader header = read_header(folder.checkpoint(step), true);
         if (!ledger || ledger->damage() || is_on_live_branch(folder, *ledger, step, header))
           inspection.checkpoints.push_back(step);
       });

@@ -37,7 +37,7 @@ void open_lone_checkpoint(RecordedRun& subject) {
 
 /// The stretch that follows a checkpoint of the run.
 StepRange stretch_after(const RecordedRun& subject) {
-  const int64_t step = open_checkpoint(subject.request.target).header.step;
+  const int64_t step = read_header(subject.request.target, false).step;
   const std::vector<int64_t> steps = subject.folder->checkpoint_steps();
   const auto next = std::ranges::upper_bound(steps, step);
   return {step + 1, next == steps.end() ? StepRange::kOpen : *next};
@@ -51,8 +51,9 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
   const Ledger& ledger =
       subject.ledger.emplace(subject.folder->ledger(), is_short ? Ledger::Reading::indexed : Ledger::Reading::whole);
   ledger.require_whole();
-  subject.config = from_setup(ledger.launches().back().setup, subject.folder->ledger());
-  const StepRange held{ledger.origin().step + 1, ledger.last_attempted_step()};
+  if (!subject.is_job) subject.config = from_setup(ledger.launches().back().setup, subject.folder->ledger());
+  subject.oldest_step = subject.is_job && !checkpoints.empty() ? checkpoints.front() : ledger.origin().step;
+  const StepRange held{subject.oldest_step + 1, ledger.last_attempted_step()};
   const auto& steps = subject.request.steps;
   subject.is_whole_run = !steps && !from_checkpoint;
   const StepRange asked = steps ? *steps : from_checkpoint ? stretch_after(subject) : StepRange();
@@ -60,7 +61,7 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
     // Unless a rewind left it behind, this shows that the ledger has lost steps that were asked for.
     subject.unless_pruned(checkpoints.back(), [&] {
       is_on_live_branch(*subject.folder, ledger, checkpoints.back(),
-                        open_checkpoint(subject.folder->checkpoint(checkpoints.back())).header);
+                        read_header(subject.folder->checkpoint(checkpoints.back()), false));
     });
   }
   subject.range = {std::max(asked.first, held.first), std::min(asked.last, held.last)};
@@ -71,6 +72,7 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
   const auto after = std::ranges::lower_bound(checkpoints, subject.range.first);
   if (is_short)
     ledger.require_whole({after == checkpoints.begin() ? subject.range.first : *(after - 1), subject.range.last});
+  if (subject.is_job) return;
   // These two belong to the launch that computed the range. The paths of the last launch are likelier to be right.
   const Config computed = from_setup(ledger.launch_of(subject.range.last).setup, subject.folder->ledger());
   subject.config.algorithms = computed.algorithms;
@@ -96,7 +98,8 @@ void open_data(RecordedRun& subject) {
 
 }  // namespace
 
-RecordedRun::RecordedRun(const TriageRequest& asked, Group& group, const Backend& backend) : request(asked) {
+RecordedRun::RecordedRun(const TriageRequest& asked, Group& group, const Backend* backend)
+    : request(asked), is_job(backend == nullptr) {
   group.run_checked([&] {
     const bool is_checkpoint = std::filesystem::is_regular_file(request.target);
     folder = is_checkpoint ? RunFolder::around(request.target) : RunFolder::existing(request.target);
@@ -105,7 +108,8 @@ RecordedRun::RecordedRun(const TriageRequest& asked, Group& group, const Backend
     } else {
       open_lone_checkpoint(*this);
     }
-    replay_class = lockstep::replay_class(config, backend);
+    if (is_job) return;
+    replay_class = lockstep::replay_class(config, *backend);
     if (lone_checkpoint) check_class(*this, lone_checkpoint->replay_class, lone_checkpoint->step);
     for (int64_t step = range.first; ledger && step <= range.last; ++step)
       check_class(*this, ledger->launch_of(step).replay_class, step);
@@ -134,8 +138,8 @@ std::vector<int64_t> RecordedRun::verified_checkpoints(const std::vector<StepRan
         if (good.contains(step) || turn++ % group.size() != group.index()) continue;
         bool is_live = false;
         unless_pruned(step, [&] {
-          const auto open_it = verifies_checkpoints ? verify_checkpoint : open_checkpoint;
-          is_live = is_on_live_branch(*folder, *ledger, step, open_it(folder->checkpoint(step)).header);
+          is_live =
+              is_on_live_branch(*folder, *ledger, step, read_header(folder->checkpoint(step), verifies_checkpoints));
         });
         if (!is_live) abandoned.push_back(step);
       }
@@ -175,6 +179,7 @@ void RecordedRun::check_comparable(const StepRecord& recorded, const std::vector
 Report RecordedRun::blank_report() const {
   Report report;
   report.rank = request.rank;
+  report.is_job = is_job;
   report.confidence = request.confidence;
   report.drill = request.drill || (ledger ? ledger->is_drill() : lone_checkpoint->drill);
   report.run = folder ? folder->root() : request.target;

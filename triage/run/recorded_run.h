@@ -24,6 +24,9 @@ struct TriageRequest {
   /// microbatches.
   double confidence = 0.99;
   double rate = 0.01;
+  /// A PyTorch job's disputed step is repeated until a race that strikes this share of its tries would have shown.
+  double race_rate = 0.1;
+  bool repeats_when_clean = false;
   std::optional<double> budget_seconds;
   /// Pass over what an unfinished triage has replayed.
   bool afresh = false;
@@ -36,7 +39,8 @@ struct TriageRequest {
 
 struct RecordedRun {
   /// Every member calls it. Fails as `damaged`, or as `inconclusive` if the run is incomparable.
-  RecordedRun(const TriageRequest& request, Group& group, const Backend& backend);
+  /// There is no `backend` for a PyTorch job, which has no config, data or class here.
+  RecordedRun(const TriageRequest& request, Group& group, const Backend* backend);
 
   /// The live-branch checkpoints that `ranges` start from and pass, ascending, each verified by one member.
   std::vector<int64_t> verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const;
@@ -60,6 +64,9 @@ struct RecordedRun {
   std::string replay_class;
   /// Empty (last before first) if the run has no steps.
   StepRange range;
+  /// No replay can begin before it. A job drops its oldest inputs.
+  int64_t oldest_step = 0;
+  bool is_job = false;
   /// Nothing said which steps, so `range` is all that there is.
   bool is_whole_run = false;
   /// Otherwise only their roots are checked beforehand, since one member would take too long over the rest.

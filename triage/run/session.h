@@ -20,6 +20,10 @@ class Budget {
     return seconds_ && std::ranges::max(group.gather(watch_.seconds())) >= *seconds_;
   }
   std::optional<double> seconds() const { return seconds_; }
+  /// An allowance of its own, so that a search which ends late is still explained.
+  Budget for_examining() const {
+    return Budget(seconds_ ? std::optional(std::max(60.0, *seconds_ / 4)) : std::nullopt);
+  }
 
  private:
   std::optional<double> seconds_;
@@ -31,6 +35,9 @@ struct StateBeforeStep {
   int64_t step = 0;
   HostState state;
 };
+
+struct Evidence;
+struct Stretch;
 
 struct Session {
   /// Of the state in host memory, at most.
@@ -45,6 +52,8 @@ struct Session {
   /// States that this rank has reached, by the step that begins from them, so that no question about a step needs the
   /// steps before it replayed again.
   std::map<int64_t, HostState> scenes{};
+  /// For a workload with weaker rules of evidence: how all members together replay a stretch.
+  std::function<Evidence(const Stretch&, const std::function<void(int64_t step)>&)> replay_stretch{};
 
   /// Whether each rank of this host could hold so many more copies of the state.
   bool has_room_for(int64_t states) const;

@@ -107,9 +107,20 @@ class Doctor : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.optional("--out", out_, "FOLDER", "Where runs will go (default: runs)");
+    arguments.optional("RUN", run_, "", "Check instead that this recorded PyTorch job repeats itself");
+    arguments.optional("--job", command_, "COMMAND", "The same, on three steps that this shell command records");
+    arguments.flag("--yes", has_consent_, "Run the recorded script without asking");
   }
 
   Exit run(Job& job) override {
+    if (run_ || command_) {
+      job.world().run_checked([&] {
+        if (run_ && command_) refuse("give RUN or --job, and not both");
+        if (command_ && job.world().size() > 1) refuse("--job launches the job itself; leave out mpirun");
+      });
+      checks_ = {check_job(job, run_, command_, has_consent_)};
+      return job.once([&] { return report(job); });
+    }
     job.world().run_checked([&] {
       if (out_ && out_->empty()) refuse("--out must name a folder");
     });
@@ -220,7 +231,8 @@ class Doctor : public Command {
     return problems > 0 ? Exit::failed : Exit::done;
   }
 
-  std::optional<std::string> out_;
+  std::optional<std::string> out_, run_, command_;
+  bool has_consent_ = false;
   std::vector<Check> checks_;
   bool has_gpus_ = false;
 };

@@ -20,4 +20,10 @@ struct Check {
 /// Of the file system on which `out` lies or would be made. Every member calls it, and the first has the whole result.
 std::vector<Check> check_storage(Group& group, const Path& out);
 
+class Job;
+
+/// Whether a PyTorch job repeats itself: a few steps of its `run`, or else of a trial that its `command` records.
+Check check_job(Job& job, const std::optional<std::string>& run, const std::optional<std::string>& command,
+                bool has_consent);
+
 }  // namespace lockstep

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "checkpoint/run/folder.h"
 #include "tools/lockstep/job.h"
 
@@ -38,8 +40,10 @@ Value to_value(const StepRecord& record, const LaunchRecord& launch) {
 }
 
 std::string to_line(const StepRecord& record) {
-  const std::string outcome =
-      record.skipped ? "skipped" : fmt::format("loss {:.4f}  grad norm {:.4f}", record.loss, record.grad_norm);
+  const std::string outcome = record.skipped ? "skipped"
+                              : std::isnan(record.grad_norm)
+                                  ? fmt::format("loss {:.4f}", record.loss)
+                                  : fmt::format("loss {:.4f}  grad norm {:.4f}", record.loss, record.grad_norm);
   return fmt::format("step {}  state {}  {}  lr {:.2e}  {}\n", record.step, hex(record.state), outcome,
                      record.learning_rate, counted(std::ssize(record.ranks), "device"));
 }

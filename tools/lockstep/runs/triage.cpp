@@ -1,6 +1,7 @@
 #include "triage/triage.h"
 
 #include "tools/lockstep/assessment.h"
+#include "tools/lockstep/consent.h"
 
 namespace lockstep {
 namespace {
@@ -36,14 +37,15 @@ void tell_fleet(const Report& report, const Console& console) {
   try {
     for (const Finding& finding : report.findings) {
       if (!folder || !finding.seat) continue;
-      Fleet(*folder).append_once(
-          {.device = finding.seat->device,
-           .reason = fmt::format("{} fault at step {}: {}", name_of(finding.site), finding.step, finding.evidence),
-           .run = std::filesystem::absolute(report.run).lexically_normal(),
-           .step = finding.step,
-           .drill = report.drill,
-           .source = "triage"},
-          !finding.lone_witness);
+      const DeviceEvent event{
+          .kind = finding.is_suspect ? DeviceEvent::Kind::suspicion : DeviceEvent::Kind::fault,
+          .device = finding.seat->device,
+          .reason = fmt::format("{} fault at step {}: {}", name_of(finding.site), finding.step, finding.evidence),
+          .run = std::filesystem::absolute(report.run).lexically_normal(),
+          .step = finding.step,
+          .drill = report.drill,
+          .source = "triage"};
+      finding.is_suspect ? Fleet(*folder).append(event) : Fleet(*folder).append_once(event, !finding.lone_witness);
     }
   } catch (const Error& error) {
     console.say("warning: {}; the device history will not know of this", error.what());
@@ -68,8 +70,10 @@ class Triage : public Command {
     arguments.repeated("--data", request_.data, "PATH", "Where the training data is now; may be repeated");
     arguments.probability("--confidence", request_.confidence,
                           "How sure a live search must be that it has missed nothing (default: 0.99)");
-    arguments.probability("--rate", request_.rate,
-                          "The least share of spoiled microbatches that it looks for (default: 0.01)");
+    arguments.probability("--rate", rate_,
+                          "The least share of spoiled microbatches that it looks for (default: 0.01), or of a "
+                          "PyTorch job's races (0.1)");
+    arguments.flag("--yes", has_consent_, "Run a PyTorch job's script without asking");
     arguments.duration("--budget", request_.budget_seconds,
                        "Stop after this long (default: 1h, or none for given steps from the record)");
     arguments.flag("--afresh", request_.afresh, "Do not go on from an unfinished triage of this run");
@@ -78,9 +82,11 @@ class Triage : public Command {
   }
 
   Exit run(Job& job) override {
-    job.take_devices();
-    Backend& backend = job.start_backend(job.world());
+    const bool is_job = job.world().any(RunFolder::around(target_).value_or(RunFolder(target_)).holds_job());
+    if (!is_job) job.take_devices();
+    Backend* backend = is_job ? nullptr : &job.start_backend(job.world());
     TriageRequest& request = request_;
+    if (rate_ > 0) request.rate = request.race_rate = rate_;
     request.target = target_;
     request.rank = rank_;
     request.drill = job.is_drill();
@@ -88,6 +94,8 @@ class Triage : public Command {
     job.world().run_checked([&] {
       if (steps_) request.steps = parse_step_range(*steps_);
       if (steps_ && !request.steps) refuse("--steps {}: expected a step or a range, such as 37, 37:50 or 37:", *steps_);
+      if (is_job && (request.live || rank_ || residence_ || reproducer_ || !request.data.empty()))
+        refuse("{}: is of a PyTorch job, which takes no --live, --rank, --state, --data or --reproducer", target_);
       if (request.live && rank_)
         refuse("--rank picks from the record and --live searches this launch; give one of them");
       if (residence_) request.residence = parse_residence(*residence_);
@@ -96,8 +104,10 @@ class Triage : public Command {
       request.page = output_file(page_, "--report", ".html", job.world().index() == 0);
       request.reproducer = output_file(reproducer_, "--reproducer", ".h5", job.world().index() == 0);
     });
-    const Report report =
-        triage(request, job.world(), backend, job.console(), [&](const Config& config) { job.check_faults(config); });
+    const Report report = is_job ? triage_job(request, job.world(), job.console(), job.timeout_seconds(),
+                                              ask_before_running(job, has_consent_))
+                                 : triage(request, job.world(), *backend, job.console(),
+                                          [&](const Config& config) { job.check_faults(config); });
     Value json = to_value(report);
     Value findings = json["findings"];
     attach_telemetry(job, findings);
@@ -116,6 +126,8 @@ class Triage : public Command {
   std::optional<std::string> residence_;
   std::optional<std::string> page_;
   std::optional<std::string> reproducer_;
+  double rate_ = 0;
+  bool has_consent_ = false;
   TriageRequest request_;
 };
 

@@ -1,0 +1,32 @@
+// The process that starts a job's ranks on this host for a replay. tools/python/lockstep/replay.py is its other end.
+#pragma once
+
+#include "checkpoint/ledger/records.h"
+#include "kernels/support/file.h"
+
+namespace lockstep {
+
+/// What a launch of a job stored of itself. Fails as `damaged` if that is malformed.
+Value job_setup(const LaunchRecord& launch);
+/// All that a replay of it would run, as one would type it.
+std::string job_command(const Value& setup);
+
+class Launcher {
+ public:
+  /// Its own output goes to `log`.
+  Launcher(const Value& setup, Path log);
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  /// Ends it, and with it the ranks.
+  ~Launcher();
+
+  /// Returns `answers`, with one for each rank here, or else `error`.
+  Value ask(const Value& request);
+
+ private:
+  Path log_;
+  int socket_ = -1;
+  int process_ = -1;
+};
+
+}  // namespace lockstep
