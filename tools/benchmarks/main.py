@@ -106,8 +106,10 @@ def options(config: Path, arguments: argparse.Namespace) -> None:
 
 def recording(config: Path, arguments: argparse.Namespace) -> None:
     steps, job = 4, Path(__file__).with_name("recorded_job.py")
-    torchrun: Command = ["-m", "torch.distributed.run", "--master-addr", "127.0.0.1", "--nproc-per-node"]
-    python: Command = ["env", f"PYTHONPATH={ROOT}/build/release/python", "GLOO_SOCKET_IFNAME=lo", arguments.python]
+    # Without a port, torchrun would meet at the host's name.
+    loopback = ["--master-addr", "127.0.0.1", "--master-port", "29612"]
+    torchrun: Command = ["-m", "torch.distributed.run", *loopback, "--nproc-per-node"]
+    python: Command = [f"PYTHONPATH={ROOT}/build/release/python", "GLOO_SOCKET_IFNAME=lo", arguments.python]
     row(
         config.name,
         "Seconds a step",
@@ -119,7 +121,7 @@ def recording(config: Path, arguments: argparse.Namespace) -> None:
         seconds, ratios = [], []
         with tempfile.TemporaryDirectory() as folder:
             for number in range(arguments.rounds):
-                plain: Command = [*python, *launcher, job, config, steps]
+                plain: Command = ["env", "-C", folder, *python, *launcher, job, config, steps]
                 turn = {"plain": plain, "recorded": [*plain, f"{folder}/{number}"]}
                 took = {key: run(turn[key]).result["seconds"] for key in list(turn)[:: -1 if number % 2 else 1]}
                 seconds.append(took["recorded"])
