@@ -1,12 +1,11 @@
-# Fine-tunes published weights on your own text. Any GPT-2, Llama or Qwen3 folder will do.
+# Fine-tunes published weights on your own text. Any GPT-2, Llama or Qwen3 will do.
 #
-#   hf download openai-community/gpt2 --include '*.json' --include model.safetensors --local-dir models/gpt2
-#   tools/tokenize_data.py --tokenizer models/gpt2 --out data/finetune my-text.txt
-#   lockstep train configs/finetune.yaml
+#   lockstep train configs/finetune.yaml data.train=my-text.txt
+#   lockstep sample runs/finetune --prompt 'Once upon a time'
 #   lockstep export runs/finetune --out models/finetuned
 seed: 1
 model:
-  from: ../models/gpt2   # Gives every size. Only these two may be changed:
+  from: openai-community/gpt2   # Or a folder. It gives every size, and only these two may be changed:
   context: 256
   dropout: 0.1
 data: {train: ../data/finetune-*.bin, holdout: 0.02}

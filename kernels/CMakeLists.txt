@@ -34,6 +34,7 @@ add_library(lockstep_kernels STATIC
   support/file.cpp
   support/hash.cpp
   support/json.cpp
+  support/subprocess.cpp
   support/text.cpp
   support/value.cpp
   support/yaml.cpp)
@@ -44,7 +45,7 @@ target_link_libraries(lockstep_kernels
     PkgConfig::HWLOC PkgConfig::ICU PkgConfig::XXHASH PkgConfig::YAML)
 set_source_files_properties(cpu/targets.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
-add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp)
+add_library(lockstep_faults STATIC faults/fault.cpp faults/injector.cpp faults/instructions.cpp faults/ptx.cpp)
 target_link_libraries(lockstep_faults PUBLIC lockstep_kernels)
 
 add_subdirectory(cuda)

@@ -21,6 +21,7 @@ class Builder {
   void enter(std::string place) { place_ = std::move(place); }
   void forward(const std::string& name, const Op::Kind& kind, Piece piece = {});
   void backward(const std::string& name, const Op::Kind& kind, Piece piece = {});
+  void move(const std::string& name, const Op::Kind& kind) { list_.add({"move", place_, name}, kind); }
   OpList finish() { return std::move(list_); }
 
   Tensor temporary(Type type, int64_t rows, int64_t columns) { return list_.temporaries.add(type, rows, columns); }

@@ -66,10 +66,9 @@ class Transformer {
     return build_.finish();
   }
 
-  OpList decode(const Tensor& cache, int64_t first_position, const Tensor& logits) {
-    cache_ = cache;
-    first_position_ = first_position;
-    const Tensor last = trunk().out.row_range(length_ - 1, 1);
+  OpList decode(const Decoding& decoding, const Tensor& logits) {
+    decoding_ = &decoding;
+    const Tensor last = picked("outputs", trunk().out, decoding.outputs);
     build_.forward("logits", Product{.out = logits, .a = last, .b = head_weight().transposed()});
     return build_.finish();
   }
@@ -87,10 +86,19 @@ class Transformer {
     return build_.norm("norm", x);
   }
 
+  Tensor picked(const std::string& name, const Tensor& table, const Tensor& rows) {
+    const Tensor out = build_.temporary(table.type, rows.rows, table.columns);
+    build_.move(name, Embed{.out = out, .tokens = rows, .table = table});
+    return out;
+  }
+
   Tensor embed() {
     build_.enter("embed");
+    const Tensor table = model_.rotates() ? inputs_.angles : build_.weight("positions");
+    by_position_ =
+        decoding_ != nullptr ? picked("positions", table, decoding_->positions) : table.row_range(0, length_);
     Embed op{.out = build_.activation(model_.width), .tokens = inputs_.tokens, .table = build_.weight("tokens")};
-    if (!model_.rotates()) op.positions = build_.weight("positions").row_range(first_position_, length_);
+    if (!model_.rotates()) op.positions = by_position_;
     build_.forward("tokens", op);
     return build_.dropout("tokens", kEmbeddingSite, op.out);
   }
@@ -125,7 +133,6 @@ class Transformer {
   Tensor values(const Tensor& t) const { return t.column_range(turned_width(), model_.key_width()); }
   Tensor queries_and_keys(const Tensor& t) const { return t.column_range(0, turned_width()); }
   int64_t turned_width() const { return model_.query_width() + model_.key_width(); }
-  Tensor angles() const { return inputs_.angles.row_range(first_position_, length_); }
 
   Tensor attention(Layer& layer, const Tensor& x) {
     layer.attention_norm = build_.norm("attention.norm", x);
@@ -138,24 +145,23 @@ class Transformer {
     }
     if (model_.rotates()) {
       const Tensor unturned = std::exchange(qk, build_.activation(turned_width()));
-      build_.forward("attention.rope", Rope{.out = qk, .x = unturned, .angles = angles()});
+      build_.forward("attention.rope", Rope{.out = qk, .x = unturned, .angles = by_position_});
     }
     layer.attention = {.out = build_.activation(model_.query_width()),
                        .saved = build_.temporary(Type::fp32, x.rows, 2 * model_.heads),
                        .q = queries(qk),
-                       .k = cached(layer, 0, keys(qk)),
-                       .v = cached(layer, 1, values(qkv)),
+                       .k = keys(qk),
+                       .v = values(qkv),
                        .scalars = inputs_.scalars,
                        .shape = {.sequences = inputs_.sequences,
                                  .heads = model_.heads,
                                  .key_heads = model_.key_heads,
                                  .head_size = model_.head_size,
-                                 .first_position = first_position_,
                                  .scale = static_cast<float>(1 / std::sqrt(static_cast<double>(model_.head_size))),
                                  .dropout = build_.dropout_site(probabilities_site(layer.number)),
                                  .math = inputs_.arithmetic.math,
                                  .key_block = inputs_.arithmetic.key_block}};
-    build_.forward("attention", layer.attention);
+    build_.forward("attention", decoding_ != nullptr ? Op::Kind(paged(layer)) : layer.attention);
     return build_.rejoin("attention.out", attention_site(layer.number), layer.attention.out, x);
   }
 
@@ -178,7 +184,7 @@ class Transformer {
                                                    .scalars = forward.scalars,
                                                    .shape = forward.shape});
     if (model_.rotates()) {
-      build_.backward("attention.rope", Rope{.out = unturned, .x = turned, .angles = angles(), .inverse = true});
+      build_.backward("attention.rope", Rope{.out = unturned, .x = turned, .angles = by_position_, .inverse = true});
     }
     if (model_.norms_heads()) {
       build_.norm_backward("attention.q_norm", layer.q_norm, queries(unturned), {}, queries(qkv));
@@ -188,13 +194,23 @@ class Transformer {
     return build_.norm_backward("attention.norm", layer.attention_norm, normed, gradient);
   }
 
-  /// With a cache: appends `fresh` to its `half` of the layer's rows, and returns all positions so far.
-  Tensor cached(const Layer& layer, int64_t half, const Tensor& fresh) {
-    if (!cache_) return fresh;
-    const Tensor so_far = cache_.row_range(layer.number * (cache_.rows / model_.layers), first_position_ + length_)
-                              .column_range(half * model_.key_width(), model_.key_width());
-    build_.forward("attention.cache", Map{.out = so_far.row_range(first_position_, length_), .a = fresh});
-    return so_far;
+  /// Stores the layer's fresh keys and values, and gives its attention over the cache.
+  PagedAttention paged(const Layer& layer) {
+    const auto stored = [&](const char* name, int64_t half, const Tensor& fresh) {
+      const Tensor all = decoding_->cache.column_range((2 * layer.number + half) * fresh.columns, fresh.columns);
+      build_.move(name, Scatter{all, decoding_->slots, fresh});
+      return all;
+    };
+    const Attention& plain = layer.attention;
+    return {plain.out,
+            plain.q,
+            stored("keys", 0, plain.k),
+            stored("values", 1, plain.v),
+            decoding_->positions,
+            decoding_->sequences,
+            decoding_->pages,
+            plain.shape,
+            decoding_->page_size};
   }
 
   // The halves of a gated MLP's projection.
@@ -296,8 +312,9 @@ class Transformer {
   Builder build_;
   int64_t length_;
   std::vector<Layer> layers_;
-  Tensor cache_;
-  int64_t first_position_ = 0;
+  const Decoding* decoding_ = nullptr;
+  /// The learnt embeddings or the angles of the tokens' positions.
+  Tensor by_position_;
 };
 
 }  // namespace
@@ -311,9 +328,9 @@ OpList scoring_ops(const Architecture& model, const ModelInputs& inputs, const T
   return Transformer(model, inputs).score(losses);
 }
 
-OpList decoding_ops(const Architecture& model, const ModelInputs& inputs, const Tensor& cache, int64_t first_position,
+OpList decoding_ops(const Architecture& model, const ModelInputs& inputs, const Decoding& decoding,
                     const Tensor& logits) {
-  return Transformer(model, inputs).decode(cache, first_position, logits);
+  return Transformer(model, inputs).decode(decoding, logits);
 }
 
 }  // namespace lockstep

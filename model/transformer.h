@@ -37,9 +37,24 @@ OpList training_ops(const Architecture& model, const ModelInputs& inputs, const 
 /// Forward, without dropout. `losses` (FP32) gets a row for each token.
 OpList scoring_ops(const Architecture& model, const ModelInputs& inputs, const Tensor& losses);
 
-/// Forward over the tokens of one sequence from `first_position` on. `cache` has a row for each layer and position,
-/// with its keys and then its values. `logits` gets those of the last token.
-OpList decoding_ops(const Architecture& model, const ModelInputs& inputs, const Tensor& cache, int64_t first_position,
+/// A paged cache, and where the tokens of one pass stand in it. All but `cache` are int32.
+struct Decoding {
+  /// A row for each position, with each layer's keys and then its values.
+  Tensor cache{};
+  int64_t page_size = 1;
+  /// As in PagedAttention.
+  Tensor positions{}, sequences{}, pages{};
+  /// For each token, its row of the cache.
+  Tensor slots{};
+  /// The tokens whose logits are wanted.
+  Tensor outputs{};
+};
+
+inline int64_t cache_width(const Architecture& model) { return model.layers * 2 * model.key_width(); }
+
+/// Forward over tokens of any sequences, whose earlier positions are in the cache or among them. The ops that only move
+/// rows have the phase `move`, and the last two make the `logits`.
+OpList decoding_ops(const Architecture& model, const ModelInputs& inputs, const Decoding& decoding,
                     const Tensor& logits);
 
 }  // namespace lockstep

@@ -42,7 +42,7 @@ def command(*arguments, ranks=1, binary=LOCKSTEP):
     words = [str(word) for word in arguments]
     if (
         words[:1]
-        and words[0] in ("train", "triage", "reproduce", "campaign", "scan", "links", "eval", "sample", "doctor")
+        and words[0] in ("train", "triage", "reproduce", "campaign", "scan", "links", "eval", "sample", "infer", "doctor")
         and "--device" not in words
     ):
         words += ["--device", "cpu"]

@@ -21,6 +21,7 @@ SEAMS = {
     "cublasLt.h": "kernels/cuda/products/tensor_cores.cpp",
     "nccl.h": "kernels/cuda/nccl_group.cpp",
     "cuda_runtime": "kernels/cuda/launch/runtime.h",
+    "cuda.h": "kernels/cuda/launch/modules.cpp",
     "hwloc.h": "kernels/devices/cores.cpp",
     "unicode/": "kernels/support/yaml.cpp",
     "protozero/": "checkpoint/run/tensorboard.cpp",

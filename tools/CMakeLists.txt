@@ -19,6 +19,7 @@ add_library(lockstep_tools OBJECT
   lockstep/runs/diff.cpp
   lockstep/runs/eval.cpp
   lockstep/runs/export.cpp
+  lockstep/runs/infer.cpp
   lockstep/runs/inspect.cpp
   lockstep/runs/log.cpp
   lockstep/runs/reproduce.cpp
@@ -26,6 +27,7 @@ add_library(lockstep_tools OBJECT
   lockstep/runs/sample.cpp
   lockstep/runs/train.cpp
   lockstep/runs/triage.cpp
+  lockstep/verification.cpp
   lockstep/version.cpp)
 target_link_libraries(lockstep_tools PUBLIC lockstep_campaign PRIVATE CLI11::CLI11)
 

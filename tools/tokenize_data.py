@@ -12,82 +12,16 @@ the tokenizer's end-of-text token. The shards, OUT-00000.bin and so on, are in l
 
 import argparse
 import glob
-import gzip
 import itertools
 import json
-import struct
 import sys
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-HEADER_BYTES = 1024
-# A large text is tokenized in pieces of about this many characters.
-PIECE_CHARACTERS = 1 << 20
-
-
-class BadInputError(Exception):
-    pass
-
-
-def lines_of(path: Path) -> Iterator[tuple[str, str]]:
-    """Each line with its place."""
-    with gzip.open(path, "rb") if path.suffix == ".gz" else path.open("rb") as file:
-        for number, raw in enumerate(file, 1):
-            try:
-                line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
-            except UnicodeDecodeError as error:
-                raise BadInputError(f"{path}:{number}: byte {error.start + 1} is not UTF-8") from None
-            if "\0" in line:
-                raise BadInputError(f"{path}:{number}: holds a zero byte, so it is not UTF-8 text")
-            yield f"{path}:{number}", line
-
-
-def records_of(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for place, line in lines_of(path):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise BadInputError(f"{place}: not valid JSON: {error.msg}") from None
-        if not isinstance(record, dict):
-            raise BadInputError(f"{place}: expected a JSON object on each line")
-        yield place, record
-
-
-def pieces_of(path: Path, field: str) -> Iterator[tuple[str, bool]]:
-    """Pieces of text, each with whether it ends a document."""
-    if Path(path.name.lower().removesuffix(".gz")).suffix in (".jsonl", ".ndjson", ".json"):
-        for place, record in records_of(path):
-            if not isinstance(record.get(field), str):
-                raise BadInputError(f"{place}: has no text under '{field}'; choose one of {list(record)} with --field")
-            yield record[field], True
-        return
-    lines: list[str] = []
-    size = 0
-    for _, line in lines_of(path):
-        # No byte-level tokenizer joins a lone line break to the word after it.
-        safe = line[:1].isalnum() and lines and lines[-1][-2:-1].strip()
-        if (size > PIECE_CHARACTERS and safe) or size > 16 * PIECE_CHARACTERS:
-            yield "".join(lines), False
-            lines, size = [], 0
-        lines.append(line)
-        size += len(line)
-    yield "".join(lines), True
-
-
-def batches(pieces: Iterable[tuple[str, bool]]) -> Iterator[list[tuple[str, bool]]]:
-    batch, size = [], 0
-    for piece in pieces:
-        batch.append(piece)
-        size += len(piece[0])
-        if size > 4 * PIECE_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+sys.path.insert(0, str(Path(__file__).resolve().parent / "python"))
+from lockstep.text import BadInputError, batches, pieces_of, records_of, shard_format, shard_header
 
 
 def tokens_of(tokenizer: Any, paths: list[Path], field: str, separator: list[int]) -> Iterator[int]:
@@ -103,14 +37,13 @@ def write_shards(tokens: Iterator[int], out: Path, vocab: int, shard_tokens: int
     """The shards take their names only once all are whole, so that a glob never finds half a corpus."""
     if existing := sorted(glob.glob(f"{glob.escape(str(out))}-[0-9][0-9][0-9][0-9][0-9].bin")):
         raise BadInputError(f"{existing[0]}: already exists; remove the old shards or choose another --out")
-    magic, version, code = (20240520, 1, "H") if vocab <= 1 << 16 else (20240801, 7, "I")
     temporaries: list[Path] = []
     total = 0
     try:
-        while shard := array(code, itertools.islice(tokens, shard_tokens)):
+        while shard := array(shard_format(vocab)[2], itertools.islice(tokens, shard_tokens)):
             temporaries.append(Path(f"{out}-{len(temporaries):05}.tmp"))
             with temporaries[-1].open("wb") as file:
-                file.write(struct.pack("<3i", magic, version, len(shard)).ljust(HEADER_BYTES, b"\0"))
+                file.write(shard_header(vocab, len(shard)))
                 shard.tofile(file)
             total += len(shard)
         if not total:

@@ -7,6 +7,7 @@ add_library(lockstep_trainer STATIC
   data/corpus.cpp
   data/dataset.cpp
   data/shard.cpp
+  data/tokenizer.cpp
   guards/alarm.cpp
   guards/exact.cpp
   guards/overflow.cpp
@@ -17,8 +18,12 @@ add_library(lockstep_trainer STATIC
   healing/incidents.cpp
   healing/recovery.cpp
   healing/roster.cpp
+  inference/batcher.cpp
   inference/choices.cpp
   inference/decoder.cpp
+  inference/inference.cpp
+  inference/pass_guards.cpp
+  inference/sampling.cpp
   inference/saved_model.cpp
   inference/scorer.cpp
   judge/first_state.cpp
@@ -39,6 +44,7 @@ add_library(lockstep_trainer STATIC
   partition/sharded_weights.cpp
   partition/state_io.cpp
   partition/traffic.cpp
+  run/cross_check.cpp
   run/footprint.cpp
   run/interrupts.cpp
   run/loop.cpp
@@ -48,6 +54,13 @@ add_library(lockstep_trainer STATIC
   schedule/moves.cpp
   schedule/sharding.cpp
   schedule/step_ops.cpp
+  serving/answer_log.cpp
+  serving/divergence.cpp
+  serving/panel.cpp
+  serving/requests.cpp
+  serving/server.cpp
+  serving/settings.cpp
+  serving/text_codec.cpp
   step/abft.cpp
   step/known_answers.cpp
   step/known_blocks.cpp
@@ -65,3 +78,10 @@ add_library(lockstep_trainer STATIC
   workload/job_record.cpp
   workload/vote.cpp)
 target_link_libraries(lockstep_trainer PUBLIC lockstep_model lockstep_checkpoint)
+
+# The command carries the Python package's tokenizer service, so that the two cannot be of different versions.
+set(service ${PROJECT_SOURCE_DIR}/tools/python/lockstep/text.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${service})
+file(READ ${service} service_text)
+file(CONFIGURE OUTPUT text_service.inc CONTENT "R\"python(@service_text@)python\"\n" @ONLY)
+target_include_directories(lockstep_trainer PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -21,6 +21,7 @@ add_library(lockstep_triage STATIC
   fleet/scan/tester.cpp
   fleet/telemetry/prometheus.cpp
   fleet/telemetry/telemetry.cpp
+  inference/answers.cpp
   job/hearing.cpp
   job/job_workload.cpp
   job/launcher.cpp

@@ -3,7 +3,9 @@
 #include "trainer/judge/first_state.h"
 #include "trainer/run/footprint.h"
 #include "trainer/step/known_answers.h"
+#include "trainer/step/known_blocks.h"
 #include "triage/diagnosis/examine.h"
+#include "triage/inference/answers.h"
 #include "triage/job/weigh.h"
 #include "triage/live/live.h"
 #include "triage/page/page.h"
@@ -19,12 +21,13 @@ void add_context(Report& report, const RecordedRun& subject) {
   if (report.steps.empty()) return;
   const int64_t verified = subject.ledger ? subject.ledger->verified_step() : 0;
   const bool has_parent = !subject.ledger || subject.ledger->origin().has_parent() || subject.is_job;
-  report.taken_on_trust = taken_on_trust(subject.config, has_parent, verified, report.steps.front().first - 1);
+  if (!subject.is_inference)
+    report.taken_on_trust = taken_on_trust(subject.config, has_parent, verified, report.steps.front().first - 1);
   if (!subject.ledger || !report.findings.empty()) return;
   const auto incidents = subject.ledger->count_notes(Note::Kind::incident);
   if (incidents > 0)
-    report.notes.push_back(
-        fmt::format("the ledger has {} from training, which lockstep inspect lists", counted(incidents, "incident")));
+    report.notes.push_back(fmt::format("the ledger has {} from the run itself, which lockstep inspect lists",
+                                       counted(incidents, "incident")));
 }
 
 /// The steps are right only if the state that they began from is.
@@ -103,20 +106,30 @@ Budget budget_for(const RecordedRun& subject) {
   return Budget(subject.request.budget_seconds ? subject.request.budget_seconds : usual);
 }
 
+Report triage_answers(const RecordedRun& subject, Group& group, Backend& backend, const Console& console) {
+  RecordedAnswers answers(subject, group, backend);
+  require_right_blocks(backend, subject.config.train.math, group);
+  Session session{subject, answers.workload(), console, budget_for(subject)};
+  Report report = triage_from_record(session, group);
+  answers.explain(report, group);
+  add_context(report, subject);
+  write_page(report, subject.request, &subject, group);
+  return report;
+}
+
 }  // namespace
 
 Report triage(const TriageRequest& request, Group& group, Backend& backend, const Console& console,
               const std::function<void(const Config&)>& on_opened) {
   return with_any_verdict(request, group, [&] {
     RecordedRun subject(request, group, &backend);
+    group.run_checked([&] { on_opened(subject.config); });
+    if (subject.is_inference) return triage_answers(subject, group, backend, console);
     Splice splice(backend);
     std::unique_ptr<Workload> workload;
     const Residence residence = choose_residence(subject, group, backend, console);
     subject.verifies_checkpoints = residence == Residence::whole;
-    group.run_checked([&] {
-      on_opened(subject.config);
-      workload = make_training(subject.config, splice, *subject.data, residence);
-    });
+    group.run_checked([&] { workload = make_training(subject.config, splice, *subject.data, residence); });
     // They stay in: suspects are what a live search is for, and a faulty witness is outvoted.
     for (const std::string& line : failing_gpus(backend, subject.config, group, Exit::inconclusive))
       console.say("warning: {}", line);

@@ -39,6 +39,9 @@ void check_references(const StepRecord& record, const LaunchRecord& launch) {
     fail(Exit::damaged, "the ranks of step {} are out of order, or are not those of its shards", record.step);
   for (const RankRecord& rank : record.ranks) launch.seat(rank.rank);
   if (record.sharded) check_shards(record);
+  if (record.answers.has_value() != launch.is_inference() ||
+      (record.answers && record.answers->size() != record.microbatches.size()))
+    fail(Exit::damaged, "the answers of step {} are not those of its microbatches", record.step);
   for (int32_t place = 0; const Execution& execution : record.microbatches) {
     record.of_rank(execution.rank);
     if (execution.microbatch != place++)

@@ -130,6 +130,40 @@ struct ShardedStep {
   auto fields() { return std::tie(shards, ranks, damaged); }
 };
 
+struct Sampling {
+  uint64_t seed = 0;
+  /// 0 takes the likeliest token.
+  double temperature = 1;
+  /// 0 allows every token.
+  int64_t top_k = 0;
+  auto fields() { return std::tie(seed, temperature, top_k); }
+};
+
+/// What inference is asked. With the weights, all of it but `id` decides the answer.
+struct Request {
+  /// JSON.
+  std::string id = "null";
+  std::vector<int32_t> prompt{};
+  /// The most tokens of the answer. It also ends with any of `stops`.
+  int64_t length = 0;
+  std::vector<int32_t> stops{};
+  Sampling sampling{};
+  /// If not 0, only the tokens below this are drawn.
+  int64_t vocab = 0;
+  /// The number of its first token in a longer sample.
+  int64_t first_index = 0;
+  auto fields() { return std::tie(id, prompt, length, stops, sampling, vocab, first_index); }
+};
+
+/// In inference a step is the answers that were given out together, and each is a microbatch. Its Result has in
+/// `tensors` the digest of each position's logits, and in `checksum` a hash of `ops`.
+struct Answered {
+  Request request;
+  std::vector<int32_t> tokens{};
+  bool has_op_digests = true;
+  auto fields() { return std::tie(request, tokens, has_op_digests); }
+};
+
 struct StepRecord {
   int64_t step = 0;
   /// The state that most sound replicas reached.
@@ -156,6 +190,8 @@ struct StepRecord {
   std::vector<Replica> shards;
   /// A rank's `sent` is then the total of its gradients' pieces, and `received` and `sum` are of its group's shards.
   Trailing<ShardedStep> sharded{};
+  /// In inference, one for each microbatch.
+  Trailing<std::vector<Answered>> answers{};
 
   const RankRecord& of_rank(int rank) const;
   int64_t shard_count() const { return sharded ? sharded->shards : std::ssize(shards); }
@@ -166,7 +202,7 @@ struct StepRecord {
   bool is_verified() const;
   auto fields() {
     return std::tie(step, state, chain, committed, skipped, loss, grad_norm, learning_rate, loss_scale, microbatches,
-                    rechecks, ranks, update_check, shards, sharded);
+                    rechecks, ranks, update_check, shards, sharded, answers);
   }
 };
 
@@ -202,6 +238,7 @@ struct Origin {
 
 struct LaunchRecord {
   static constexpr const char* kJobBackend = "pytorch";
+  static constexpr const char* kInferenceBackend = "inference on ";
 
   int64_t unix_time = 0;
   std::string version;
@@ -221,6 +258,7 @@ struct LaunchRecord {
   const Seat& seat(int rank) const;
   /// Of a user's PyTorch job. Its `setup` is then no config, and its `arguments` are the script's.
   bool is_job() const { return backend == kJobBackend; }
+  bool is_inference() const { return backend.starts_with(kInferenceBackend); }
   auto fields() { return std::tie(unix_time, version, replay_class, backend, drill, seats, setup, arguments, ops); }
 };
 

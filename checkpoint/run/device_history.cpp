@@ -93,6 +93,8 @@ Standing standing_of(const Device& device, const std::vector<Standing>& standing
     all.faults += standing.faults;
     all.quarantined |= standing.quarantined;
     all.drill &= standing.drill;
+    all.suspicions.insert(standing.suspicions.begin(), standing.suspicions.end());
+    all.scanned_at = std::max(all.scanned_at, standing.scanned_at);
   }
   return all;
 }

@@ -44,7 +44,7 @@ struct Standing {
   int64_t scanned_at = 0;
 
   bool is_suspected() const { return suspicions.size() > suspicions.count("warnings"); }
-  auto fields() { return std::tie(device, faults, quarantined, reason, unix_time, drill); }
+  auto fields() { return std::tie(device, faults, quarantined, reason, unix_time, drill, suspicions, scanned_at); }
 };
 
 Value to_value(const Standing& standing);

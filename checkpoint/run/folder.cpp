@@ -40,6 +40,14 @@ bool RunFolder::holds_job() const {
   }
 }
 
+bool RunFolder::holds_inference() const {
+  try {
+    return checkpoint_steps().empty() && Ledger(ledger(), Ledger::Reading::indexed).launches().back().is_inference();
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 bool RunFolder::holds_run() const {
   if (fs::exists(ledger())) return true;
   if (!checkpoint_steps().empty()) {

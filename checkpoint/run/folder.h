@@ -28,6 +28,7 @@ class RunFolder {
   bool holds_run() const;
   /// Whether the run is of a PyTorch job. False if it cannot be read.
   bool holds_job() const;
+  bool holds_inference() const;
 
   /// Of every file that is named like a checkpoint, ascending.
   std::vector<int64_t> checkpoint_steps() const;

@@ -125,8 +125,70 @@ inline Product block_of(Product op, int64_t row, int64_t rows, int64_t column, i
   return op;
 }
 
+/// A product of so few rows waits for its weights to come from memory. They are read once, in their order, and turned
+/// in registers.
+inline constexpr int kMostThinRows = 8;
+
+/// `a` holds the rows widened. `next` is read after these columns, and is asked for meanwhile.
+template <int TileRows>
+HWY_NOINLINE void multiply_thin(const float* a, const float* const* columns, int64_t depth, const std::byte* next,
+                                int64_t element_bytes, float* HWY_RESTRICT out) {
+  const Floats d;
+  Vector sums[TileRows];
+  for (Vector& sum : sums) sum = hn::Zero(d);
+  const auto add = [&](int64_t k, Vector column) {
+#pragma GCC unroll 8
+    for (int r = 0; r < TileRows; ++r) sums[r] = hn::MulAdd(hn::Set(d, a[r * depth + k]), column, sums[r]);
+  };
+  for (int64_t k = 0; k < depth; k += 4, next += 4 * kLanes * element_bytes) {
+    for (int64_t byte = 0; byte < 4 * kLanes * element_bytes; byte += 64) __builtin_prefetch(next + byte, 0, 2);
+    for_four_columns(columns, k, add);
+  }
+  for (int r = 0; r < TileRows; ++r) hn::Store(sums[r], d, out + r * kLanes);
+}
+
+template <int... Counts>
+constexpr auto thin_table(std::integer_sequence<int, Counts...>) {
+  return std::array{multiply_thin<Counts + 1>...};
+}
+
+inline void multiply_thinly(const Product& op, Workers& workers) {
+  static constexpr auto kKernels = thin_table(std::make_integer_sequence<int, kMostThinRows>());
+  const int64_t rows = op.out.rows, depth = op.a.columns;
+  float* a = workers.shared().take(rows * depth);
+  for (int64_t r = 0; r < rows; ++r) widen(op.a.type, op.a.at(r), depth, a + r * depth);
+  const Tensor weights = op.b.transposed();
+  workers.for_ranges(
+      divide_up(weights.rows, kLanes), weights.size(), [&](int64_t first, int64_t end, Scratch& scratch) {
+        float* staging = scratch.take(kLanes * depth);
+        float* sums = scratch.take(rows * kLanes);
+        const Window bias(op.bias, kLanes, scratch), residual(op.residual, kLanes, scratch);
+        for (int64_t column = first * kLanes; column < end * kLanes; column += kLanes) {
+          const int64_t count = std::min(kLanes, weights.rows - column);
+          std::array<const float*, kLanes> columns{};
+          for (int64_t lane = 0; lane < kLanes; ++lane) {
+            const std::byte* from = weights.at(column + std::min(lane, count - 1));
+            if (weights.type != Type::fp32) widen(weights.type, from, depth, staging + lane * depth);
+            columns[lane] = weights.type == Type::fp32 ? reinterpret_cast<const float*>(from) : staging + lane * depth;
+          }
+          kKernels[rows - 1](a, columns.data(), depth, weights.at(column + count), size_of(weights.type), sums);
+          const Tail own{0, count};
+          const F closing = op.bias ? own.load(bias.read(0, column, count)) + F(0.F) : F(0.F);
+          for (int64_t r = 0; r < rows; ++r) {
+            float* row = sums + r * kLanes;
+            const F sum = Whole{0}.load(row) + closing;
+            Whole{0}.store(row, op.residual ? sum + own.load(residual.read(r, column, count)) : sum);
+            round_into(op.out.type, row, count, op.out.at(r, column));
+          }
+        }
+      });
+}
+
 inline void execute(const Product& op, Workers& workers) {
   const bool in_blocks = is_block_math(op.math);
+  if (!in_blocks && op.out.rows <= kMostThinRows && !op.start && op.a.column_stride == 1 && op.b.row_stride == 1 &&
+      op.b.column_stride != 1 && op.a.columns % 4 == 0)
+    return multiply_thinly(op, workers);
   const int64_t work = op.out.size() * op.a.columns / (in_blocks ? 8 : 32);
   const int64_t threads = workers.threads_for(work);
   const int64_t panels = divide_up(op.out.columns, kPanelWidth);

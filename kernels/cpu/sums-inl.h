@@ -325,6 +325,15 @@ inline void execute(const TakeDigest& op, Workers& workers) {
   put_struct(op.out, std::accumulate(digests, digests + blocks, Digest{0}));
 }
 
+inline void execute(const RowDigests& op, Workers& workers) {
+  const int64_t width = op.values.columns;
+  workers.for_ranges(op.values.rows, op.values.size(), [&](int64_t first, int64_t end, Scratch& scratch) {
+    const Window values(op.values, width, scratch);
+    for (int64_t r = first; r < end; ++r)
+      *op.out.at<Digest>(r) = digest_floats(values.read(r, 0, width), width, *op.positions.at<int32_t>(r) * width);
+  });
+}
+
 inline void execute(const Clear& op, Workers&) { std::memset(op.out.at(), 0, op.out.size() * size_of(op.out.type)); }
 
 inline void execute(const Hold&, Workers&) {}

@@ -45,6 +45,7 @@ namespace {
 #include "kernels/cpu/attention-inl.h"
 #include "kernels/cpu/layers-inl.h"
 #include "kernels/cpu/moments-inl.h"
+#include "kernels/cpu/paged-inl.h"
 #include "kernels/cpu/product-inl.h"
 #include "kernels/cpu/sums-inl.h"
 

@@ -128,24 +128,29 @@ HWY_INLINE hn::Vec<Tag> load_quads(Tag tag, const float* const* rows, int64_t k)
   }
 }
 
+/// Calls `use(k + i, column)` for the four columns from `k` on of `rows`, kLanes of them.
+template <class Use>
+HWY_INLINE void for_four_columns(const float* const* rows, int64_t k, const Use& use) {
+  const Floats d;
+  const Vector r0 = load_quads(d, rows, k);
+  const Vector r1 = load_quads(d, rows + 1, k);
+  const Vector r2 = load_quads(d, rows + 2, k);
+  const Vector r3 = load_quads(d, rows + 3, k);
+  const Vector low02 = hn::InterleaveLower(d, r0, r2);
+  const Vector low13 = hn::InterleaveLower(d, r1, r3);
+  const Vector high02 = hn::InterleaveUpper(d, r0, r2);
+  const Vector high13 = hn::InterleaveUpper(d, r1, r3);
+  use(k, hn::InterleaveLower(d, low02, low13));
+  use(k + 1, hn::InterleaveUpper(d, low02, low13));
+  use(k + 2, hn::InterleaveLower(d, high02, high13));
+  use(k + 3, hn::InterleaveUpper(d, high02, high13));
+}
+
 /// Makes `rows`, kLanes of them, the columns of one vector of a panel.
 inline void transpose_into(const float* const* rows, int64_t depth, float* HWY_RESTRICT to) {
-  const Floats d;
   int64_t k = 0;
-  for (; k + 4 <= depth; k += 4) {
-    const Vector r0 = load_quads(d, rows, k);
-    const Vector r1 = load_quads(d, rows + 1, k);
-    const Vector r2 = load_quads(d, rows + 2, k);
-    const Vector r3 = load_quads(d, rows + 3, k);
-    const Vector low02 = hn::InterleaveLower(d, r0, r2);
-    const Vector low13 = hn::InterleaveLower(d, r1, r3);
-    const Vector high02 = hn::InterleaveUpper(d, r0, r2);
-    const Vector high13 = hn::InterleaveUpper(d, r1, r3);
-    hn::Store(hn::InterleaveLower(d, low02, low13), d, to + k * kPanelWidth);
-    hn::Store(hn::InterleaveUpper(d, low02, low13), d, to + (k + 1) * kPanelWidth);
-    hn::Store(hn::InterleaveLower(d, high02, high13), d, to + (k + 2) * kPanelWidth);
-    hn::Store(hn::InterleaveUpper(d, high02, high13), d, to + (k + 3) * kPanelWidth);
-  }
+  for (; k + 4 <= depth; k += 4)
+    for_four_columns(rows, k, [&](int64_t at, Vector column) { hn::Store(column, Floats(), to + at * kPanelWidth); });
   for (; k < depth; ++k) {
     for (int64_t lane = 0; lane < kLanes; ++lane) to[k * kPanelWidth + lane] = rows[lane][k];
   }

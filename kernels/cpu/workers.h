@@ -19,6 +19,13 @@ class alignas(64) Scratch {
     return static_cast<T*>(take_bytes(count * static_cast<int64_t>(sizeof(T))));
   }
   void reset() { used_ = 0; }
+  /// Calls `work`, and then takes back all that it took.
+  template <class Work>
+  void lend(const Work& work) {
+    const size_t used = used_;
+    work();
+    used_ = used;
+  }
 
  private:
   struct Slot {

@@ -5,8 +5,8 @@ if(NOT LOCKSTEP_HAS_CUDA)
   return()
 endif()
 
-set(host backend.cpp products/chains.cpp nccl_group.cpp launch/runtime.cpp products/tensor_cores.cpp launch/watchdog.cpp)
-set(device layers/attention.cu layers/fused_attention.cu layers/layers.cu layers/loss.cu products/mma_product.cu layers/norms.cu products/order_probe.cu products/product.cu layers/sums.cu)
+set(host backend.cpp products/chains.cpp nccl_group.cpp launch/modules.cpp launch/runtime.cpp products/tensor_cores.cpp launch/watchdog.cpp)
+set(device layers/attention.cu layers/fused_attention.cu layers/layers.cu layers/loss.cu products/mma_product.cu layers/norms.cu layers/paged.cu products/order_probe.cu products/product.cu layers/sums.cu)
 
 # The tests link these objects to stand-ins for NVIDIA's libraries.
 add_library(lockstep_cuda_objects OBJECT ${host} ${device})

@@ -150,6 +150,8 @@ class CudaBackend : public Backend {
     return tensor_cores_.probed();
   }
 
+  void intercept_launches(const LaunchInterceptor* interceptor) override { queue_.interceptor = interceptor; }
+
  private:
   /// Goes through `ops` without running them, and returns the scratch memory that they would take.
   int64_t rehearse(const std::vector<Op>& ops) {

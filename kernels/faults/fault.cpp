@@ -8,9 +8,9 @@ namespace lockstep {
 namespace {
 
 const std::vector<std::string> kEffects = {"flip", "stuck0", "stuck1", "zero", "random", "nan", "scale"};
-const std::vector<std::string> kKeys = {"device", "op",     "effect", "bit",    "element",
-                                        "length", "stride", "range",  "steps",  "probability",
-                                        "count",  "seed",   "peer",   "factor", "busy"};
+const std::vector<std::string> kKeys = {
+    "device", "op",   "effect", "bit",  "element",     "length", "stride",   "range", "steps", "probability", "count",
+    "seed",   "peer", "factor", "busy", "instruction", "kernel", "instance", "lane",  "word",  "permanent"};
 
 /// One `key: value` of a fault.
 class Field {
@@ -48,11 +48,12 @@ class Field {
     return value_.text();
   }
 
-  Effect effect() const {
-    const std::string what = "one of " + join(kEffects, ", ");
-    const auto found = std::ranges::find(kEffects, lower_case(text(what)));
-    if (found == kEffects.end()) expected(what);
-    return static_cast<Effect>(found - kEffects.begin());
+  template <class Enum>
+  Enum choice(const std::vector<std::string>& words) const {
+    const std::string what = "one of " + join(words, ", ");
+    const auto found = std::ranges::find(words, lower_case(text(what)));
+    if (found == words.end()) expected(what);
+    return static_cast<Enum>(found - words.begin());
   }
 
   std::vector<int64_t> bits() const {
@@ -94,7 +95,7 @@ Fault parse_fault(const Value& entry, const std::string& source) {
     }
     if (key == "device") fault.device = field.device();
     if (key == "op") fault.op = field.text("an address or a glob, such as forward/1/mlp.up");
-    if (key == "effect") fault.effect = field.effect();
+    if (key == "effect") fault.effect = field.choice<Effect>(kEffects);
     if (key == "bit") fault.bits = field.bits();
     if (key == "element") fault.element = field.integer(0);
     if (key == "length") fault.length = field.integer(1);
@@ -107,7 +108,21 @@ Fault parse_fault(const Value& entry, const std::string& source) {
     if (key == "factor") fault.factor = field.real(std::numeric_limits<float>::max(), "a number, 0 or more");
     if (key == "busy") fault.busy = field.integer(0);
     if (key == "peer") fault.peer = field.device();
+    if (key == "instruction")
+      fault.instruction = field.choice<InstructionClass>({kInstructionClasses.begin(), kInstructionClasses.end()});
+    if (key == "kernel") fault.kernel = field.text("a glob over the kernels' mangled names");
+    if (key == "instance") fault.instance = field.integer(0);
+    if (key == "lane") fault.lane = field.integer(0, 31);
+    if (key == "word") fault.word = field.integer(0, 3);
+    if (key == "permanent") fault.permanent = field.choice<int>({"false", "true"}) == 1;
   }
+  for (const char* key : fault.instruction ? std::vector{"element", "length", "stride", "range", "factor"}
+                                           : std::vector{"kernel", "instance", "lane", "word", "permanent"}) {
+    if (!entry[key].is_null())
+      refuse("{}: '{}' is for a fault {} 'instruction'", fault.place, key, fault.instruction ? "without" : "with");
+  }
+  if (fault.instruction && fault.effect > Effect::stuck1)
+    refuse("{}: an instruction's effect is flip, stuck0 or stuck1", fault.place);
   if (fault.device.empty() || fault.op.empty()) refuse("{}: a fault needs both 'device' and 'op'", fault.place);
   return fault;
 }
@@ -134,7 +149,7 @@ void check_fault_applies(const Fault& fault, const std::vector<Op>& ops) {
            counted(elements, "element"));
   }
   for (const int64_t bit : fault.bits) {
-    if (bit >= bits)
+    if (bit >= bits && !fault.instruction)
       refuse("{}: bit {} is outside '{}', whose elements have {} bits", fault.place, bit, fault.op, bits);
   }
 }

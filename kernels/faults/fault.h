@@ -1,6 +1,7 @@
 // The description of an injected fault, as LOCKSTEP_FAULTS lists them. docs/faults.md explains each field.
 #pragma once
 
+#include <array>
 #include <limits>
 #include <optional>
 #include <string>
@@ -13,6 +14,11 @@
 namespace lockstep {
 
 enum class Effect { flip, stuck0, stuck1, zero, random, nan, scale };
+
+/// Of the GPU instructions that write a register.
+enum class InstructionClass : uint8_t { fp32, fp64, tensor_core, integer, predicate, load, conversion, move };
+inline constexpr std::array kInstructionClasses = {"fp32",      "fp64", "tensor-core", "integer",
+                                                   "predicate", "load", "conversion",  "move"};
 
 struct Fault {
   /// FILE:LINE, for errors.
@@ -35,6 +41,14 @@ struct Fault {
   std::string peer;
   /// It hides unless this many ops have run since the device was last read or traced.
   int64_t busy = 0;
+
+  /// With this, it strikes the register that a GPU instruction writes, and not the op's output.
+  std::optional<InstructionClass> instruction;
+  std::string kernel = "*";
+  std::optional<int64_t> instance;
+  std::optional<int64_t> lane;
+  int64_t word = 0;
+  bool permanent = false;
 };
 
 std::vector<Fault> parse_faults(const Value& list, const std::string& source);

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "kernels/faults/instructions.h"
 #include "kernels/numbers/philox.h"
 
 namespace lockstep {
@@ -61,8 +62,40 @@ class LiveFault {
     step_ = step;
   }
 
+  bool is_in_instructions() const { return fault_.instruction.has_value(); }
+
+  /// Returns whether it has run the op.
+  bool run_with_fault(const Op& op, Backend& backend, InstructionInjector& injector, int64_t undisturbed_ops) {
+    if (!is_in_instructions() || !is_due(op, undisturbed_ops) || struck_ >= fault_.count ||
+        unit_interval(random_()) >= fault_.probability)
+      return false;
+    std::optional<InstructionInstance> instance;
+    if (!fault_.permanent &&
+        !(instance = injector.find(op, fault_, fault_.instance.value_or(static_cast<int64_t>(random_() >> 1)))))
+      return false;
+    // A permanent fault keeps its bit.
+    if (bits_.empty() || !fault_.permanent)
+      bits_ = fault_.bits.empty() ? std::vector{static_cast<int64_t>(random_() % 64)} : fault_.bits;
+    const std::vector<Tensor> outputs = op.outputs();
+    const auto read = [&] {
+      std::vector<Bytes> all(outputs.size());
+      std::ranges::transform(outputs, all.begin(),
+                             [&](const Tensor& out) { return backend.read_values<std::byte>(out); });
+      return all;
+    };
+    const std::vector<Bytes> before = read();
+    backend.run(op);
+    const std::vector<Bytes> right = read();
+    for (size_t i = 0; i < outputs.size(); ++i) backend.write(outputs[i], before[i]);
+    injector.run(op, fault_, bits_, instance ? &*instance : nullptr);
+    // A strike that the op masks has been spent all the same.
+    ++struck_;
+    if (read() != right && on_strike_) on_strike_(fault_, step_, !std::exchange(has_shown_, true));
+    return true;
+  }
+
   void after(const Op& op, Backend& backend, int64_t undisturbed_ops) {
-    if (!armed_ || undisturbed_ops < fault_.busy || !matches_glob(fault_.op, op.address.text())) return;
+    if (is_in_instructions() || !is_due(op, undisturbed_ops)) return;
     const Tensor output = op.outputs().front();
     auto& [elements_left, strike] = executions_[op.address.text()];
     if (elements_left <= 0) {
@@ -89,6 +122,10 @@ class LiveFault {
     uint64_t mask = 0;
     bool counted = false;
   };
+
+  bool is_due(const Op& op, int64_t undisturbed_ops) const {
+    return armed_ && undisturbed_ops >= fault_.busy && matches_glob(fault_.op, op.address.text());
+  }
 
   std::optional<Strike> draw(int64_t elements, int64_t width) {
     if (struck_ >= fault_.count || unit_interval(random_()) >= fault_.probability) return std::nullopt;
@@ -143,6 +180,9 @@ class LiveFault {
   bool armed_ = false;
   int64_t step_ = 0;
   int64_t struck_ = 0;
+  /// Of a fault in instructions: its bits, and whether it has changed an output.
+  std::vector<int64_t> bits_;
+  bool has_shown_ = false;
   /// By address: how much of the logical tensor is still to come, in whatever order, and what it suffers.
   std::map<std::string, std::pair<int64_t, std::optional<Strike>>> executions_;
 };
@@ -157,6 +197,11 @@ class FaultyBackend : public WrappingBackend {
     undisturbed_ops_ = 0;
   }
 
+  /// Unprepared products run on our own kernels, which have the same bits and are within reach.
+  ProbedProducts prepare(const std::vector<Op>& ops) override {
+    return std::ranges::any_of(faults_, &LiveFault::is_in_instructions) ? ProbedProducts() : inner().prepare(ops);
+  }
+
   void announce(int64_t step, std::span<const Seat> group) override {
     inner().announce(step, group);
     if (step < 0) return;  // Hardware does not get well between steps.
@@ -164,7 +209,10 @@ class FaultyBackend : public WrappingBackend {
   }
 
   void run(const Op& op) override {
-    inner().run(op);
+    const auto runs_it = [&](LiveFault& fault) {
+      return fault.run_with_fault(op, inner(), injector_, undisturbed_ops_);
+    };
+    if (std::ranges::none_of(faults_, runs_it)) inner().run(op);
     for (LiveFault& fault : faults_) fault.after(op, inner(), undisturbed_ops_);
     undisturbed_ops_ = op.address == "check/all/trace" ? 0 : undisturbed_ops_ + 1;
   }
@@ -172,6 +220,7 @@ class FaultyBackend : public WrappingBackend {
  private:
   std::vector<LiveFault> faults_;
   int64_t undisturbed_ops_ = 0;
+  InstructionInjector injector_{inner()};
 };
 
 }  // namespace
@@ -180,7 +229,10 @@ std::unique_ptr<Backend> with_faults(std::unique_ptr<Backend> backend, const std
                                      const Device& device, const OnStrike& on_strike) {
   std::vector<LiveFault> own;
   for (const Fault& fault : faults) {
-    if (names_device(fault.device, device)) own.emplace_back(fault, on_strike);
+    if (!names_device(fault.device, device)) continue;
+    if (fault.instruction && backend->gpu_stream() == nullptr)
+      refuse("{}: 'instruction' is for GPUs, and {} is none", fault.place, device.name);
+    own.emplace_back(fault, on_strike);
   }
   if (own.empty()) return backend;
   return std::make_unique<FaultyBackend>(std::move(backend), std::move(own));

@@ -26,6 +26,19 @@ struct ProbedProducts {
   std::vector<std::string> wrong;
 };
 
+/// A launch of one of Lockstep's own kernels, which has not been made yet.
+struct KernelLaunch {
+  /// As the compiler mangles it.
+  std::string name;
+  int64_t blocks = 0;
+  int threads = 0;
+  /// A PTX module with this kernel alone.
+  std::function<const std::string&()> ptx;
+  /// Launches it, or else the kernel of that name in the given module.
+  std::function<void(const std::string* module)> run;
+};
+using LaunchInterceptor = std::function<void(const KernelLaunch&)>;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -61,6 +74,8 @@ class Backend {
   virtual int64_t scratch_bytes(const std::vector<Op>& /*ops*/) { return 0; }
   /// Finds the fastest way to run `ops` that gives their bits. Ops that were not prepared run too, more slowly.
   virtual ProbedProducts prepare(const std::vector<Op>& /*ops*/) { return {}; }
+  /// On a GPU, leaves the launching of kernels to `interceptor`, until that is null.
+  virtual void intercept_launches(const LaunchInterceptor* /*interceptor*/) {}
 
   void run_all(const std::vector<Op>& ops) {
     for (const Op& op : ops) run(op);
@@ -114,6 +129,7 @@ class WrappingBackend : public Backend {
   }
   int64_t scratch_bytes(const std::vector<Op>& ops) override { return inner_->scratch_bytes(ops); }
   ProbedProducts prepare(const std::vector<Op>& ops) override { return inner_->prepare(ops); }
+  void intercept_launches(const LaunchInterceptor* interceptor) override { inner_->intercept_launches(interceptor); }
 
  protected:
   Backend& inner() const { return *inner_; }

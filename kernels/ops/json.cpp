@@ -33,6 +33,9 @@ const std::array<Names, std::variant_size_v<Op::Kind>> kNames = {{
     {"take_digest", {"out"}, {"values"}},
     {"clear", {"out"}, {}},
     {"hold", {"held"}, {"held"}},
+    {"paged_attention", {"out"}, {"q", "k", "v", "positions", "sequences", "pages"}},
+    {"scatter", {"out"}, {"out", "rows", "values"}},
+    {"row_digests", {"out"}, {"values", "positions"}},
 }};
 
 /// Calls `visit(name, field)` for each field that is not a tensor.
@@ -67,6 +70,7 @@ void for_each_setting(Kind& op, const Visit& visit) {
   if constexpr (requires { op.inverse; }) visit("inverse", op.inverse);
   if constexpr (requires { op.first_index; }) visit("first_index", op.first_index);
   if constexpr (requires { op.fraction_bits; }) visit("fraction_bits", op.fraction_bits);
+  if constexpr (requires { op.page_size; }) visit("page_size", op.page_size);
   if constexpr (requires { op.decayed; }) visit("decayed", op.decayed);
 }
 

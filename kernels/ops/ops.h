@@ -224,6 +224,25 @@ struct AttentionBackward {
                                      &Self::attended, &Self::saved, &Self::scalars};
 };
 
+/// Attention over a paged cache, in which each row has the bits that Attention gives it. Row r of `q` is position
+/// `positions[r]` of sequence `sequences[r]`. That row of `pages` lists the sequence's pages, and page n is `page_size`
+/// rows of `k` and `v`, from row n * page_size. Of `shape`, the sequences, first position and dropout are not used.
+struct PagedAttention {
+  Tensor out{}, q{}, k{}, v{}, positions{}, sequences{}, pages{};
+  AttentionShape shape{};
+  int64_t page_size = 1;
+  using Self = PagedAttention;
+  static constexpr std::array outputs{&Self::out};
+  static constexpr std::array inputs{&Self::q, &Self::k, &Self::v, &Self::positions, &Self::sequences, &Self::pages};
+};
+
+/// out[rows[r]] = values[r], in one type. No two of `rows` are equal.
+struct Scatter {
+  Tensor out{}, rows{}, values{};
+  static constexpr std::array outputs{&Scatter::out};
+  static constexpr std::array inputs{&Scatter::out, &Scatter::rows, &Scatter::values};
+};
+
 /// Each row's loss and, if asked for, the gradient of its logits. A row whose target is negative gets zeros.
 struct CrossEntropy {
   Tensor gradient{}, losses{}, logits{}, targets{}, scalars{};
@@ -280,6 +299,13 @@ struct TakeDigest {
   static constexpr std::array inputs{&TakeDigest::values};
 };
 
+/// The digest of each row, as if it were row `positions[r]` of a tensor.
+struct RowDigests {
+  Tensor out{}, values{}, positions{};
+  static constexpr std::array outputs{&RowDigests::out};
+  static constexpr std::array inputs{&RowDigests::values, &RowDigests::positions};
+};
+
 /// Zeroes a dense tensor.
 struct Clear {
   Tensor out{};
@@ -306,7 +332,7 @@ struct Piece {
 struct Op {
   using Kind = std::variant<Embed, EmbedBackward, Product, Norm, NormBackward, ColumnSum, Map, Dropout, Rope, Attention,
                             AttentionBackward, CrossEntropy, Accumulate, CheckSum, Total, RowMoments, AdamW, TakeDigest,
-                            Clear, Hold>;
+                            Clear, Hold, PagedAttention, Scatter, RowDigests>;
 
   Address address;
   Kind kind;
@@ -327,6 +353,11 @@ struct Op {
 inline Tensor head_of(const Tensor& tensor, const AttentionShape& shape, int64_t sequence, int64_t head) {
   const int64_t length = tensor.rows / shape.sequences;
   return tensor.row_range(sequence * length, length).column_range(head * shape.head_size, shape.head_size);
+}
+
+/// In host memory: the row of the cache that holds position `key` of the sequence of `op`'s row `row`.
+inline int64_t cache_row(const PagedAttention& op, int64_t row, int64_t key) {
+  return *op.pages.at<int32_t>(*op.sequences.at<int32_t>(row), key / op.page_size) * op.page_size + key % op.page_size;
 }
 
 }  // namespace lockstep

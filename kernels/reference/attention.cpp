@@ -101,6 +101,27 @@ void execute(const Attention& op) {
   }
 }
 
+void execute(const PagedAttention& op) {
+  for (int64_t row = 0; row < op.q.rows; ++row) {
+    AttentionShape shape = op.shape;
+    shape.sequences = 1;
+    shape.first_position = *op.positions.at<int32_t>(row);
+    const int64_t seen = shape.first_position + 1, row_bytes = op.k.columns * size_of(op.k.type);
+    Bytes keys(seen * row_bytes), values(seen * row_bytes), sums(2 * shape.heads * size_of(Type::fp32));
+    for (int64_t key = 0; key < seen; ++key) {
+      std::memcpy(&keys[key * row_bytes], op.k.at(cache_row(op, row, key)), row_bytes);
+      std::memcpy(&values[key * row_bytes], op.v.at(cache_row(op, row, key)), row_bytes);
+    }
+    Buffer k{0, keys.data()}, v{0, values.data()}, saved{0, sums.data()};
+    execute(Attention{.out = op.out.row_range(row, 1),
+                      .saved = dense_view(saved, Type::fp32, 1, 2 * shape.heads),
+                      .q = op.q.row_range(row, 1),
+                      .k = dense_view(k, op.k.type, seen, op.k.columns),
+                      .v = dense_view(v, op.k.type, seen, op.k.columns),
+                      .shape = shape});
+  }
+}
+
 void execute(const AttentionBackward& op) {
   if (is_block_math(op.shape.math)) return attend_in_blocks(op);
   const AttentionShape& shape = op.shape;

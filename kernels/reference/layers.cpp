@@ -42,6 +42,11 @@ void execute(const Embed& op) {
   });
 }
 
+void execute(const Scatter& op) {
+  for (int64_t r = 0; r < op.values.rows; ++r)
+    std::memcpy(op.out.at(*op.rows.at<int32_t>(r)), op.values.at(r), op.out.columns * size_of(op.out.type));
+}
+
 void execute(const EmbedBackward& op) {
   const Matrix gradient(op.gradient);
   Matrix sums = op.start ? Matrix(op.start) : Matrix(op.out.rows, op.out.columns);

@@ -84,6 +84,8 @@ void execute(const Dropout& op);
 void execute(const Rope& op);
 void execute(const Attention& op);
 void execute(const AttentionBackward& op);
+void execute(const PagedAttention& op);
+void execute(const Scatter& op);
 void execute(const CrossEntropy& op);
 void execute(const Accumulate& op);
 void execute(const CheckSum& op);
@@ -91,6 +93,7 @@ void execute(const Total& op);
 void execute(const RowMoments& op);
 void execute(const AdamW& op);
 void execute(const TakeDigest& op);
+void execute(const RowDigests& op);
 void execute(const Clear& op);
 inline void execute(const Hold&) {}
 

@@ -90,6 +90,12 @@ void execute(const TakeDigest& op) {
   put_struct(op.out, digest);
 }
 
+void execute(const RowDigests& op) {
+  for (int64_t r = 0; r < op.values.rows; ++r)
+    execute(TakeDigest{op.out.row_range(r, 1), op.values.row_range(r, 1),
+                       *op.positions.at<int32_t>(r) * op.values.columns});
+}
+
 void execute(const Clear& op) { std::memset(op.out.at(), 0, op.out.size() * size_of(op.out.type)); }
 
 }  // namespace lockstep::reference

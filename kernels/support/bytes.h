@@ -114,13 +114,16 @@ class Unpacker {
     } else if constexpr (requires { value.begin(); }) {
       const auto count = next<uint32_t>();
       expect(count);
-      value.resize(count);
-      if constexpr (ScalarArray<T>) {
+      if constexpr (requires { typename T::mapped_type; }) {
+        for (uint32_t i = 0; i < count; ++i) get(value[next<typename T::key_type>()]);
+      } else if constexpr (ScalarArray<T>) {
+        value.resize(count);
         const auto bytes = std::as_writable_bytes(std::span(value));
         expect(bytes.size());
         std::ranges::copy(rest_.first(bytes.size()), bytes.begin());
         rest_ = rest_.subspan(bytes.size());
       } else {
+        value.resize(count);
         for (auto& item : value) get(item);
       }
     } else {

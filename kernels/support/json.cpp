@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "kernels/support/error.h"
 #include "kernels/support/value.h"
@@ -47,8 +48,12 @@ std::string to_json(const Value& value, int indent) {
   return exported(value).dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-Value parse_json(std::string_view text, std::string_view source) {
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
+Value parse_json(std::string_view text, std::string_view source, bool refuses_repeats) {
+  std::set<std::string> keys;
+  const auto limit_depth = [&](int depth, Json::parse_event_t event, Json& parsed) {
+    if (refuses_repeats && depth == 1 && event == Json::parse_event_t::key &&
+        !keys.insert(parsed.get<std::string>()).second)
+      refuse("{}: has the key {} twice", source, parsed.dump().substr(0, 40));
     if (depth > kDeepest) refuse("{}: nested more than {} deep", source, kDeepest);
     return true;
   };

@@ -106,8 +106,8 @@ void merge(Value& map, const Value& more);
 
 /// One line of JSON. Numbers that are not finite become null.
 std::string to_json(const Value& value, int indent = -1);
-/// `source` names the text in errors.
-Value parse_json(std::string_view text, std::string_view source);
+/// `source` names the text in errors. Of a repeated key the last value counts, unless that is refused.
+Value parse_json(std::string_view text, std::string_view source, bool refuses_repeats = false);
 /// Every scalar comes back as text, for the caller to read by the type it expects. Repeated keys are refused.
 Value parse_yaml(const std::string& text, std::string_view source);
 Value read_yaml_file(const std::string& path);

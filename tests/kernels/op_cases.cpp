@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <numeric>
 #include <random>
 
 #include "kernels/reference/reference.h"
@@ -20,8 +21,9 @@ class Maker {
     aligned_ = number / 3 % 2 == 1;
     // Some rounds are so small that their products are denormal or vanish.
     scale_ = number % 4 == 3 ? (type_ == Type::fp16 ? 1e-4F : 1e-21F) : 1;
-    for (const auto make : {&Maker::embed, &Maker::products, &Maker::norms, &Maker::maps, &Maker::attention,
-                            &Maker::cross_entropy, &Maker::accumulate, &Maker::update}) {
+    for (const auto make :
+         {&Maker::embed, &Maker::products, &Maker::norms, &Maker::maps, &Maker::attention, &Maker::cross_entropy,
+          &Maker::accumulate, &Maker::update, &Maker::decoding, &Maker::thin_product}) {
       (this->*make)();
       buffers_.clear();
     }
@@ -32,7 +34,7 @@ class Maker {
     type_ = number % 2 == 0 ? Type::bf16 : Type::fp16;
     aligned_ = number / 2 % 2 == 0;
     scale_ = number % 5 == 4 ? (type_ == Type::fp16 ? 1e-4F : 1e-17F) : 1;
-    for (const auto make : {&Maker::products, &Maker::extreme_products, &Maker::attention}) {
+    for (const auto make : {&Maker::products, &Maker::extreme_products, &Maker::attention, &Maker::decoding}) {
       (this->*make)();
       buffers_.clear();
     }
@@ -213,6 +215,49 @@ class Maker {
     pose("attention", forward);
     pose("attention backward", AttentionBackward{like_q(), like_k(), like_k(), like_q(), forward.q, forward.k,
                                                  forward.v, forward.out, forward.saved, forward.scalars, shape});
+  }
+
+  Tensor listing(const std::vector<int32_t>& values, int64_t columns = 1) {
+    const Tensor tensor = blank(Type::int32, std::ssize(values) / columns, columns);
+    reference_.write_values(tensor, values);
+    return tensor;
+  }
+
+  void decoding() {
+    AttentionShape shape{
+        1, 0, between(1, 2), size(largest_ / 3), 0, 0.3F, {}, math_, is_block_math(math_) ? 16 * between(1, 4) : 0};
+    shape.heads = shape.key_heads * between(1, 2);
+    const int64_t count = between(1, 3), page_size = between(1, 20), pages_each = divide_up(size(largest_), page_size);
+    std::vector<int32_t> pages(count * pages_each), positions, sequences, slots;
+    std::iota(pages.begin(), pages.end(), 0);
+    for (int64_t i = std::ssize(pages) - 1; i > 0; --i) std::swap(pages[i], pages[between(0, i)]);
+    for (int32_t sequence = 0; sequence < count; ++sequence) {
+      const auto end = static_cast<int32_t>(between(1, pages_each * page_size));
+      for (auto position = static_cast<int32_t>(std::max<int64_t>(0, end - between(1, 8))); position < end;
+           ++position) {
+        positions.push_back(position);
+        sequences.push_back(sequence);
+        slots.push_back(static_cast<int32_t>(pages[sequence * pages_each + position / page_size] * page_size +
+                                             position % page_size));
+      }
+    }
+    const int64_t rows = std::ssize(positions), width = shape.key_heads * shape.head_size;
+    const auto cache = [&] { return matrix(std::ssize(pages) * page_size, width); };
+    const auto like_q = [&] { return matrix(rows, shape.heads * shape.head_size); };
+    pose("paged attention", PagedAttention{like_q(), like_q(), cache(), cache(), listing(positions), listing(sequences),
+                                           listing(pages, pages_each), shape, page_size});
+    pose("scatter", Scatter{cache(), listing(slots), matrix(rows, width)});
+    pose("row digests", RowDigests{blank(Type::int64, rows, 1), matrix(rows, size(300)), listing(positions)});
+  }
+
+  void thin_product() {
+    const int64_t rows = between(1, 9), columns = size(largest_), depth = 4 * size(40);
+    pose("thin product", Product{matrix(rows, columns),
+                                 matrix(rows, depth),
+                                 matrix(columns, depth).transposed(),
+                                 {},
+                                 maybe(matrix(1, columns)),
+                                 maybe(matrix(rows, columns))});
   }
 
   void cross_entropy() {

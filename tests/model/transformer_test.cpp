@@ -4,7 +4,8 @@
 #include "kernels/cpu/cpu.h"
 #include "tests/support.h"
 #include "tests/trainer/pinned.h"
-#include "trainer/inference/decoder.h"
+#include "trainer/inference/batcher.h"
+#include "trainer/inference/sampling.h"
 #include "trainer/inference/scorer.h"
 #include "trainer/schedule/step_ops.h"
 
@@ -104,38 +105,47 @@ TEST(Transformer, GradientsPassAFiniteDifferenceCheck) {
   }
 }
 
-TEST(Transformer, TheCacheGivesTheBitsOfAWholePass) {
-  for (const Overrides& overrides : kModels) {
-    const Config config = tiny_config(overrides);
-    Objective objective(config);
-    objective.loss(random_weights(objective.layout));
-    const std::vector<int32_t> text = {5, 60, 7, 7, 31, 2, 44, 9, 12, 50, 3};
-    Decoder stepwise(config, *objective.backend, objective.inputs.weights, 11);
-    stepwise.feed(std::span(text).first(3));
-    for (size_t known = 4; known <= text.size(); ++known) {
-      Decoder whole(config, *objective.backend, objective.inputs.weights, 11);
-      EXPECT_EQ(stepwise.feed(std::span(text).subspan(known - 1, 1)), whole.feed(std::span(text).first(known)));
-    }
-    Decoder later_half(config, *objective.backend, objective.inputs.weights, 11);
-    EXPECT_EQ(stepwise.feed(std::vector{8}), later_half.feed(std::vector{44, 9, 12, 50, 3, 8}));
+/// The losses that the logits of decoding give, with `sizes`, for `text` beside another sequence.
+std::vector<float> decoded_losses(const Config& config, Backend& backend, const Tensor& weights, const Batch& text,
+                                  DecoderSizes sizes) {
+  const int64_t length = sizes.context = std::ssize(text.tokens);
+  sizes.cache = 2 * round_up(length, sizes.page);
+  Batcher batcher(config, backend, weights, {sizes});
+  Buffers buffers;
+  const CrossEntropy loss{.losses = buffers.add(Type::fp32, length, 1), .targets = buffers.add(Type::int32, length, 1)};
+  buffers.allocate(backend);
+  backend.write_values(loss.targets, text.targets);
+  batcher.add(0, {.prompt = {text.tokens[0]}, .length = length},
+              std::vector(text.tokens.begin() + 1, text.tokens.end()));
+  batcher.add(1, {.prompt = {1, 2}, .length = length - 2});
+  for (int64_t done = 0; done < length;) {
+    batcher.run_pass();
+    const int64_t count = std::min(length - done, sizes.rows - (sizes.sequences > 1 ? 1 : 0));
+    backend.run({{},
+                 CrossEntropy{{},
+                              loss.losses.row_range(done, count),
+                              batcher.decoder().logits().row_range(0, count),
+                              loss.targets.row_range(done, count)}});
+    done += count;
   }
+  return backend.read_values<float>(loss.losses);
 }
 
-TEST(Transformer, InBlocksADecodedTokenHasTheBitsOfAPrefill) {
+TEST(Transformer, DecodingHasTheBitsOfScoringForAnyPassAndPage) {
+  std::vector<Config> configs;
+  std::ranges::transform(kModels, std::back_inserter(configs), [](const Overrides& o) { return tiny_config(o); });
+  std::ranges::transform(kPinnedInBlocks, std::back_inserter(configs), [](const Pinned& p) { return p.config(); });
   const auto backend = make_cpu_backend("auto", 1);
-  for (const Pinned& pinned : kPinnedInBlocks) {
-    const Config config = pinned.config();
+  for (Config& config : configs) {
+    config.train.microbatch_size = 1;
     Buffers buffers;
     const Tensor weights = buffers.add(config.train.precision, 1, Layout(config.model).size());
     buffers.allocate(*backend);
     backend->write_rounded(weights, random_weights(Layout(config.model)));
-    const std::vector<int32_t> text = Dataset(config).microbatch(1, 0).tokens;
-    Decoder stepwise(config, *backend, weights, 70);
-    stepwise.feed(std::span(text).first(60));
-    for (size_t known = 61; known <= text.size(); ++known) {
-      Decoder whole(config, *backend, weights, 70);
-      EXPECT_EQ(stepwise.feed(std::span(text).subspan(known - 1, 1)), whole.feed(std::span(text).first(known)));
-    }
+    const Batch text = Dataset(config).microbatch(1, 0);
+    const std::vector<float> whole = Scorer(config, *backend, weights, 1, config.model.context).losses(text);
+    for (const DecoderSizes sizes : {DecoderSizes{1, 1, 16}, {2, 2, 1}, {2, 6, 3}, {1, 100, 7}})
+      EXPECT_EQ(decoded_losses(config, *backend, weights, text, sizes), whole);
   }
 }
 

@@ -17,7 +17,7 @@ class SoundRun {
     states.push_back(stepper_->replica().state);
     for (int64_t step = 1; step <= kSteps; ++step) states.push_back(take_plain_step(*stepper_, *alone_, step).state);
     SplitScorer scorer(config_, *backend_, stepper_->weights(), data_->validation(), *alone_);
-    std::vector<SplitScorer::Task> tasks(scorer.batches());
+    std::vector<ScoreTask> tasks(scorer.batches());
     for (int64_t batch = 0; auto& task : tasks) task.batch = batch++;
     validation_loss = scorer.mean(*scorer.score(tasks, [] { return false; }));
   }

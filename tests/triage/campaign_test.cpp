@@ -25,7 +25,7 @@ TEST(Specimen, GivesItsReferenceFromWhereverItIsTakenUp) {
       for (size_t position = 0; position < specimen->ops().size(); ++position) {
         // What a trial before has left behind must not matter.
         Value record = Value::map();
-        try_strike(settings, *specimen, draw_strike(settings, scenario, *specimen, Bits::exponent, dice), record);
+        try_strike(settings, *specimen, draw_strike(settings, scenario, *specimen, {Bits::exponent}, dice), record);
         specimen->seek(position);
         ASSERT_EQ(judge(settings, *specimen, specimen->finish(position))["outcome"].text(), "masked")
             << scenario.name() << " " << specimen->ops()[position].address.text();
@@ -45,7 +45,7 @@ TEST(Strike, DoesWhatTheInjectorDoesToAWholeStep) {
   int silent = 0;
   for (int trial = 0; trial < 150; ++trial) {
     Dice dice(1, std::to_string(trial));
-    const Strike strike = draw_strike(settings, scenario, *specimen, Bits::all, dice);
+    const Strike strike = draw_strike(settings, scenario, *specimen, {Bits::all}, dice);
     Value record = Value::map();
     try_strike(settings, *specimen, strike, record);
     const auto faulty = with_faults(make_cpu_backend("auto", 1), {strike.as_fault("cpu0", 1)}, alone->self().device);

@@ -7,6 +7,8 @@ kernels    the matrix products of a config's step beside OpenBLAS, which has onl
 growth     the commands that read or plan a run, at ten times the steps, ranks and checkpoints
 long       a short triage and a resume in runs of 10,000 and 1,000,000 steps
 recording  what recording costs a PyTorch job, and what replaying it costs
+infer      lockstep infer beside transformers' generate; it takes models, and not configs
+guards     what infer's default guards cost, and each that --set names
 
 tools/bench gpu-estimate CONFIG [KEY=VALUE ...] counts a step on the emulator, and estimates its time on an H100.
 """
@@ -20,6 +22,7 @@ import tempfile
 from pathlib import Path
 
 import growth
+import inference
 from timing import KERNEL_BENCH, LOCKSTEP, ROOT, Command, Sample, flops_per_token, row, run, spread, train
 
 # A way of running PyTorch that is this much slower than the best in the first round is left out of the others.
@@ -143,7 +146,8 @@ def kernels(config: Path, arguments: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     benchmarks = {"torch": versus_torch, "sharded": versus_torch, "options": options, "kernels": kernels}
-    benchmarks["recording"] = recording
+    of_models = {"infer": inference.versus_generate, "guards": inference.guard_costs}
+    benchmarks |= {"recording": recording, **of_models}
     of_runs = {"growth": growth.measure, "long": growth.measure_long}
     parser.add_argument("benchmark", nargs="?", default="torch", choices=[*benchmarks, *of_runs])
     parser.add_argument("configs", nargs="*", type=Path, default=[ROOT / "configs/bench-10m.yaml"])
@@ -151,6 +155,7 @@ def main() -> None:
     parser.add_argument("--openblas", default="libopenblas.so.0", help="the library to load")
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--requests", type=int, default=64, help="for guards")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for Lockstep; may be repeated")
     parser.add_argument("--only", action="append", choices=list(OPTIONS), help="of the options; may be repeated")
     parser.add_argument("--ranks", action="store_true", help="time the options on ranks, and not on threads")
@@ -159,7 +164,7 @@ def main() -> None:
         if arguments.benchmark in of_runs:
             return of_runs[arguments.benchmark]()
         for config in arguments.configs:
-            benchmarks[arguments.benchmark](config.resolve(), arguments)
+            benchmarks[arguments.benchmark](config if arguments.benchmark in of_models else config.resolve(), arguments)
     except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: {error}")
 

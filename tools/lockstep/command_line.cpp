@@ -102,10 +102,10 @@ const char* const kSummary =
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
-       {train_subcommand, triage_subcommand, reproduce_subcommand, rewind_subcommand, diff_subcommand,
-        inspect_subcommand, log_subcommand, eval_subcommand, sample_subcommand, export_subcommand, campaign_subcommand,
-        scan_subcommand, links_subcommand, sentinel_subcommand, telemetry_subcommand, fleet_subcommand,
-        quarantine_subcommand, doctor_subcommand, generate_subcommand}) {
+       {train_subcommand,     triage_subcommand,   reproduce_subcommand,  rewind_subcommand, diff_subcommand,
+        inspect_subcommand,   log_subcommand,      eval_subcommand,       sample_subcommand, infer_subcommand,
+        export_subcommand,    campaign_subcommand, scan_subcommand,       links_subcommand,  sentinel_subcommand,
+        telemetry_subcommand, fleet_subcommand,    quarantine_subcommand, doctor_subcommand, generate_subcommand}) {
     commands.push_back(make());
   }
   return commands;

@@ -103,6 +103,7 @@ std::unique_ptr<Command> inspect_subcommand();
 std::unique_ptr<Command> log_subcommand();
 std::unique_ptr<Command> eval_subcommand();
 std::unique_ptr<Command> sample_subcommand();
+std::unique_ptr<Command> infer_subcommand();
 std::unique_ptr<Command> export_subcommand();
 std::unique_ptr<Command> campaign_subcommand();
 std::unique_ptr<Command> scan_subcommand();

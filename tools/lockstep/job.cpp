@@ -9,6 +9,7 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/choice.h"
 #include "kernels/faults/injector.h"
+#include "trainer/inference/decoder.h"
 #include "trainer/schedule/step_ops.h"
 #include "trainer/workload/finding.h"
 
@@ -120,6 +121,27 @@ void Job::check_faults(const std::vector<Config>& configs) const {
     // The one owner of everything has every address.
     if (config.train.shard_ranks > 1) append(ops, StepOps(config, false, {1, 0, Sharding::Of::everything, 1}).all());
   }
+  check_faults_apply(faults_, ops);
+}
+
+void Job::check_decoding_faults(const Config& config, bool or_training) const {
+  if (faults_.empty()) return;
+  Buffers buffers;
+  const int64_t rows = DecoderSizes().rows;
+  const auto column = [&] { return buffers.add(Type::int32, rows, 1); };
+  const Tensor weights = buffers.add(config.train.precision, 1, Layout(config.model).size());
+  const Tensor cache = buffers.add(weights.type, config.model.positions, cache_width(config.model));
+  const ModelInputs inputs{
+      .weights = weights, .tokens = column(), .angles = buffers.add(Type::fp32, rows, config.model.head_size)};
+  std::vector<Op> ops = decoding_ops(config.model, inputs, {cache, 1, column(), column(), column(), column(), column()},
+                                     buffers.add(weights.type, rows, config.model.vocab))
+                            .ops;
+  const Tensor digests = buffers.add(Type::int64, rows, 1);
+  append(ops, {{"memory/all/weights", Hold{weights}},
+               {"memory/all/cache", Hold{cache}},
+               {"check/all/digest", Hold{digests}},
+               {"check/all/rows", Hold{digests}}});
+  if (or_training) append(ops, StepOps(config).all());
   check_faults_apply(faults_, ops);
 }
 

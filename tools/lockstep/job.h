@@ -33,6 +33,10 @@ class Job {
   /// Refuses injected faults that could never strike a step of `config`.
   void check_faults(const Config& config) const { check_faults(std::vector{config}); }
   void check_faults(const std::vector<Config>& configs) const;
+  /// The same for decoding, and if `or_training` for either.
+  void check_decoding_faults(const Config& config, bool or_training = false) const;
+  /// As --device would name this rank's.
+  std::string device_word() const { return gpu_ ? gpu_->uuid : "cpu"; }
 
   /// Runs `work` on one rank, and gives all its exit code.
   Exit once(const std::function<Exit()>& work) const;

@@ -14,7 +14,28 @@ Value as_typed(const Value& value) {
   return value.kind() == Value::Kind::text || value.kind() == Value::Kind::list ? value : Value(to_json(value));
 }
 
+/// The run's own copy goes first. `source` is the run, its ledger or one of its checkpoints.
+std::string find_tokenizer(const std::string& stored, const Path& source) {
+  std::error_code none;
+  const Path parent = source.parent_path();
+  const Path run = std::filesystem::is_directory(source, none) ? source
+                   : parent.filename() == "checkpoints"        ? parent.parent_path()
+                                                               : parent;
+  const Path own = std::filesystem::absolute(run / kTokenizerFolder);
+  return !stored.empty() && std::filesystem::exists(own / "tokenizer.json", none) ? own.string() : stored;
+}
+
 }  // namespace
+
+bool is_hub_name(const std::string& word, const std::string& base) {
+  const auto is_allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("-_./").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  std::error_code none;
+  return std::ranges::count(word, '/') == 1 && std::isalnum(static_cast<unsigned char>(word[0])) != 0 &&
+         !word.ends_with('/') && std::ranges::all_of(word, is_allowed) &&
+         !std::filesystem::exists(Path(base) / word.substr(0, word.find('/')), none);
+}
 
 Config read_config(const std::string& path, const std::vector<std::string>& overrides) {
   Config config;
@@ -52,8 +73,10 @@ std::string to_setup(const Config& config) {
   for (const auto& [key, content] : config.contents) contents.set(key, content);
   Value algorithms = Value::map();
   for (const auto& [product, algorithm] : config.algorithms) algorithms.set(product, algorithm);
-  return to_json(
-      Value::map({{"keys", keys}, {"contents", contents}, {"imported", config.imported}, {"algorithms", algorithms}}));
+  Value setup =
+      Value::map({{"keys", keys}, {"contents", contents}, {"imported", config.imported}, {"algorithms", algorithms}});
+  if (!config.tokenizer.empty()) setup.set("tokenizer", config.tokenizer);
+  return to_json(setup);
 }
 
 Config from_setup(const std::string& json, const std::string& source) {
@@ -74,6 +97,8 @@ Config from_setup(const std::string& json, const std::string& source) {
   for (const auto& [key, content] : section("contents", true)) config.contents[key] = content.text();
   for (const auto& [product, algorithm] : section("algorithms", true)) config.algorithms[product] = algorithm.text();
   config.imported = setup["imported"];
+  if (setup["tokenizer"].kind() == Value::Kind::text)
+    config.tokenizer = find_tokenizer(setup["tokenizer"].text(), source);
   complete_model(config);
   check_math(config);
   return config;

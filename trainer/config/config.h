@@ -88,7 +88,10 @@ struct GuardConfig {
 struct Config {
   int64_t seed = 0;
   Architecture model;
+  /// A folder, a checkpoint, or hub:NAME until that has been fetched.
   std::string model_from;
+  /// The folder of the tokenizer that text is read with. Without one it is read as bytes.
+  std::string tokenizer;
   DataConfig data;
   TrainConfig train;
   OptimizerConfig optimizer;
@@ -114,6 +117,12 @@ struct Config {
   /// Where `key` was given, or else the config's name.
   const std::string& place(const std::string& key) const { return has(key) ? places.at(key) : source; }
 };
+
+/// What `model.from` has before a name on the hub, and the folder in which a run keeps its tokenizer.
+constexpr std::string_view kHubScheme = "hub:";
+constexpr const char* kTokenizerFolder = "tokenizer";
+/// Whether `word` is ORG/NAME and no path: nothing called ORG lies in `base`.
+bool is_hub_name(const std::string& word, const std::string& base = ".");
 
 /// Reads a YAML file and KEY=VALUE overrides. It checks each key alone; `complete` does the rest.
 Config read_config(const std::string& path, const std::vector<std::string>& overrides);

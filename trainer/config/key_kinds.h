@@ -165,4 +165,16 @@ inline Key folder(std::string name, std::string& field) {
   return {std::move(name), Scope::content, "a path", set, [&field] { return Value(field); }, schema::text};
 }
 
+/// The same, or a name on the Hugging Face hub.
+inline Key model(std::string name, std::string& field) {
+  Key key = folder(std::move(name), field);
+  key.set = [&field, as_path = key.set](const Value& value, const Path& base) {
+    if (!as_path(value, base)) return false;
+    if (is_hub_name(value.text(), base)) field = std::string(kHubScheme) + value.text();
+    return true;
+  };
+  key.expected = "a path, or a name on the hub";
+  return key;
+}
+
 }  // namespace lockstep::key

@@ -18,7 +18,7 @@ std::vector<Key> keys_of(Config& config) {
   return {
       integer("seed", recipe, config.seed, 0, std::numeric_limits<int64_t>::max()),
 
-      folder("model.from", config.model_from),
+      key::model("model.from", config.model_from),
       choice("model.family", recipe, model.family, {"gpt2", "llama", "qwen3"}),
       integer("model.layers", recipe, model.layers, 1, 1024),
       integer("model.heads", recipe, model.heads, 1, 1024),

@@ -58,7 +58,7 @@ int64_t token_at(const Shard& shard, std::span<const std::byte> bytes, int64_t i
 }  // namespace
 
 Corpus::Corpus(const std::vector<std::string>& patterns, DataFormat format, int64_t vocab, uint64_t seed,
-               int64_t stream)
+               int64_t stream, const Path& tokenizer)
     : vocab_(vocab) {
   uint64_t hash = 0;
   if (const auto built_in =
@@ -66,6 +66,7 @@ Corpus::Corpus(const std::vector<std::string>& patterns, DataFormat format, int6
       built_in != patterns.end()) {
     if (*built_in != "builtin:sums") refuse("{}: the only built-in data is builtin:sums", *built_in);
     if (patterns.size() > 1) refuse("builtin:sums cannot be listed with files");
+    first_name_ = *built_in;
     built_in_ = sums_text(seed, stream);
     shards_.push_back({*built_in, 0, std::ssize(built_in_)});
     std::vector<int32_t> checked(kSampleTokens);
@@ -73,7 +74,8 @@ Corpus::Corpus(const std::vector<std::string>& patterns, DataFormat format, int6
     hash = hash_bytes(std::as_bytes(std::span(built_in_)));
   } else {
     for (const Path& path : list_data_files(patterns)) {
-      shards_.push_back(examine_shard(path, format));
+      shards_.push_back(examine_shard(path, format, tokenizer));
+      if (first_name_.empty()) first_name_ = path;
       written_at_.push_back(written_at(status_of(File::open(shards_.back().path))));
       hash = sample(shards_.size() - 1, hash);
     }
@@ -100,7 +102,7 @@ uint64_t Corpus::sample(size_t number, uint64_t hash) const {
 }
 
 std::string Corpus::name() const {
-  const std::string first = shards_.front().path;
+  const std::string& first = first_name_;
   return shards_.size() == 1 ? first : fmt::format("{} and {}", first, counted(std::ssize(shards_) - 1, "more file"));
 }
 

@@ -10,7 +10,8 @@ namespace lockstep {
 class Corpus {
  public:
   /// `seed` and `stream` choose the lines of builtin:sums.
-  Corpus(const std::vector<std::string>& patterns, DataFormat format, int64_t vocab, uint64_t seed, int64_t stream);
+  Corpus(const std::vector<std::string>& patterns, DataFormat format, int64_t vocab, uint64_t seed, int64_t stream,
+         const Path& tokenizer = {});
 
   int64_t size() const { return starts_.back(); }
   /// Refuses a token outside the vocabulary, naming its file and offset, and a file that has changed since it was
@@ -28,6 +29,7 @@ class Corpus {
   uint64_t sample(size_t number, uint64_t hash) const;
 
   int64_t vocab_;
+  std::string first_name_;
   std::string built_in_;
   std::vector<Shard> shards_;
   /// Of each shard, and then the end.

@@ -12,7 +12,8 @@ namespace {
 Split open_split(const Config& config, const std::string& key, const std::vector<std::string>& patterns,
                  int64_t stream) {
   try {
-    auto corpus = std::make_shared<Corpus>(patterns, config.data.format, config.model.vocab, config.seed, stream);
+    auto corpus = std::make_shared<Corpus>(patterns, config.data.format, config.model.vocab, config.seed, stream,
+                                           config.tokenizer);
     const int64_t size = corpus->size();
     return {std::move(corpus), 0, size};
   } catch (const Error& error) {

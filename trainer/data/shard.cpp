@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "kernels/support/bytes.h"
+#include "trainer/data/tokenizer.h"
 
 namespace lockstep {
 namespace {
@@ -155,9 +156,12 @@ std::vector<Path> list_data_files(const std::vector<std::string>& patterns) {
   return files;
 }
 
-Shard examine_shard(const Path& path, DataFormat format) {
+Shard examine_shard(const Path& path, DataFormat format, const Path& tokenizer) {
   const File file = File::open(path);
-  if (format == DataFormat::automatic) format = detect_format(file);
+  if (format == DataFormat::automatic) {
+    format = !tokenizer.empty() && path.extension() == ".gz" ? DataFormat::text : detect_format(file);
+    if (format == DataFormat::text && !tokenizer.empty()) return llmc_shard(File::open(tokenized(path, tokenizer)));
+  }
   if (format == DataFormat::llmc) return llmc_shard(file);
   if (has_llmc_magic(file))
     refuse("{}: has an llm.c header at byte 0, which would be read as tokens; set data.format to auto", path.string());

@@ -19,6 +19,7 @@ struct Shard {
 std::vector<Path> list_data_files(const std::vector<std::string>& patterns);
 
 /// Reads only headers. Refuses a file that is cut short, or whose format would have to be guessed.
-Shard examine_shard(const Path& path, DataFormat format);
+/// With a `tokenizer`, text whose format is not given is read in its tokens.
+Shard examine_shard(const Path& path, DataFormat format, const Path& tokenizer = {});
 
 }  // namespace lockstep

@@ -38,32 +38,9 @@ ChoiceItem parse_item(const Value& json, const Architecture& model) {
   return item;
 }
 
-/// One sequence an ending, in which only the ending is scored. A context that does not fit loses its beginning.
-Batch batch_for(const ChoiceItem& item, int64_t length) {
-  Batch batch;
-  for (const std::vector<int32_t>& ending : item.endings) {
-    const int64_t kept = std::min(std::ssize(item.context), length + 1 - std::ssize(ending));
-    const size_t end = batch.tokens.size() + length;
-    batch.tokens.insert(batch.tokens.end(), item.context.end() - kept, item.context.end());
-    batch.tokens.insert(batch.tokens.end(), ending.begin(), ending.end() - 1);
-    batch.targets.insert(batch.targets.end(), kept - 1, -1);
-    batch.targets.insert(batch.targets.end(), ending.begin(), ending.end());
-    batch.tokens.resize(end, 0);
-    batch.targets.resize(end, -1);
-  }
-  return batch;
-}
-
-void judge(const ChoiceItem& item, const std::vector<float>& losses, ChoiceScore& score) {
-  const int64_t length = std::ssize(losses) / std::ssize(item.endings);
-  std::vector<double> totals;
-  std::vector<double> means;
-  for (int64_t e = 0; e < std::ssize(item.endings); ++e) {
-    totals.push_back(std::accumulate(losses.begin() + e * length, losses.begin() + (e + 1) * length, 0.0));
-    means.push_back(totals.back() / static_cast<double>(item.endings[e].size()));
-  }
-  score.right += std::ranges::min_element(totals) - totals.begin() == item.label ? 1 : 0;
-  score.right_per_token += std::ranges::min_element(means) - means.begin() == item.label ? 1 : 0;
+int64_t length_for(const ChoiceItem& item, const Architecture& model) {
+  const auto longest = std::ranges::max(item.endings, {}, &std::vector<int32_t>::size).size();
+  return std::min(model.positions, round_up(static_cast<int64_t>(item.context.size() + longest - 1), kLengthStep));
 }
 
 }  // namespace
@@ -88,28 +65,63 @@ std::vector<ChoiceItem> read_choices(const Path& path, const Architecture& model
   return items;
 }
 
-ChoiceScore score_choices(const std::vector<ChoiceItem>& items, const Config& config, Backend& backend,
-                          const Tensor& weights, Group& group) {
-  std::map<std::pair<int64_t, int64_t>, std::vector<const ChoiceItem*>> by_shape;
-  for (size_t i = group.index(); i < items.size(); i += group.size()) {
-    const auto longest = std::ranges::max(items[i].endings, {}, &std::vector<int32_t>::size).size();
-    const auto needed = static_cast<int64_t>(items[i].context.size() + longest - 1);
-    by_shape[{std::ssize(items[i].endings), std::min(config.model.positions, round_up(needed, kLengthStep))}].push_back(
-        &items[i]);
+Batch batch_for(const ChoiceItem& item, const Architecture& model) {
+  const int64_t length = length_for(item, model);
+  Batch batch;
+  for (const std::vector<int32_t>& ending : item.endings) {
+    const int64_t kept = std::min(std::ssize(item.context), length + 1 - std::ssize(ending));
+    const size_t end = batch.tokens.size() + length;
+    batch.tokens.insert(batch.tokens.end(), item.context.end() - kept, item.context.end());
+    batch.tokens.insert(batch.tokens.end(), ending.begin(), ending.end() - 1);
+    batch.targets.insert(batch.targets.end(), kept - 1, -1);
+    batch.targets.insert(batch.targets.end(), ending.begin(), ending.end());
+    batch.tokens.resize(end, 0);
+    batch.targets.resize(end, -1);
   }
-  ChoiceScore own;
-  group.run_checked([&] {
+  return batch;
+}
+
+int64_t best_ending(const ChoiceItem& item, const std::vector<float>& losses, bool per_token) {
+  const int64_t length = std::ssize(losses) / std::ssize(item.endings);
+  std::vector<double> totals(item.endings.size());
+  for (int64_t e = 0; e < std::ssize(item.endings); ++e) {
+    totals[e] = std::accumulate(losses.begin() + e * length, losses.begin() + (e + 1) * length, 0.0) /
+                static_cast<double>(per_token ? item.endings[e].size() : 1);
+  }
+  return std::ranges::min_element(totals) - totals.begin();
+}
+
+std::vector<Score> score_choices(const std::vector<ChoiceItem>& items, const std::vector<ScoreTask>& tasks,
+                                 const Config& config, Backend& backend, const Tensor& weights, Group& group) {
+  std::vector<Score> own;
+  std::map<std::pair<int64_t, int64_t>, std::vector<size_t>> by_shape;
+  for (const ScoreTask& task : tasks) {
+    if (task.rank != group.self().rank) continue;
+    by_shape[{std::ssize(items[task.batch].endings), length_for(items[task.batch], config.model)}].push_back(
+        own.size());
+    own.push_back({task.batch, task.rank});
+  }
+  group.run_checked_at_length([&] {
     for (const auto& [shape, alike] : by_shape) {
       const Scorer scorer(config, backend, weights, shape.first, shape.second);
-      for (const ChoiceItem* item : alike) judge(*item, scorer.losses(batch_for(*item, shape.second)), own);
+      for (const size_t i : alike) {
+        const ChoiceItem& item = items[own[i].batch];
+        const Batch batch = batch_for(item, config.model);
+        const std::vector<float> losses = scorer.losses(batch);
+        own[i].tokens = batch.digest();
+        own[i].bits = digest_of(losses, 0) << 2 | (best_ending(item, losses, true) == item.label ? 2 : 0) |
+                      (best_ending(item, losses, false) == item.label ? 1 : 0);
+      }
     }
   });
-  ChoiceScore all{std::ssize(items)};
-  for (const auto& theirs : group.gather(std::vector{own.right, own.right_per_token})) {
-    all.right += theirs[0];
-    all.right_per_token += theirs[1];
-  }
-  return all;
+  return gather_scores(own, tasks, group);
+}
+
+ChoiceScore count_right(const std::vector<Score>& scores) {
+  const auto count = [&](Digest bit) {
+    return std::ranges::count_if(scores, [&](const Score& s) { return (s.bits & bit) != 0; });
+  };
+  return {std::ssize(scores), count(1), count(2)};
 }
 
 }  // namespace lockstep

@@ -21,8 +21,14 @@ struct ChoiceScore {
   int64_t right_per_token = 0;
 };
 
-/// The members of `group` share the items.
-ChoiceScore score_choices(const std::vector<ChoiceItem>& items, const Config& config, Backend& backend,
-                          const Tensor& weights, Group& group);
+/// One sequence an ending, in which only the ending is scored. A context that does not fit loses its beginning.
+Batch batch_for(const ChoiceItem& item, const Architecture& model);
+/// The ending with the least loss, of those of such a batch: in all, or for each token.
+int64_t best_ending(const ChoiceItem& item, const std::vector<float>& losses, bool per_token);
+
+/// A batch is an item. Its bits are a hash of its losses, but for the lowest two, which `count_right` reads.
+std::vector<Score> score_choices(const std::vector<ChoiceItem>& items, const std::vector<ScoreTask>& tasks,
+                                 const Config& config, Backend& backend, const Tensor& weights, Group& group);
+ChoiceScore count_right(const std::vector<Score>& scores);
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// Generating tokens, with a key/value cache.
+// One program that takes the tokens of many sequences through a model at once, over a paged key/value cache.
 #pragma once
 
 #include "model/transformer.h"
@@ -6,36 +6,67 @@
 
 namespace lockstep {
 
+/// No bit depends on these.
+struct DecoderSizes {
+  /// At once, and the tokens of one pass.
+  int64_t sequences = 1;
+  int64_t rows = 256;
+  /// In positions: a page, the longest sequence, and the whole cache.
+  int64_t page = 16;
+  int64_t context = 1;
+  int64_t cache = 1;
+};
+
+/// One sequence's part in a pass.
+struct Feed {
+  std::span<const int32_t> tokens;
+  int64_t first_position = 0;
+  std::span<const int32_t> pages;
+  /// So many of its last tokens get logits.
+  int64_t outputs = 0;
+};
+
 class Decoder {
  public:
-  /// Holds up to `capacity` positions, and no more than the model has.
-  Decoder(const Config& config, Backend& backend, const Tensor& weights, int64_t capacity);
+  Decoder(const Config& config, Backend& backend, const Tensor& weights, const DecoderSizes& sizes);
 
-  /// Appends one or more tokens, and returns the logits of the next. When the cache is full, it starts again from the
-  /// later half of the text.
-  std::vector<float> feed(std::span<const int32_t> tokens);
+  /// Gives the device its inputs, and returns the ops to run, cut to this pass's rows. Their positions in the list are
+  /// the same in every pass.
+  std::span<const Op> prepare(std::span<const Feed> feeds);
+  const std::vector<Op>& ops() const { return ops_; }
+  /// Of the prepared pass: the positions of the rows of `op`'s output, and the logits.
+  Tensor positions_of(const Op& op) const;
+  bool makes_logits(const Op& op) const { return &op == &ops_.back(); }
+  Tensor logits() const { return logits_.row_range(0, outputs_); }
+
+  /// Nothing if too few are free.
+  std::optional<std::vector<int32_t>> take_pages(int64_t positions);
+  void release(const std::vector<int32_t>& pages);
+  /// The rows of a page's positions.
+  Tensor page(int32_t number) const { return decoding_.cache.row_range(number * sizes_.page, sizes_.page); }
 
  private:
-  const Architecture& model_;
+  struct Scaled {
+    Tensor* tensor;
+    int64_t rows_each;
+    const int64_t* count;
+  };
+
   Backend& backend_;
-  int64_t capacity_;
+  DecoderSizes sizes_;
   Buffers buffers_;
+  /// A row each for the tokens, their positions, sequences and slots, the outputs, and the positions of those.
+  Tensor indices_;
   ModelInputs inputs_;
-  Tensor cache_;
+  Decoding decoding_;
   Tensor logits_;
-  /// The tokens in the cache.
-  std::vector<int32_t> held_;
+  Program program_;
+  std::vector<Op> ops_;
+  std::vector<Scaled> scaled_;
+  int64_t rows_ = 0;
+  int64_t outputs_ = 0;
+  /// The next to be taken is the last.
+  std::vector<int32_t> free_pages_;
 };
-
-struct Sampling {
-  uint64_t seed = 0;
-  /// 0 takes the likeliest token.
-  double temperature = 1;
-  /// 0 allows every token.
-  int64_t top_k = 0;
-};
-
-/// The `index`th token of a sample.
-int32_t draw_token(const std::vector<float>& logits, const Sampling& sampling, int64_t index);
 
 }  // namespace lockstep

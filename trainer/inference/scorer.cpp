@@ -57,12 +57,12 @@ SplitScorer::SplitScorer(const Config& config, Backend& backend, const Tensor& w
   group.run_checked([&] { scorer_.emplace(config, backend, weights, sequences_, length_, shards); });
 }
 
-std::optional<std::vector<Score>> SplitScorer::score(const std::vector<Task>& tasks,
+std::optional<std::vector<Score>> SplitScorer::score(const std::vector<ScoreTask>& tasks,
                                                      const std::function<bool()>& must_stop) {
   constexpr double kRoundSeconds = 0.25;
   std::map<int, std::vector<int64_t>> queues;
   size_t longest = 0;
-  for (const Task& task : tasks) {
+  for (const ScoreTask& task : tasks) {
     queues[task.rank].push_back(task.batch);
     longest = std::max(longest, queues[task.rank].size());
   }
@@ -86,7 +86,8 @@ std::optional<std::vector<Score>> SplitScorer::score(const std::vector<Task>& ta
         continue;
       }
       const std::vector<float> each = scorer_->losses(batch);
-      own.push_back({queue[next], rank, batch.digest(), std::accumulate(each.begin(), each.end(), 0.0)});
+      own.push_back(
+          {queue[next], rank, batch.digest(), std::bit_cast<Digest>(std::accumulate(each.begin(), each.end(), 0.0))});
     }
     const bool lacked_weights = shards_ != nullptr && !shards_->take_traffic()->ranks.front().had_weights;
     failure.raise(group_);
@@ -98,11 +99,15 @@ std::optional<std::vector<Score>> SplitScorer::score(const std::vector<Task>& ta
     if (!group_.any(next < rounds)) break;
     if (must_stop()) return std::nullopt;
   }
-  const auto all = group_.gather(own);
+  return gather_scores(own, tasks, group_);
+}
+
+std::vector<Score> gather_scores(const std::vector<Score>& own, const std::vector<ScoreTask>& tasks, Group& group) {
+  const auto all = group.gather(own);
   std::vector<size_t> taken(all.size());
   std::vector<Score> scores;
-  for (const Task& task : tasks) {
-    const int member = group_.index_of(task.rank);
+  for (const ScoreTask& task : tasks) {
+    const int member = group.index_of(task.rank);
     scores.push_back(all[member][taken[member]++]);
   }
   return scores;
@@ -110,7 +115,7 @@ std::optional<std::vector<Score>> SplitScorer::score(const std::vector<Task>& ta
 
 double SplitScorer::mean(const std::vector<Score>& scores) const {
   double total = 0;
-  for (const Score& score : scores) total += score.sum;
+  for (const Score& score : scores) total += std::bit_cast<double>(score.bits);
   return total / static_cast<double>(split_.predictions());
 }
 

@@ -33,29 +33,32 @@ class Scorer {
   Program program_;
 };
 
-/// The summed loss of one batch of a split.
+/// What a device got for one batch: of a split, the bits of its summed loss.
 struct Score {
   int64_t batch = 0;
   int32_t rank = 0;
   Digest tokens = 0;
-  double sum = 0;
-  auto fields() { return std::tie(batch, rank, tokens, sum); }
+  Digest bits = 0;
+  auto fields() { return std::tie(batch, rank, tokens, bits); }
 };
+
+struct ScoreTask {
+  int64_t batch = 0;
+  int rank = 0;
+};
+
+/// Gives each member its `own` scores, and returns all in the order of `tasks`.
+std::vector<Score> gather_scores(const std::vector<Score>& own, const std::vector<ScoreTask>& tasks, Group& group);
 
 /// Every member of the group makes the same calls. No result depends on who computes it.
 class SplitScorer {
  public:
-  struct Task {
-    int64_t batch = 0;
-    int rank = 0;
-  };
-
   SplitScorer(const Config& config, Backend& backend, const Tensor& weights, const Split& split, Group& group,
               Partition* shards = nullptr);
   int64_t batches() const { return divide_up(split_.predictions(), sequences_ * length_); }
   /// In the order of `tasks`. All members call `must_stop` together a few times a second, and give up if it says so,
   /// or if the weights were not gathered rightly.
-  std::optional<std::vector<Score>> score(const std::vector<Task>& tasks, const std::function<bool()>& must_stop);
+  std::optional<std::vector<Score>> score(const std::vector<ScoreTask>& tasks, const std::function<bool()>& must_stop);
   /// Of the scores of all batches.
   double mean(const std::vector<Score>& scores) const;
 

@@ -60,6 +60,8 @@ OnDisk read_stored(RunPlan& plan) {
   plan.lock.emplace(plan.folder.lock());
   plan.ledger.emplace(plan.folder.ledger(), Ledger::Reading::indexed);
   plan.ledger->require_whole();
+  if (plan.ledger->launches().back().is_inference())
+    refuse("{}: holds a run of lockstep infer; choose another --out", root.string());
   if (from) check_same_parent(plan, *from);
   const Origin& origin = plan.ledger->origin();
   return {.run_setup = plan.ledger->launches().back().setup,
@@ -102,11 +104,13 @@ std::optional<Config> settle_keys(Config& config, const TrainRequest& request, c
   if (stored.parent_setup) earlier = from_setup(*stored.parent_setup, *request.from);
 
   const bool imports = !config.model_from.empty() && !stored.has_parent;
-  if (imports && (!earlier || std::filesystem::exists(config.model_from))) {
+  if (imports && (!earlier || !keeps_model(config, *earlier))) {
     configure_from_folder(config);
   } else if (earlier && (imports || stored.has_parent)) {
     adopt_model(config, *earlier);
   }
+  // A run that began with its text as bytes goes on so.
+  if (earlier) config.tokenizer = earlier->tokenizer;
   if (stored.parent_setup) check_same_shape(config, *earlier);
   if (earlier) inherit(config, *earlier, "optimizer.decay_steps");
   complete(config);

@@ -8,6 +8,7 @@
 #include "kernels/support/text.h"
 #include "model/hub/config.h"
 #include "model/hub/names.h"
+#include "trainer/data/tokenizer.h"
 #include "trainer/step/optimizer.h"
 
 namespace lockstep {
@@ -136,35 +137,80 @@ bool fits_exactly(const std::vector<float>& values, Type type) {
   });
 }
 
-void copy_tokenizer(const Path& from, const Path& to) {
-  for (const char* name :
-       {"tokenizer.json", "tokenizer_config.json", "tokenizer.model", "vocab.json", "merges.txt",
-        "special_tokens_map.json", "added_tokens.json", "chat_template.jinja", "generation_config.json"}) {
-    std::error_code gone;
-    if (fs::is_regular_file(from / name, gone)) write_atomically(to / name, read_input(from / name, int64_t{1} << 30));
+void take_model_keys(Config& config, Config published) {
+  inherit(config, published, "model.");
+  published.model.context = config.model.context;
+  published.model.dropout = config.model.dropout;
+  published.contents = config.contents;
+  if (const auto differences = recipe_differences(published, config, "model."); !differences.empty()) {
+    refuse("{}: model.from fixes all of the model but model.context and model.dropout; remove {}",
+           config.place("model.from"), join(differences, ", "));
   }
+}
+
+void configure_from_run(Config& config) {
+  const OpenCheckpoint opened = fs::is_directory(config.model_from)
+                                    ? newest_checkpoint(RunFolder::existing(config.model_from), Console(false))
+                                    : verify_checkpoint(config.model_from);
+  config.model_from = opened.state.name;
+  const Config parent = from_setup(opened.header.setup, config.model_from);
+  take_model_keys(config, parent);
+  config.contents["model.from"] = "weights with digest " + hex(opened.state.weights_digest());
+  config.imported = parent.imported;
+  config.tokenizer = parent.tokenizer;
 }
 
 }  // namespace
 
+OpenCheckpoint newest_checkpoint(const RunFolder& folder, const Console& console,
+                                 const std::function<void(const OpenCheckpoint&)>& hold) {
+  std::vector<int64_t> steps = folder.checkpoint_steps();
+  const Ledger ledger(folder.ledger(), Ledger::Reading::indexed);
+  ledger.require_whole();
+  for (; !steps.empty(); steps.pop_back()) {
+    OpenCheckpoint checkpoint;
+    const auto open = [&] {
+      checkpoint = verify_checkpoint(folder.checkpoint(steps.back()));
+      if (hold) hold(checkpoint);
+    };
+    // A running job removes a checkpoint only once it has a newer one.
+    if (!folder.unless_pruned(steps.back(), open)) return newest_checkpoint(folder, console, hold);
+    if (!is_on_live_branch(folder, ledger, steps.back(), checkpoint.header)) continue;
+    if (steps.back() < ledger.last_step()) {
+      console.say("note: using checkpoint {}; the ledger goes on to step {}, which train --until {} would save",
+                  steps.back(), ledger.last_step(), ledger.last_step());
+    }
+    return checkpoint;
+  }
+  refuse("{}: has no checkpoint", folder.root().string());
+}
+
+bool keeps_model(const Config& config, const Config& earlier) {
+  const std::string& asked = config.model_from;
+  if (asked.starts_with(kHubScheme))
+    return earlier.imported["hub"].is_null() || earlier.imported["hub"].text() == asked;
+  return !fs::exists(asked) || Path(earlier.model_from).parent_path() == RunFolder(asked).checkpoints();
+}
+
 void configure_from_folder(Config& config) {
+  const std::string asked = config.model_from;
+  if (asked.starts_with(kHubScheme)) {
+    const std::string name = asked.substr(kHubScheme.size());
+    const std::string place = fmt::format("{}: is no folder, and fetching it from the hub failed", name);
+    config.model_from = TextService(place).call("fetch", {{"name", name}}).text();
+  }
   const Path folder = config.model_from;
+  if (fs::is_regular_file(folder) || fs::exists(RunFolder(folder).ledger())) return configure_from_run(config);
   if (!fs::is_directory(folder)) {
-    refuse(
-        "{}: model.from: {} is not a folder; download the model first, as with 'hf download NAME --local-dir FOLDER'",
-        config.place("model.from"), folder.string());
+    refuse("{}: model.from: {} is not a folder; a name on the hub has the form openai-community/gpt2",
+           config.place("model.from"), folder.string());
   }
   Config published;
   published.source = folder / "config.json";
   const Value json = parse_json(read_input(published.source, 1 << 24), published.source);
   published.model = read_hub_config(json, published.source, config.has("model.dropout"));
-  inherit(config, published, "model.");
-  published.model.context = config.model.context;
-  published.model.dropout = config.model.dropout;
-  if (const auto differences = recipe_differences(published, config, "model."); !differences.empty()) {
-    refuse("{}: model.from fixes all of the model but model.context and model.dropout; remove {}",
-           config.place("model.from"), join(differences, ", "));
-  }
+  take_model_keys(config, published);
+  config.tokenizer = has_tokenizer(folder) ? fs::absolute(folder) : "";
 
   const Stored stored = list_safetensors(folder);
   check_tensors(config, stored);
@@ -172,9 +218,17 @@ void configure_from_folder(Config& config) {
   Value dtypes = Value::map();
   for (const auto& [name, tensor] : stored) dtypes.set(name, tensor.dtype);
   config.imported = Value::map({{"config", json}, {"dtypes", dtypes}});
+  if (asked.starts_with(kHubScheme)) config.imported.set("hub", asked);
 }
 
 StateSource imported_state(const Config& config) {
+  if (fs::is_regular_file(config.model_from)) {
+    const StateSource stored = verify_checkpoint(config.model_from).state.source(true);
+    const auto weights_alone = [read = stored.read](int64_t part, Span span, std::span<float> values) {
+      part == 0 ? read(part, span, values) : void(std::ranges::fill(values, 0.F));
+    };
+    return {{.loss_scale = first_loss_scale(config.train)}, stored.parameters, weights_alone};
+  }
   return {{.loss_scale = first_loss_scale(config.train)},
           Layout(config.model).size(),
           std::bind_front(&Importer::read, std::make_shared<Importer>(config))};
@@ -219,7 +273,8 @@ Type export_model(const Config& config, const StateSource& state, const Path& fo
   for (const auto& [offset, digest] : digests) total += digest;
   // Without its config the folder is no model.
   state.check_weights(total, config.source);
-  if (!config.model_from.empty()) copy_tokenizer(config.model_from, folder);
+  if (!config.model_from.empty())
+    copy_tokenizer(config.tokenizer.empty() ? config.model_from : config.tokenizer, folder);
   write_atomically(folder / "config.json", to_json(json, 2) + "\n");
   return main_type;
 }

@@ -1,15 +1,21 @@
 // Taking a model from a Hugging Face folder, and handing one back.
 #pragma once
 
-#include "checkpoint/state/state.h"
-#include "kernels/support/file.h"
+#include "checkpoint/run/folder.h"
+#include "kernels/support/console.h"
 #include "trainer/config/config.h"
 
 namespace lockstep {
 
-/// Sets the model's keys from the folder that model.from names, checks its tensors' names and shapes, and fingerprints
-/// it.
+/// The run's newest on its live branch, verified.
+OpenCheckpoint newest_checkpoint(const RunFolder& folder, const Console& console,
+                                 const std::function<void(const OpenCheckpoint&)>& hold = {});
+
+/// Sets the model's keys and tokenizer from what model.from names, checks its tensors' names and shapes, and
+/// fingerprints it. A hub name becomes the folder that it is fetched to, and a run its newest checkpoint.
 void configure_from_folder(Config& config);
+/// Whether `config`, as it was typed, asks for the model that `earlier` began from, or for one that has gone.
+bool keeps_model(const Config& config, const Config& earlier);
 /// State 0 of a config that `configure_from_folder` has seen. Reading it refuses values that are not finite.
 StateSource imported_state(const Config& config);
 

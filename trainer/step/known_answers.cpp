@@ -140,6 +140,15 @@ std::optional<Mismatch> self_test(Backend& backend, const Config& config) {
   return mismatch;
 }
 
+std::unique_ptr<Backend> other_kernels(const Architecture& model, int64_t tokens) {
+  // Parameters times tokens. The scalar kernels share least with any others, and take some seconds for this much.
+  constexpr double kMostScalarWork = 1e9;
+  std::vector<std::string> kernels = cpu_kernel_sets();
+  if (static_cast<double>(Layout(model).size()) * static_cast<double>(tokens) > kMostScalarWork && kernels.size() > 1)
+    kernels.pop_back();
+  return make_cpu_backend(kernels.back(), std::max(1, static_cast<int>(own_placement().cores.size())));
+}
+
 std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data,
                                         Residence residence) {
   const Sharding sharding = residence == Residence::whole ? Sharding() : Sharding::streamed();
@@ -156,17 +165,11 @@ std::optional<std::string> Stepper::self_test() {
 /// The other kernels are the host's. Tensor-core math has no second implementation, and a rank with a shard of the
 /// weights can compute nothing alone.
 std::optional<StepRecord> Stepper::second_opinion(int64_t step, std::optional<int> microbatch) const {
-  // Parameters times tokens. The scalar kernels share least with any others, and take some seconds for this much.
-  constexpr double kMostScalarWork = 1e9;
   const Config& config = config_;
   const std::optional<StateSource> state = partition_->source();
   if (config.train.math == Math::tensor_core || !state) return std::nullopt;
   const int64_t microbatches = microbatch ? 1 : config.train.microbatches;
-  const double work = static_cast<double>(layout().size()) *
-                      static_cast<double>(microbatches * config.train.microbatch_size * config.model.context);
-  std::vector<std::string> kernels = cpu_kernel_sets();
-  if (work > kMostScalarWork && kernels.size() > 1) kernels.pop_back();
-  const auto backend = make_cpu_backend(kernels.back(), std::max(1, static_cast<int>(own_placement().cores.size())));
+  const auto backend = other_kernels(config.model, microbatches * config.train.microbatch_size * config.model.context);
   const auto alone = solo_group({});
   Stepper other(config, *backend, data_, microbatch ? Sharding::streamed() : Sharding());
   other.restore(*state);

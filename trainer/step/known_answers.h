@@ -18,6 +18,9 @@ void for_each_integer_product(Type precision, bool tensor_cores, const std::func
 /// Has `backend` do both for a miniature of `config`, and returns the first op that it gets wrong.
 std::optional<Mismatch> self_test(Backend& backend, const Config& config);
 
+/// The host's back end for a second opinion on so many tokens.
+std::unique_ptr<Backend> other_kernels(const Architecture& model, int64_t tokens);
+
 /// Training as a workload, for those who need know no more of it.
 std::unique_ptr<Workload> make_training(const Config& config, Backend& backend, const Dataset& data,
                                         Residence residence);

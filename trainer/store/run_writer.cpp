@@ -4,6 +4,8 @@
 #include "kernels/ops/ops.h"
 #include "trainer/store/audit.h"
 
+#include "trainer/data/tokenizer.h"
+
 namespace lockstep {
 
 std::vector<StoredTensor> stored_tensors(const Layout& layout) {
@@ -41,6 +43,10 @@ Start RunWriter::begin_run(Start start) {
   if (folder.holds_run()) fail(Exit::failed, "{}: another job has just started this run", folder.root().string());
   make_folder(folder.checkpoints());
   folder.probe();
+  if (!plan_.config.tokenizer.empty()) {
+    make_folder(folder.root() / kTokenizerFolder);
+    copy_tokenizer(plan_.config.tokenizer, folder.root() / kTokenizerFolder);
+  }
   Origin origin{kNumericsVersion, start.step, start.state.value(), {}, header_.lineage};
   for (const StoredTensor& tensor : header_.tensors) origin.tensors.push_back(tensor.name);
   ledger_.emplace(folder.ledger(), origin, launch_);

@@ -16,9 +16,9 @@ std::string_view name_of(Site site) {
 }
 
 std::string_view name_of(Guard guard) {
-  static constexpr std::array kNames = {"memory",      "sender",     "link",  "receiver",  "update", "range",
-                                        "shadow",      "replay",     "probe", "telemetry", "abft",   "norm",
-                                        "wasserstein", "loss_spike", "stall", "timing",    "logs"};
+  static constexpr std::array kNames = {
+      "memory",    "sender", "link", "receiver",    "update",     "range", "shadow",     "replay", "probe", "telemetry",
+      "duplicate", "abft",   "norm", "wasserstein", "loss_spike", "stall", "divergence", "timing", "logs"};
   return kNames.at(static_cast<size_t>(guard));
 }
 
@@ -65,6 +65,7 @@ Value to_value(const Finding& finding) {
        {"rank", seat && seat->rank >= 0 ? Value(seat->rank) : Value()},
        {"step", finding.step >= 0 ? Value(finding.step) : Value()},
        {"microbatch", finding.microbatch},
+       {"request", finding.request.empty() ? Value() : parse_json(finding.request, "a request's id")},
        {"site", name_of(finding.site)},
        {"op", null_if_empty(finding.op)},
        {"guard", name_of(finding.guard)},
@@ -86,7 +87,11 @@ std::string describe(const Finding& finding) {
                                   ? fmt::format("{}, rank {}", describe(finding.seat->device), finding.seat->rank)
                                   : "no single device can be blamed";
   std::string where = fmt::format("step {}", finding.step);
-  if (finding.microbatch) where += fmt::format(", microbatch {}", *finding.microbatch);
+  if (!finding.request.empty()) {
+    where += ", request " + finding.request;
+  } else if (finding.microbatch) {
+    where += fmt::format(", microbatch {}", *finding.microbatch);
+  }
   where += fmt::format(", {}", name_of(finding.site));
   if (!finding.op.empty()) where += " at " + finding.op;
   if (finding.in_replay) where += ", while replaying";

@@ -25,12 +25,14 @@ enum class Guard : uint8_t {
   replay,
   probe,
   telemetry,
+  duplicate,
   // Approximate: these only order a recomputation.
   abft,
   norm,
   wasserstein,
   loss_spike,
   stall,
+  divergence,
   // Statistics about hardware, which make a suspect.
   timing,
   logs,
@@ -59,12 +61,14 @@ struct Finding {
   std::vector<std::string> ends{};
   /// In a PyTorch job: a rare race could explain it too.
   bool is_suspect = false;
+  /// In inference: the request's id, as JSON.
+  std::string request{};
 
   /// Keeps the first few distinct ones.
   void add_witness(const std::string& name);
   auto fields() {
     return std::tie(seat, step, microbatch, site, guard, op, evidence, witnesses, in_replay, lone_witness, occurrences,
-                    ends, is_suspect);
+                    ends, is_suspect, request);
   }
 };
 

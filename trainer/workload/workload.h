@@ -47,6 +47,8 @@ enum class Residence : uint8_t {
   sharded,
   /// In its checkpoint. Microbatches can be computed, and neither summed nor applied.
   streamed,
+  /// With each member, and it never changes, so that any step can be done at any time.
+  constant,
 };
 
 /// One rank's replica of a state, and the step that advances it. Every member of a group calls what takes one.

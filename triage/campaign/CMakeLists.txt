@@ -2,10 +2,12 @@ add_library(lockstep_campaign STATIC
   campaign.cpp
   coverage.cpp
   instruction/child.cpp
+  instruction/gpu.cpp
   long_term.cpp
   output.cpp
   page.cpp
   results/trial_log.cpp
+  results/duplication.cpp
   results/protection.cpp
   results/summary.cpp
   results/table.cpp

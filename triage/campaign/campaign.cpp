@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/support/console.h"
+#include "kernels/support/hash.h"
 #include "trainer/step/known_answers.h"
 #include "triage/campaign/output.h"
 #include "triage/campaign/results/trial_log.h"
@@ -26,6 +27,12 @@ void agree(TrialLog& logbook, const Settings& settings, const std::vector<Scenar
     const Value setup = parse_json(to_setup(scenario.config), "a config");
     for (const auto& [key, value] : setup["keys"].members()) {
       if (key.starts_with("guard.")) facts.set(key, value);
+    }
+    if (scenario.work >= Work::choose) {
+      Digest items = 0;
+      for (const ChoiceItem& item : *scenario.items)
+        items = hash_bytes(pack(item.context, item.endings, item.label), items);
+      facts.set("items", hex(items));
     }
     logbook.agree_on(scenario.name(), facts);
   }
@@ -75,18 +82,21 @@ Result run_one(const std::string& name, const std::vector<Trial>& trials, Runner
 }  // namespace
 
 Result run_campaign(const Settings& settings, const Path& folder, const std::optional<std::string>& only, Group& group,
-                    Backend& backend) {
+                    Backend& backend, const std::vector<std::string>& worker) {
   std::optional<TrialLog> logbook;
   group.run_checked([&] {
     if (const auto why = why_no_instruction_trials(); why && settings.instruction.trials > 0)
       refuse("{}: instruction.trials: {}; set it to 0", settings.source, *why);
+    if (settings.gpu.trials > 0 && backend.gpu_stream() == nullptr)
+      refuse("{}: gpu.trials needs a GPU, or the emulator that the tests build, and {} is neither", settings.source,
+             group.self().device.name);
     if (group.index() == 0) logbook.emplace(folder).agree_on("the campaign", settings.identity);
   });
   const std::vector<Scenario> scenarios = open_scenarios(settings, folder, group, backend);
   if (const auto failing = failing_gpus(backend, scenarios.front().config, group); !failing.empty())
     throw SharedError(Exit::hardware, join(failing, "; "));
   const std::vector<Trial> trials = list_trials(settings, scenarios);
-  Runner runner(settings, scenarios, backend);
+  Runner runner(settings, scenarios, backend, worker);
   Result result;
   std::vector<int64_t> missing;
   group.run_checked_at_length([&] {
@@ -109,7 +119,7 @@ Result run_campaign(const Settings& settings, const Path& folder, const std::opt
     if (!logbook) return;
     Records records;
     for (const Trial& trial : trials) records.push_back(&(*logbook)[trial.name]);
-    result = write_output(settings, records, folder);
+    result = write_output(settings, scenarios, records, folder);
   });
   return result;
 }

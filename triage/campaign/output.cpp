@@ -6,13 +6,16 @@
 
 #include "kernels/support/text.h"
 #include "triage/campaign/page.h"
+#include "triage/campaign/results/duplication.h"
 #include "triage/campaign/results/summary.h"
 
 namespace lockstep::campaign {
 namespace {
 
-const std::set<std::string> kShares = {"factor", "low",      "high",    "share", "estimate",   "error",
-                                       "cost",   "proposed", "uniform", "gain",  "cost_of_all"};
+const std::set<std::string> kShares = {
+    "factor",   "low",        "high",        "share",       "estimate",     "error",           "cost",
+    "proposed", "uniform",    "gain",        "cost_of_all", "masked_share", "corrupted_share", "crashed_share",
+    "executed", "fault_free", "with_faults", "changed"};
 
 std::string cell(const std::string& key, const Value& value) {
   if (value.kind() != Value::Kind::real) return value.is_null() ? "-" : text_of(value);
@@ -85,10 +88,13 @@ std::vector<std::vector<std::string>> cells_of(const Table& table) {
   return rows;
 }
 
-Result write_output(const Settings& settings, const Records& records, const Path& folder) {
+Result write_output(const Settings& settings, const std::vector<Scenario>& scenarios, const Records& records,
+                    const Path& folder) {
   Records trials = records;
   std::erase_if(trials, [](const Value* r) { return !(*r)["classes"].is_null() || !(*r)["costs"].is_null(); });
-  const std::vector<Table> tables = summarize(settings, records);
+  std::vector<Table> tables = summarize(settings, records);
+  std::ranges::copy_if(duplication_tables(settings.protection.budget, scenarios, records), std::back_inserter(tables),
+                       [](const Table& t) { return !t.rows.empty(); });
   Value counts = Value::map();
   for (const auto& [experiment, some] : group_by(trials, "experiment")) counts.set(experiment, some.size());
   Result result{Value::map({{"trials", trials.size()}, {"experiments", counts}, {"confidence", kConfidence}}), ""};

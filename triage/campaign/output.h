@@ -3,6 +3,7 @@
 
 #include "triage/campaign/campaign.h"
 #include "triage/campaign/results/table.h"
+#include "triage/campaign/workloads/scenario.h"
 
 namespace lockstep::campaign {
 
@@ -10,6 +11,7 @@ namespace lockstep::campaign {
 std::vector<std::vector<std::string>> cells_of(const Table& table);
 
 /// Writes trials.csv, summary.json and report.html.
-Result write_output(const Settings& settings, const Records& records, const Path& folder);
+Result write_output(const Settings& settings, const std::vector<Scenario>& scenarios, const Records& records,
+                    const Path& folder);
 
 }  // namespace lockstep::campaign

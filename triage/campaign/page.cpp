@@ -83,8 +83,11 @@ std::string campaign_page(const std::string& source, const std::vector<Table>& t
   const std::string title = fmt::format("{} of {}", counted(std::ssize(trials), "trial"), source);
   std::string body = html::tag("h1", html::escaped(title)) + table_part(tables.front());
   const Records tensor = where(trials, "experiment", "tensor");
-  for (const auto& [type, some] : group_by(tensor, "type"))
+  for (const auto& [type, some] : group_by(tensor, "type")) {
     body += heat_map("Kind of op against bit, in " + type, some, "kind", "bit");
+    body += heat_map("Layer against bit, in " + type, some, "layer", "bit");
+  }
+  body += heat_map("Class of GPU instruction against bit", where(trials, "experiment", "gpu"), "class", "bit");
   body += heat_map("Kind of op against layer", tensor, "kind", "layer");
   body += heat_map("Kind of op against the bit of an integer register",
                    where(where(trials, "experiment", "instruction"), "group", "scalar integer"), "kind", "bit");

@@ -9,8 +9,8 @@
 namespace lockstep::campaign {
 
 std::string_view name_of(Experiment experiment) {
-  static constexpr std::array kNames = {"tensor",   "fresh",  "costs",       "long_term",
-                                        "coverage", "census", "instruction", "sample"};
+  static constexpr std::array kNames = {"tensor", "fresh",  "costs",       "long_term", "coverage",
+                                        "gpu",    "census", "instruction", "sample"};
   return kNames.at(static_cast<size_t>(experiment));
 }
 
@@ -30,6 +30,7 @@ std::vector<Trial> list_trials(const Settings& s, const std::vector<Scenario>& s
   const int64_t trainings = std::ranges::count(scenarios, Work::train, &Scenario::work);
   for (int64_t i = 0, turn = 0; i < std::ssize(scenarios); ++i) {
     add(tensor, i, share(s.tensor.trials, std::ssize(scenarios), i));
+    add(gpu, i, share(s.gpu.trials, std::ssize(scenarios), i));
     if (const int64_t count = share(s.instruction.trials, std::ssize(scenarios), i); count > 0) {
       add(census, i, 1);
       add(instruction, i, count);
@@ -46,8 +47,13 @@ std::vector<Trial> list_trials(const Settings& s, const std::vector<Scenario>& s
   return trials;
 }
 
-Runner::Runner(const Settings& settings, const std::vector<Scenario>& scenarios, Backend& backend)
-    : settings_(settings), scenarios_(scenarios), backend_(backend), lone_thread_(make_cpu_backend("auto", 1)) {}
+Runner::Runner(const Settings& settings, const std::vector<Scenario>& scenarios, Backend& backend,
+               std::vector<std::string> worker)
+    : settings_(settings),
+      scenarios_(scenarios),
+      backend_(backend),
+      lone_thread_(make_cpu_backend("auto", 1)),
+      gpu_(std::move(worker)) {}
 
 Specimen& Runner::specimen_for(size_t scenario, int64_t input, bool for_tracing) {
   if (!specimen_ || loaded_ != std::tuple(scenario, input, for_tracing)) {
@@ -72,6 +78,10 @@ Value Runner::run(const Trial& trial) {
   merge(record, scenario.facts());
   record.set("input", trial.input);
   Dice dice(settings_.seed, trial.name);
+  if (trial.experiment == Experiment::gpu) {
+    merge(record, gpu_.run(trial.name, trial.scenario, trial.input));
+    return record;
+  }
   if (trial.experiment >= Experiment::census) {
     const Value classes = census_of(trial.scenario);
     if (trial.experiment == Experiment::census) {
@@ -92,9 +102,10 @@ Value Runner::run(const Trial& trial) {
     return record;
   }
   const bool is_long = trial.experiment == Experiment::long_term;
-  const Strike strike =
-      draw_strike(settings_, scenario, specimen, is_long ? settings_.long_term.bits : settings_.tensor.bits, dice);
+  const Strike strike = draw_strike(settings_, scenario, specimen,
+                                    is_long ? Damage{settings_.long_term.bits} : settings_.tensor.damage, dice);
   strike.describe(record);
+  if (specimen.reference().is_right) record.set("was_right", specimen.reference().is_right);
   if (trial.experiment == Experiment::coverage) {
     try_coverage(settings_, scenario, strike, specimen.seconds(), dice, record);
     return record;

@@ -1,6 +1,7 @@
 // The trials of a campaign: their names, and running one.
 #pragma once
 
+#include "triage/campaign/instruction/gpu.h"
 #include "triage/campaign/instruction/instruction.h"
 #include "triage/campaign/long_term.h"
 
@@ -8,7 +9,7 @@ namespace lockstep::campaign {
 
 /// `census` and `costs` measure a scenario once. `sample` is an instruction trial within one class, and `fresh` a
 /// tensor trial that no proposal has seen.
-enum class Experiment : uint8_t { tensor, fresh, costs, long_term, coverage, census, instruction, sample };
+enum class Experiment : uint8_t { tensor, fresh, costs, long_term, coverage, gpu, census, instruction, sample };
 std::string_view name_of(Experiment experiment);
 
 struct Trial {
@@ -27,7 +28,9 @@ std::vector<Trial> list_trials(const Settings& settings, const std::vector<Scena
 /// Keeps the specimen of the last trial for the next.
 class Runner {
  public:
-  Runner(const Settings& settings, const std::vector<Scenario>& scenarios, Backend& backend);
+  /// `worker` is the command for GPU trials.
+  Runner(const Settings& settings, const std::vector<Scenario>& scenarios, Backend& backend,
+         std::vector<std::string> worker);
   Value run(const Trial& trial);
 
  private:
@@ -43,6 +46,7 @@ class Runner {
   std::unique_ptr<Specimen> specimen_;
   std::optional<std::pair<size_t, Value>> census_;
   InstructionTrials instructions_;
+  GpuTrials gpu_;
   std::optional<std::pair<size_t, LongTermTrials>> long_term_;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checkpoint/ledger/records.h"
-#include "kernels/support/file.h"
+#include "kernels/support/subprocess.h"
 
 namespace lockstep {
 
@@ -13,20 +13,14 @@ std::string job_command(const Value& setup);
 
 class Launcher {
  public:
-  /// Its own output goes to `log`.
+  /// Its own output goes to `log`. It ends with this object, and with it the ranks.
   Launcher(const Value& setup, Path log);
-  Launcher(const Launcher&) = delete;
-  Launcher& operator=(const Launcher&) = delete;
-  /// Ends it, and with it the ranks.
-  ~Launcher();
 
   /// Returns `answers`, with one for each rank here, or else `error`.
   Value ask(const Value& request);
 
  private:
-  Path log_;
-  int socket_ = -1;
-  int process_ = -1;
+  Subprocess process_;
 };
 
 }  // namespace lockstep

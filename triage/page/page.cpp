@@ -115,6 +115,32 @@ std::string work_part(const WorkMap& map) {
                        html::draw(grid));
 }
 
+std::string departures_part(const std::vector<Value>& departures) {
+  static const std::vector<std::pair<double, html::Swatch>> kFactors = {{1, {"usual", kGrey}},
+                                                                        {1.5, {"up to 1.5 times outside", kPaleBlue}},
+                                                                        {10, {"up to 10 times", kOrange}},
+                                                                        {1e300, {"more", kRed}}};
+  html::Grid grid{"layer: -1 is the embedding, and the last the head", -1.5, -0.5};
+  for (const auto& [limit, swatch] : kFactors) grid.legend.push_back(swatch);
+  for (const Value& note : departures) {
+    const bool was_wrong = !note["device"].is_null();
+    html::Row& row = grid.rows.emplace_back(
+        html::Row{to_json(note["request"]).substr(0, 16) + (was_wrong ? ", wrong" : ""), {}, was_wrong});
+    for (double x = -1; const auto& [layer, value] : note["layers"].members()) {
+      const double factor = value.is_null() ? 1 : value.real();
+      const auto heat = std::ranges::find_if(kFactors.begin(), kFactors.end() - 1,
+                                             [&](const auto& step) { return factor <= step.first; });
+      row.cells.push_back(
+          {x - 0.48, x + 0.48, heat->second.color, fmt::format("{}, {}: {:.3g} times", row.text, layer, factor)});
+      grid.end = std::max(grid.end, ++x - 0.5);
+    }
+  }
+  return html::section(
+      "Departures from the usual activations",
+      "A row for each request that departed, and so was computed again. Only those marked wrong got other bits then.",
+      html::draw(grid));
+}
+
 std::string tree_part(const Report& report) {
   const auto devices = static_cast<double>(report.probed_devices.size());
   html::Grid grid{"rank", -0.5, devices - 0.5, {}, {{"failed", kRed}, {"passed", kBlue}}};
@@ -195,7 +221,9 @@ std::string drift_part(const std::vector<Drift>& drift) {
 
 std::string report_page(const Report& report, const Timeline& timeline) {
   std::string body = verdict_part(report);
-  if (!timeline.loss.empty()) body += course_part(report, timeline) + work_part(timeline.work);
+  if (!timeline.loss.empty()) body += course_part(report, timeline);
+  if (!timeline.work.lines().empty()) body += work_part(timeline.work);
+  if (!timeline.departures.empty()) body += departures_part(timeline.departures);
   if (!report.tree.empty()) body += tree_part(report);
   for (size_t i = 0; i < report.diagnoses.size(); ++i) {
     const Diagnosis& diagnosis = report.diagnoses[i];

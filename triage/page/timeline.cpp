@@ -86,15 +86,24 @@ Timeline timeline_of(const RecordedRun& subject, const Report& report) {
   Assessor assessor(ledger, report);
   for (int64_t step = map.steps().first; step <= map.steps().last; ++step) {
     const StepRecord record = ledger.step(step);
+    assessor.add_step(record, map);
+    if (subject.is_inference) continue;
     timeline.loss.push_back({static_cast<double>(step), record.loss});
     timeline.grad_norm.push_back({static_cast<double>(step), record.grad_norm});
-    assessor.add_step(record, map);
   }
   for (const Finding& finding : report.mismatches) {
     if (finding.seat && !finding.in_replay) map.add(map.line_of(finding.seat->device.name), finding.step, Work::wrong);
   }
-  for (const Note& note : ledger.notes(Note::Kind::anomaly))
+  for (const Note& note : ledger.notes(Note::Kind::anomaly)) {
+    constexpr size_t kMostDepartures = 32;
     timeline.anomalies.push_back(static_cast<double>(note.step));
+    if (note.facts["layers"].kind() == Value::Kind::map && timeline.departures.size() < kMostDepartures)
+      timeline.departures.push_back(note.facts);
+  }
+  for (const Note& note : ledger.notes(Note::Kind::incident)) {
+    if (note.facts["layers"].kind() == Value::Kind::map)
+      timeline.departures.insert(timeline.departures.begin(), note.facts);
+  }
   for (const Note& note : ledger.notes(Note::Kind::incident)) {
     timeline.incidents.push_back(static_cast<double>(note.step));
     if (!note.device().empty()) map.add(map.line_of(note.device()), note.step, Work::repaired);

@@ -46,6 +46,8 @@ struct Timeline {
   std::vector<double> incidents;
   std::vector<double> anomalies;
   WorkMap work;
+  /// In inference, the notes of the first answers that departed from the usual activations.
+  std::vector<Value> departures;
 };
 
 Timeline timeline_of(const RecordedRun& subject, const Report& report);

@@ -136,6 +136,8 @@ Value to_value(const Report& report) {
                 : Value()},
        {"notes", Value::list_of(report.notes)},
        {"rank", report.rank},
+       {"wrong_requests",
+        Value::list_of(report.wrong_requests, [](const std::string& id) { return parse_json(id, "an id"); })},
        {"anomaly", anomaly},
        {"reasons", Value::list_of(report.reasons)},
        {"drill", report.drill}});
@@ -150,6 +152,13 @@ std::string describe_verdict(const Report& report) {
         "checked", describe(report.steps) + (report.rounds ? ", live, in " + counted(*report.rounds, "round") +
                                                                  " and " + counted(report.repeats.value_or(0), "repeat")
                                                            : ""));
+  }
+  if (std::vector<std::string> ids = report.wrong_requests; !ids.empty()) {
+    constexpr size_t kMostShown = 10;
+    const std::string more =
+        ids.size() > kMostShown ? fmt::format(" and {} more, which --json lists", ids.size() - kMostShown) : "";
+    ids.resize(std::min(ids.size(), kMostShown));
+    text += report_line("ask again", fmt::format("request {}{}", join(ids, ", "), more));
   }
   if (report.ruled_out) {
     text += report_line(

@@ -80,6 +80,8 @@ struct Report {
   /// Only this rank's share of some steps was replayed.
   std::optional<int64_t> rank;
   bool drill = false;
+  /// Of inference: the ids, as JSON, of the requests that were answered with wrong bits.
+  std::vector<std::string> wrong_requests;
 
   // For the next commands.
   std::string run;
@@ -89,7 +91,7 @@ struct Report {
     return std::tie(diagnoses, mismatches, exposures, confidence, whole, taken_on_trust, repeats, ruled_out, tree,
                     probed_devices, reproducer, notes, verdict, findings, steps, unchecked, unseen_before, self_checked,
                     last_good_checkpoint, rounds, anomaly, reasons, rank, drill, run, train_arguments, race_ruled_out,
-                    unstable_op, is_job);
+                    unstable_op, is_job, wrong_requests);
   }
 };
 

@@ -73,6 +73,11 @@ Divergence diff_runs(const RunFolder& first, const RunFolder& second) {
   const Ledger b(second.ledger());
   a.require_whole();
   b.require_whole();
+  for (const auto& [ledger, folder] : {std::pair{&a, &first}, {&b, &second}}) {
+    if (ledger->launches().back().is_inference())
+      refuse("{}: is of inference, whose steps depend on when requests came; compare the answers",
+             folder->root().string());
+  }
   Divergence difference;
   difference.last_steps = {a.last_step(), b.last_step()};
   difference.compared = {std::max(a.origin().step, b.origin().step), std::min(a.last_step(), b.last_step())};

@@ -51,6 +51,7 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
   const Ledger& ledger =
       subject.ledger.emplace(subject.folder->ledger(), is_short ? Ledger::Reading::indexed : Ledger::Reading::whole);
   ledger.require_whole();
+  subject.is_inference = ledger.launches().back().is_inference();
   if (!subject.is_job) subject.config = from_setup(ledger.launches().back().setup, subject.folder->ledger());
   subject.oldest_step = subject.is_job && !checkpoints.empty() ? checkpoints.front() : ledger.origin().step;
   const StepRange held{subject.oldest_step + 1, ledger.last_attempted_step()};
@@ -113,7 +114,7 @@ RecordedRun::RecordedRun(const TriageRequest& asked, Group& group, const Backend
     if (lone_checkpoint) check_class(*this, lone_checkpoint->replay_class, lone_checkpoint->step);
     for (int64_t step = range.first; ledger && step <= range.last; ++step)
       check_class(*this, ledger->launch_of(step).replay_class, step);
-    open_data(*this);
+    if (!is_inference) open_data(*this);
   });
   // A run that is still training grows while the members read it.
   for (const StepRange& theirs : group.gather(range)) range.last = std::min(range.last, theirs.last);
@@ -122,6 +123,12 @@ RecordedRun::RecordedRun(const TriageRequest& asked, Group& group, const Backend
 std::vector<int64_t> RecordedRun::verified_checkpoints(const std::vector<StepRange>& ranges, Group& group) const {
   if (lone_checkpoint) return {lone_checkpoint->step};
   std::vector<int64_t> present;
+  if (is_inference) {
+    constexpr int64_t kStretchSteps = 16;
+    for (int64_t step = ranges.front().first - 1; step < ranges.back().last; step += kStretchSteps)
+      present.push_back(step);
+    return present;
+  }
   group.run_checked([&] { present = folder->checkpoint_steps(); });
   present = group.share(present, 0);
   for (std::set<int64_t> good;;) {
@@ -168,6 +175,9 @@ void RecordedRun::check_comparable(const StepRecord& recorded, const std::vector
   check_class(*this, ledger->launch_of(recorded.step).replay_class, recorded.step);
   for (const Execution& execution : replayed) {
     if (execution.result.tokens == recorded.microbatches.at(execution.microbatch).result.tokens) continue;
+    if (is_inference)
+      throw SharedError(Exit::damaged,
+                        fmt::format("a request of step {} is not the one that was answered", recorded.step));
     throw SharedError(
         Exit::inconclusive,
         fmt::format(

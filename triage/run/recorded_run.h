@@ -19,6 +19,8 @@ struct TriageRequest {
   std::optional<Residence> residence;
   /// Where the training data is now.
   std::vector<std::string> data;
+  /// Where the model of an inference run is now.
+  std::optional<std::string> model;
   bool drill = false;
   /// A live search repeats until it would have found, with this confidence, a device that spoils this share of its
   /// microbatches.
@@ -67,6 +69,8 @@ struct RecordedRun {
   /// No replay can begin before it. A job drops its oldest inputs.
   int64_t oldest_step = 0;
   bool is_job = false;
+  /// It has no data and no checkpoints, and a replay can begin at any step.
+  bool is_inference = false;
   /// Nothing said which steps, so `range` is all that there is.
   bool is_whole_run = false;
   /// Otherwise only their roots are checked beforehand, since one member would take too long over the rest.

@@ -21,6 +21,7 @@ void Session::keep_scene(int64_t step) {
 }
 
 std::optional<int64_t> Session::restore_before(Group& team, int64_t checkpoint, int64_t step) {
+  if (workload.residence() == Residence::constant) return checkpoint;
   const auto after = scenes.upper_bound(step);
   const int64_t kept = team.share(after == scenes.begin() ? 0 : std::prev(after)->first, 0);
   if (kept > checkpoint && !team.any(!scenes.contains(kept))) {

@@ -190,9 +190,10 @@ void for_elements(int64_t rows, int64_t columns, const Queue& queue, const Body&
   launch_packs<Singles, Threads>(rows, 0, columns, queue, ElementBody<Body>{body});
 }
 
-template <int Team, class Body>
+template <int Team, int BlocksAtOnce, class Body>
 struct RowLoop {
   static constexpr int kThreads = 128;
+  static constexpr int kBlocksAtOnce = BlocksAtOnce;
   struct Shared {};
 
   uint32_t rows;
@@ -205,9 +206,9 @@ struct RowLoop {
 };
 
 /// Has a team of neighbouring lanes call `body(row)`, for each row.
-template <int Team = kWarp, class Body>
+template <int Team = kWarp, int BlocksAtOnce = 0, class Body>
 void for_rows(int64_t rows, const Queue& queue, const Body& body) {
-  using Loop = RowLoop<Team, Body>;
+  using Loop = RowLoop<Team, BlocksAtOnce, Body>;
   launch(Loop{static_cast<uint32_t>(narrow<int32_t>(rows)), body}, divide_up(rows, Loop::kThreads / Team), queue);
 }
 

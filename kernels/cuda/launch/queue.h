@@ -67,6 +67,7 @@ struct Queue {
   static constexpr int kArrivalWords = 4096;
   uintptr_t arrivals = 0;
   int multiprocessors = 1;
+  const LaunchInterceptor* interceptor = nullptr;
 
   /// A queue on which nothing runs. It learns what scratch memory and which algorithms the ops would need.
   Queue dry() const { return {stream, Scratch::counting(), tensor_cores, arrivals, multiprocessors}; }
@@ -87,6 +88,10 @@ struct Queue {
   }
 };
 
+/// Hands a launch to the queue's interceptor. `stub` is the kernel's host function, and `as_compiled` launches it.
+void intercept(const Queue& queue, const void* stub, int64_t blocks, int threads, size_t shared_bytes,
+               const void* parameter, const std::function<void()>& as_compiled);
+
 void map(Function function, const View& out, const View& a, const View& b, const View& c, const Queue& queue);
 
 void execute(const Embed& op, Queue& queue);
@@ -100,6 +105,9 @@ void execute(const Dropout& op, Queue& queue);
 void execute(const Rope& op, Queue& queue);
 void execute(const Attention& op, Queue& queue);
 void execute(const AttentionBackward& op, Queue& queue);
+void execute(const PagedAttention& op, Queue& queue);
+void execute(const Scatter& op, Queue& queue);
+void execute(const RowDigests& op, Queue& queue);
 void execute(const CrossEntropy& op, Queue& queue);
 /// Whether `sample` is a small copy of the gradient, which the fixed-point pass can make in its own launch.
 bool can_ride(const Map& sample, const Accumulate& op);

@@ -98,8 +98,13 @@ void launch(const Kernel& kernel, int64_t blocks, const Queue& queue) {
     check(cudaFuncSetAttribute(enter<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes),
           "asking for shared memory");
   }
-  enter<<<narrow<int>(blocks), Kernel::kThreads, kBytes, queue.stream>>>(kernel);
-  check(cudaGetLastError(), "launching a kernel");
+  const auto as_compiled = [&] {
+    enter<<<narrow<int>(blocks), Kernel::kThreads, kBytes, queue.stream>>>(kernel);
+    check(cudaGetLastError(), "launching a kernel");
+  };
+  if (queue.interceptor == nullptr) return as_compiled();
+  intercept(queue, reinterpret_cast<const void*>(enter<Kernel>), blocks, Kernel::kThreads, kBytes, &kernel,
+            as_compiled);
 }
 
 }  // namespace lockstep::gpu

@@ -1,6 +1,7 @@
 // The calls that nvcc's own code makes to register and launch kernels.
 #include "tests/cuda/emulator/kernels.h"
 
+#include <cuda.h>
 #include <elf.h>
 
 #include <cstring>
@@ -22,6 +23,9 @@ T read_at(const char* bytes, size_t offset) {
 }
 
 struct Module {
+  /// One that the driver is given as text.
+  explicit Module(std::string own) : text(std::move(own)), ptx(text) {}
+
   /// A fat binary is a header and then entries, each a header and a payload.
   explicit Module(const char* fat) {
     constexpr uint16_t kPtx = 1;
@@ -38,6 +42,7 @@ struct Module {
     }
   }
 
+  std::string text;
   std::string_view ptx;
   const char* hopper_code = nullptr;
   std::map<std::string, std::string_view> kernels;
@@ -178,12 +183,17 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
   insist(launch.shared_bytes <= function.allowed_shared_bytes, "a kernel asks before it takes much shared memory");
   insist(kernel.parameter_bytes <= 4096, "a kernel's parameters fit in 4 KiB");
   launched_kernels().insert(&kernel);
-  enqueue(stream, [launch] {
+  // A fault may make threads race, as a GPU would let them.
+  const bool is_rewritten = !function.module->text.empty();
+  if (is_rewritten) launched_kernels().erase(&kernel);
+  enqueue(stream, [launch, is_rewritten] {
     try {
       if (settings().recorder != nullptr) {
         settings().recorder->launched(launch, present_hardware());
       } else if (failure().error == cudaSuccess) {
-        run(launch, present_hardware());
+        ptx::Hardware hardware = present_hardware();
+        hardware.looks_for_races = !is_rewritten;
+        run(launch, hardware);
       }
     } catch (const ptx::Violation& violation) {
       failure() = {cudaErrorLaunchFailure, violation.what()};
@@ -193,7 +203,44 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
   return cudaSuccess;
 }
 
-// CUDA 13's way to the same.
+#if CUDART_VERSION >= 12030
+cudaError_t cudaFuncGetName(const char** name, const void* func) {
+  *name = registry().functions.at(func).name.c_str();
+  return cudaSuccess;
+}
+#endif
+
+// The driver's calls for PTX text. A module has one kernel, which has the module's handle.
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  *module = reinterpret_cast<CUmodule>(new Module(std::string(static_cast<const char*>(image))));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule hmod) {
+  registry().functions.erase(hmod);
+  delete reinterpret_cast<Module*>(hmod);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction* hfunc, CUmodule hmod, const char* name) {
+  registry().functions.try_emplace(hmod, Function{reinterpret_cast<Module*>(hmod), name});
+  *hfunc = reinterpret_cast<CUfunction>(hmod);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value) {
+  insist(attrib == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, "only shared memory is asked for");
+  return static_cast<CUresult>(cudaFuncSetAttribute(hfunc, cudaFuncAttributeMaxDynamicSharedMemorySize, value));
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ, unsigned blockDimX,
+                        unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes, CUstream hStream,
+                        void** kernelParams, void**) {
+  return static_cast<CUresult>(cudaLaunchKernel(f, {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ},
+                                                kernelParams, sharedMemBytes, hStream));
+}
+
+// CUDA 13's way to cudaLaunchKernel.
 cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
   *kernel = static_cast<cudaKernel_t>(const_cast<void*>(stub));
   return cudaSuccess;

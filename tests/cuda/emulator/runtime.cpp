@@ -356,6 +356,13 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return failure().error != cudaSuccess ? failure().error : is_idle ? cudaSuccess : cudaErrorNotReady;
 }
 
+cudaError_t cudaDeviceSynchronize() {
+  for (const auto& [stream, owner] : machine().streams) {
+    while (cudaStreamQuery(stream) == cudaErrorNotReady) std::this_thread::yield();
+  }
+  return failure().error;
+}
+
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned int) {
   *event = new CUevent_st;
   return cudaSuccess;

@@ -201,7 +201,7 @@ class Multiprocessor {
       if (hardware_.observer != nullptr) hardware_.observer->accessed(address, access != Access::read);
     }
     if (History* histories = is_shared ? space_.shared_histories.data() : allocation_.histories;
-        histories != nullptr && access != Access::atomic) {
+        histories != nullptr && access != Access::atomic && hardware_.looks_for_races) {
       History* first = histories + (is_shared ? address : address - allocation_.first) / 2;
       if (!races_.access({first, static_cast<size_t>(bytes + 1) / 2}, thread, is_shared, access == Access::write))
         violate(is_shared ? "a race in shared memory" : "a race in device memory");

@@ -42,6 +42,7 @@ struct Hardware {
   /// This barrier does nothing, to show that it would be missed.
   const Instruction* dropped_barrier = nullptr;
   Observer* observer = nullptr;
+  bool looks_for_races = true;
 };
 
 struct Launch {

@@ -1,6 +1,7 @@
 #include "triage/campaign/campaign.h"
 
 #include "tools/lockstep/job.h"
+#include "triage/campaign/instruction/gpu.h"
 
 namespace lockstep {
 namespace {
@@ -17,6 +18,8 @@ class Campaign : public Command {
     arguments.repeated("OVERRIDES", overrides_, "KEY=VALUE", "Keys of it to change");
     arguments.optional("--out", out_, "FOLDER", "For its trials and results (default: runs/ and the config's name)");
     arguments.optional("--trial", trial_, "NAME", "Run only this trial of trials.csv again, and print its record");
+    arguments.flag("--worker", is_worker_,
+                   "For the campaign's own use: run the trials in GPU instructions that it sends");
   }
 
   Exit run(Job& job) override {
@@ -28,8 +31,18 @@ class Campaign : public Command {
       settings = campaign::read_settings(path_, overrides_);
     });
     const Path folder = out_ ? Path(*out_) : "runs" / Path(path_).stem();
-    const campaign::Result result =
-        campaign::run_campaign(settings, folder, trial_, job.world(), job.start_backend(job.world()));
+    Backend& backend = job.start_backend(job.world());
+    if (is_worker_) {
+      campaign::serve_gpu_trials(settings, campaign::open_scenarios(settings, folder, job.world(), backend, true),
+                                 backend);
+      return Exit::done;
+    }
+    std::vector<std::string> worker = {std::filesystem::read_symlink("/proc/self/exe"), "campaign",
+                                       std::filesystem::absolute(path_)};
+    worker.insert(worker.end(), overrides_.begin(), overrides_.end());
+    worker.insert(worker.end(),
+                  {"--out", std::filesystem::absolute(folder), "--device", job.device_word(), "--worker"});
+    const campaign::Result result = campaign::run_campaign(settings, folder, trial_, job.world(), backend, worker);
     return job.once([&] {
       job.print(result.json, result.text);
       return Exit::done;
@@ -41,6 +54,7 @@ class Campaign : public Command {
   std::vector<std::string> overrides_;
   std::optional<std::string> out_;
   std::optional<std::string> trial_;
+  bool is_worker_ = false;
 };
 
 }  // namespace

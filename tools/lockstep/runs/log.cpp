@@ -10,14 +10,21 @@ Value to_value(const StepRecord& record, const LaunchRecord& launch) {
   const auto execution = [&](const Execution& e) {
     const Result& result = e.result;
     const auto in_range = [&](const Value& value) { return result.out_of_range ? Value() : value; };
-    return Value::map({{"microbatch", e.microbatch},
-                       {"device", launch.seat(e.rank).device.name},
-                       {"rank", e.rank},
-                       {"digest", hex(result.digest)},
-                       {"tokens", hex(result.tokens)},
-                       {"loss", in_range(static_cast<double>(result.loss))},
-                       {"grad_norm", in_range(result.norm)},
-                       {"out_of_range", result.out_of_range}});
+    Value value = Value::map({{"microbatch", e.microbatch},
+                              {"device", launch.seat(e.rank).device.name},
+                              {"rank", e.rank},
+                              {"digest", hex(result.digest)},
+                              {"tokens", hex(result.tokens)},
+                              {"loss", in_range(static_cast<double>(result.loss))},
+                              {"grad_norm", in_range(result.norm)},
+                              {"out_of_range", result.out_of_range}});
+    if (!record.answers) return value;
+    const Answered& answer = record.answers->at(e.microbatch);
+    merge(value, Value::map({{"request", parse_json(answer.request.id, "an id")},
+                             {"answer", Value::list_of(answer.tokens)},
+                             {"loss", Value()},
+                             {"grad_norm", Value()}}));
+    return value;
   };
   const auto replica = [&](const RankRecord& rank) {
     return Value::map({{"device", launch.seat(rank.rank).device.name},
@@ -40,6 +47,10 @@ Value to_value(const StepRecord& record, const LaunchRecord& launch) {
 }
 
 std::string to_line(const StepRecord& record) {
+  if (record.answers) {
+    return fmt::format("step {}  {}  {}  {}\n", record.step, counted(std::ssize(*record.answers), "answer"),
+                       counted(std::ssize(record.rechecks), "check"), counted(std::ssize(record.ranks), "device"));
+  }
   const std::string outcome = record.skipped ? "skipped"
                               : std::isnan(record.grad_norm)
                                   ? fmt::format("loss {:.4f}", record.loss)

@@ -1,15 +1,14 @@
 #include <algorithm>
 #include <sstream>
 
-#include "tools/lockstep/job.h"
-#include "trainer/inference/decoder.h"
-#include "trainer/inference/saved_model.h"
+#include "tools/lockstep/verification.h"
+#include "trainer/inference/batcher.h"
+#include "trainer/serving/server.h"
+#include "trainer/serving/text_codec.h"
 #include "trainer/step/known_blocks.h"
 
 namespace lockstep {
 namespace {
-
-constexpr int64_t kByteVocab = 256;
 
 std::vector<int32_t> parse_ids(std::string text) {
   std::ranges::replace_if(
@@ -24,6 +23,48 @@ std::vector<int32_t> parse_ids(std::string text) {
   return ids;
 }
 
+/// A sample is a chain of requests. When the cache is full, the next starts again from the later half of the text.
+class SampleClient : public Client {
+ public:
+  SampleClient(Request whole, int64_t capacity, std::function<void(int32_t)> on_token)
+      : whole_(std::move(whole)), capacity_(capacity), on_token_(std::move(on_token)), text_(whole_.prompt) {}
+
+  /// Once the one before has been answered.
+  std::optional<Request> next() const {
+    const int64_t made = std::ssize(text_) - std::ssize(whole_.prompt);
+    if (made == whole_.length || failure_ || (made > 0 && std::ranges::count(whole_.stops, text_.back()) > 0))
+      return std::nullopt;
+    Request request = whole_;
+    const int64_t kept = std::min(std::ssize(text_), made == 0 ? capacity_ : (capacity_ + 1) / 2);
+    request.prompt.assign(text_.end() - kept, text_.end());
+    request.length = std::min(whole_.length - made, capacity_ + 1 - kept);
+    request.first_index = made;
+    return request;
+  }
+  void add(int32_t token) {
+    text_.push_back(token);
+    on_token_(token);
+  }
+
+  std::optional<std::vector<Request>> take(int64_t /*room*/, bool is_idle) override {
+    if (!is_idle) return std::vector<Request>();
+    const std::optional<Request> request = next();
+    return request ? std::optional(std::vector{*request}) : std::nullopt;
+  }
+  void answer(const Answered& answer, const Seat& /*seat*/, bool /*is_verified*/) override {
+    for (const int32_t token : answer.tokens) add(token);
+  }
+  void fail(const Request& /*request*/, const std::string& why) override { failure_ = why; }
+  const std::optional<std::string>& failure() const { return failure_; }
+
+ private:
+  Request whole_;
+  int64_t capacity_;
+  std::function<void(int32_t)> on_token_;
+  std::vector<int32_t> text_;
+  std::optional<std::string> failure_;
+};
+
 class Sample : public Command {
  public:
   Help help() const override {
@@ -32,14 +73,16 @@ class Sample : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.required("RUN", target_, "A run, a checkpoint, or a Hugging Face folder");
-    arguments.optional("--prompt", prompt_, "TEXT", "The beginning, for a model of bytes (default: a newline)");
+    arguments.required("RUN", target_, "A run, a checkpoint, a Hugging Face folder, or a name on the hub");
+    arguments.optional("--prompt", prompt_, "TEXT",
+                       "The beginning, as text (default: a newline, or the model's first token)");
     arguments.optional("--prompt-ids", prompt_ids_, "IDS", "The beginning as token ids, such as 464,3290");
     arguments.integer("--length", length_, 0, 1 << 24, "Tokens to generate (default: 200)");
     arguments.integer("--seed", seed_, 0, StepRange::kOpen, "The same seed gives the same sample (default: 0)");
     arguments.real("--temperature", sampling_.temperature, "0 always takes the likeliest token (default: 1)");
     arguments.integer("--top-k", top_k_, 0, 1 << 24, "Draw only from this many likeliest tokens (default: all)");
-    arguments.flag("--ids", ids_, "Print token ids, as is the default for more than 256 of them");
+    arguments.flag("--ids", ids_, "Print token ids, as is the default without --prompt for more than 256 of them");
+    arguments.flag("--verify", verifies_, "Have a second device check the sample, and exit with 10 if one erred");
   }
 
   Exit run(Job& job) override {
@@ -47,62 +90,94 @@ class Sample : public Command {
     Backend& backend = job.start_backend(job.world());
     sampling_.seed = seed_.value_or(0);
     sampling_.top_k = top_k_.value_or(0);
-    return job.once([&] {
-      const SavedModel saved(target_, job.console());
-      job.check_faults(saved.config);
-      require_right_blocks(backend, saved.config.train.math, *solo_group(job.world().self()));
-      backend.announce(saved.step.value_or(0), job.world().seats());
-      generate(saved, backend, job);
-      return Exit::done;
-    });
+    if (!verifies_) return job.once([&] { return generate(job, *solo_group(job.world().self()), backend); });
+    return generate(job, job.world(), backend);
   }
 
  private:
-  std::vector<int32_t> prompt_for(const Config& config) const {
-    const int64_t vocab = config.model.vocab;
+  Request request_for(const Config& config, TextCodec& codec) {
     if (prompt_ && prompt_ids_) refuse("give --prompt or --prompt-ids, not both");
-    if (prompt_ && !config.model_from.empty() && vocab > kByteVocab) {
-      refuse(
-          "--prompt is read as bytes, and this model has a tokenizer of its own; give --prompt-ids, which "
-          "tools/tokenize_data.py --encode prints");
-    }
-    std::vector<int32_t> tokens = parse_ids(prompt_ids_.value_or(""));
-    for (const char byte : prompt_.value_or("")) tokens.push_back(static_cast<unsigned char>(byte));
-    if (tokens.empty()) {
-      const Value& beginning = config.imported["config"]["bos_token_id"];
-      const bool has_beginning = beginning.kind() == Value::Kind::integer && beginning.integer() < vocab;
-      tokens.push_back(static_cast<int32_t>(has_beginning ? beginning.integer() : '\n' % vocab));
-    }
-    for (const int32_t token : tokens) {
-      if (token < 0 || token >= vocab) refuse("the prompt holds token {}, outside the vocabulary of {}", token, vocab);
-    }
-    return tokens;
+    Request request{.length = length_.value_or(200), .sampling = sampling_};
+    prompt_ ? codec.set_text(request, *prompt_) : codec.set_ids(request, parse_ids(prompt_ids_.value_or("")));
+    if (prompt_) request.stops = codec.stops();
+    if (ids_) request.vocab = 0;
+    as_text_ = !ids_ && !prompt_ids_ && (prompt_ || config.model.vocab <= TextCodec::kByteVocab);
+    return request;
   }
 
-  void generate(const SavedModel& saved, Backend& backend, const Job& job) const {
-    const Architecture& model = saved.config.model;
-    const std::vector<int32_t> prompt = prompt_for(saved.config);
-    const int64_t length = length_.value_or(200);
-    const bool as_bytes = !ids_ && !prompt_ids_ && (model.vocab <= kByteVocab || prompt_);
-    Buffers buffers;
-    Decoder decoder(saved.config, backend, saved.upload(backend, buffers), std::ssize(prompt) + length);
-    std::vector<int32_t> tokens;
-    std::string text;
-    if (as_bytes && !job.wants_json()) write_out(prompt_.value_or(""));
-    for (int64_t i = 0; i < length; ++i) {
-      std::vector<float> logits =
-          decoder.feed(i == 0 ? std::span(prompt) : std::span<const int32_t>(&tokens.back(), 1));
-      if (as_bytes) logits.resize(std::min(model.vocab, kByteVocab));
-      tokens.push_back(draw_token(logits, sampling_, i));
-      const std::string piece = as_bytes ? std::string(1, static_cast<char>(tokens.back()))
-                                         : (i == 0 ? "" : " ") + std::to_string(tokens.back());
-      text += piece;
-      if (!job.wants_json()) write_out(piece);
+  Exit generate(const Job& job, Group& group, Backend& backend) {
+    std::optional<SavedModel> saved;
+    std::optional<TextCodec> codec;
+    Request whole;
+    group.run_checked([&] {
+      job.check_decoding_faults(saved.emplace(target_, job.console()).config, true);
+      if (group.index() == 0) whole = request_for(saved->config, codec.emplace(saved->config));
+    });
+    whole = group.share(whole, 0);
+    const Config& config = saved->config;
+    require_right_blocks(backend, config.train.math, group);
+    backend.announce(saved->step.value_or(0), job.world().seats());
+    if (verifies_) test_lone_device(job, backend, config);
+    if (as_text_ && !job.wants_json()) write_out(prompt_.value_or(""));
+
+    const int64_t capacity = std::min(std::ssize(whole.prompt) + whole.length, config.model.positions);
+    tokens_ = whole.prompt;
+    shown_ = tokens_.size();
+    SampleClient client(whole, capacity, [&](int32_t token) {
+      tokens_.push_back(token);
+      show(job, *codec, false);
+    });
+    Verification verification;
+    const ServerSettings settings{.sizes = sizes_for(config, 1, capacity), .shadow = 1};
+    if (verifies_) {
+      const Served served =
+          serve(*saved, {.settings = settings, .fleet = Fleet::shared_folder(), .drill = job.is_drill()}, client, group,
+                backend);
+      verification = {served.verified == served.answers, served.findings};
+      if (served.unsettled > 0) verification.give_up("the devices could not agree on the sample");
+    } else {
+      run_alone(*saved, settings.sizes, client, backend);
     }
-    job.print(Value::map({{"prompt", Value::list_of(prompt)},
-                          {"tokens", Value::list_of(tokens)},
-                          {"text", as_bytes ? Value(text) : Value()}}),
-              "\n");
+    group.run_checked([&] {
+      if (group.index() != 0) return;
+      if (client.failure()) fail(Exit::failed, "{}", *client.failure());
+      show(job, *codec, true);
+      Value json = Value::map({{"prompt", Value::list_of(whole.prompt)},
+                               {"tokens", Value::list_of(std::span(tokens_).subspan(whole.prompt.size()))},
+                               {"text", as_text_ ? Value(text_) : Value()}});
+      if (!job.wants_json()) write_out("\n");
+      if (verifies_) verification.tell(job, json);
+      job.print(json, "");
+    });
+    return verification.exit();
+  }
+
+  static void run_alone(const SavedModel& saved, const DecoderSizes& sizes, SampleClient& client, Backend& backend) {
+    Buffers buffers;
+    const Tensor weights = buffers.add(saved.config.train.precision, 1, saved.state.parameters);
+    buffers.allocate(backend);
+    upload_weights(saved.state, saved.config.source, backend, weights);
+    Batcher batcher(saved.config, backend, weights, {sizes});
+    batcher.on_token = [&](int32_t token) { client.add(token); };
+    while (const std::optional<Request> request = client.next()) {
+      for (batcher.add(0, *request); !batcher.is_idle();) {
+        for (const Completion& done : batcher.run_pass()) {
+          if (done.result.out_of_range) client.fail(*request, why_no_answer({*request, done.tokens}));
+        }
+      }
+    }
+  }
+
+  /// Prints the tokens that have not been, unless they end within a character.
+  void show(const Job& job, TextCodec& codec, bool is_last) {
+    const std::span<const int32_t> all = tokens_, fresh = all.subspan(shown_);
+    if (fresh.empty()) return;
+    const std::string piece =
+        as_text_ ? codec.decode(all.first(shown_), fresh) : (text_.empty() ? "" : " ") + std::to_string(fresh.front());
+    if (as_text_ && codec.has_tokenizer() && !is_last && piece.ends_with("\xef\xbf\xbd")) return;
+    shown_ = tokens_.size();
+    text_ += piece;
+    if (!job.wants_json()) write_out(piece);
   }
 
   std::string target_;
@@ -113,6 +188,12 @@ class Sample : public Command {
   std::optional<int64_t> top_k_;
   Sampling sampling_;
   bool ids_ = false;
+  bool verifies_ = false;
+  bool as_text_ = false;
+  /// The prompt and the sample, of which `shown_` have been printed, the sample's as `text_`.
+  std::vector<int32_t> tokens_;
+  size_t shown_ = 0;
+  std::string text_;
 };
 
 }  // namespace

@@ -68,6 +68,7 @@ class Triage : public Command {
     arguments.optional("--state", residence_, "WHERE",
                        "whole on each device, sharded over them, or streamed (default: the first that fits)");
     arguments.repeated("--data", request_.data, "PATH", "Where the training data is now; may be repeated");
+    arguments.optional("--model", request_.model, "MODEL", "Where the model of an inference run is now");
     arguments.probability("--confidence", request_.confidence,
                           "How sure a live search must be that it has missed nothing (default: 0.99)");
     arguments.probability("--rate", rate_,
@@ -83,6 +84,7 @@ class Triage : public Command {
 
   Exit run(Job& job) override {
     const bool is_job = job.world().any(RunFolder::around(target_).value_or(RunFolder(target_)).holds_job());
+    const bool is_inference = job.world().any(RunFolder(target_).holds_inference());
     if (!is_job) job.take_devices();
     Backend* backend = is_job ? nullptr : &job.start_backend(job.world());
     TriageRequest& request = request_;
@@ -96,6 +98,9 @@ class Triage : public Command {
       if (steps_ && !request.steps) refuse("--steps {}: expected a step or a range, such as 37, 37:50 or 37:", *steps_);
       if (is_job && (request.live || rank_ || residence_ || reproducer_ || !request.data.empty()))
         refuse("{}: is of a PyTorch job, which takes no --live, --rank, --state, --data or --reproducer", target_);
+      if (is_inference && (request.live || residence_ || reproducer_ || !request.data.empty()))
+        refuse("{}: is of inference, which takes no --live, --state, --data or --reproducer", target_);
+      if (!is_inference && request.model) refuse("--model is for a run of lockstep infer, and {} is none", target_);
       if (request.live && rank_)
         refuse("--rank picks from the record and --live searches this launch; give one of them");
       if (residence_) request.residence = parse_residence(*residence_);
@@ -106,8 +111,9 @@ class Triage : public Command {
     });
     const Report report = is_job ? triage_job(request, job.world(), job.console(), job.timeout_seconds(),
                                               ask_before_running(job, has_consent_))
-                                 : triage(request, job.world(), *backend, job.console(),
-                                          [&](const Config& config) { job.check_faults(config); });
+                                 : triage(request, job.world(), *backend, job.console(), [&](const Config& config) {
+                                     is_inference ? job.check_decoding_faults(config) : job.check_faults(config);
+                                   });
     Value json = to_value(report);
     Value findings = json["findings"];
     attach_telemetry(job, findings);

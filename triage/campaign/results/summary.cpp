@@ -33,6 +33,9 @@ void add_tensor_tables(const Records& trials, Tables& tables) {
         {"by_" + field, "By " + (field == "kind" ? "kind of op" : field), "", {}, groups.size() < 2}, field, groups));
   }
   tables.push_back(
+      breakdown({"by_op", "By op", "Of the faults in activations and gradients.", {}, true}, "op",
+                group_by(trials, [](const Value& r) { return r["tensor"].is_null() ? text_of(r["op"]) : ""; })));
+  tables.push_back(
       breakdown({"by_bit", "By bit", "Of the stored type, 0 the lowest.", {}, true}, "bit",
                 group_by(trials, [](const Value& r) { return text_of(r["type"]) + " " + text_of(r["bit"]); })));
   tables.push_back(breakdown({"parameter_vulnerability",
@@ -135,6 +138,65 @@ void add_instruction_tables(const Records& records, Tables& tables) {
   tables.insert(tables.end(), {causes, crashes, estimate_table(records)});
 }
 
+Table task_table(const Records& records) {
+  Table table{"task_scores", "By the task's own measure",
+              "Accuracy for choose, and exact match for answer, over the trials' items. The interval is of the share "
+              "with faults."};
+  const auto key = [](const Value& r) {
+    return r["was_right"].is_null() ? "" : text_of(r["experiment"]) + ":" + text_of(r["scenario"]);
+  };
+  for (const auto& [name, some] : group_by(records, key)) {
+    const auto share = [&all = some](const Records& part) {
+      return rate_of(std::ssize(part), std::ssize(all), kConfidence);
+    };
+    const Rate right = share(where(some, "is_right", "true"));
+    table.rows.push_back(Value::map({{"scenario", name},
+                                     {"trials", some.size()},
+                                     {"fault_free", share(where(some, "was_right", "true")).value()},
+                                     {"with_faults", right.value()},
+                                     {"low", right.low},
+                                     {"high", right.high},
+                                     {"changed", share(where(some, "visible", "true")).value()}}));
+  }
+  return table;
+}
+
+void add_gpu_tables(const Records& trials, Tables& tables) {
+  const auto add = [&](Table table, const std::string& heading, const std::function<std::string(const Value&)>& key) {
+    for (const auto& [name, some] : group_by(trials, key)) {
+      const auto share = [&all = some](size_t count) {
+        return static_cast<double>(count) / static_cast<double>(all.size());
+      };
+      const size_t masked = where(some, "outcome", "masked").size(), crashed = where(some, "crashed", "true").size();
+      const Rate visible = visible_rate(some);
+      Value& row = table.rows.emplace_back(Value::map({{heading, name},
+                                                       {"trials", some.size()},
+                                                       {"masked_share", share(masked)},
+                                                       {"corrupted_share", share(some.size() - masked - crashed)},
+                                                       {"crashed_share", share(crashed)},
+                                                       {"factor", visible.value()},
+                                                       {"low", visible.low},
+                                                       {"high", visible.high}}));
+      if (heading == "class")
+        row.set("executed", median(some, [](const Value& r) -> const Value& { return r["class_share"]; }));
+    }
+    tables.push_back(std::move(table));
+  };
+  add({"gpu_by_class", "GPU instructions by class",
+       "Classes are drawn evenly, and `executed` is each one's share of the executions. The factor counts the visible "
+       "outcomes, crashes included."},
+      "class", [](const Value& r) { return text_of(r["class"]); });
+  add({"gpu_by_bit", "GPU instructions by class and bit", "Of the register, 0 the lowest.", {}, true}, "bits",
+      [](const Value& r) {
+        const int64_t first = r["bit"].integer() / 8 * 8;
+        return text_of(r["class"]) +
+               (r["register_bits"].integer() == 1 ? "" : fmt::format(" {} to {}", first, first + 7));
+      });
+  add({"gpu_by_instruction", "GPU instructions by opcode", "", {}, true}, "instruction",
+      [](const Value& r) { return text_of(r["instruction"]); });
+  add({"gpu_by_op", "GPU instructions by op", "", {}, true}, "op", [](const Value& r) { return text_of(r["op"]); });
+}
+
 Table long_term_table(const Settings& settings, const Records& trials) {
   Table table{"long_term", fmt::format("After {} steps", settings.long_term.steps),
               "No guard repairs anything, but a step that is out of range is skipped. A run has diverged if its last "
@@ -182,6 +244,8 @@ std::vector<Table> summarize(const Settings& settings, const Records& records) {
   Tables tables;
   add_tensor_tables(where(records, "experiment", "tensor"), tables);
   add_instruction_tables(records, tables);
+  add_gpu_tables(where(records, "experiment", "gpu"), tables);
+  tables.push_back(task_table(records));
   tables.push_back(long_term_table(settings, where(records, "experiment", "long_term")));
   tables.push_back(coverage_table(where(records, "experiment", "coverage")));
   for (Table& table : protection_tables(settings.protection.budget, records)) tables.push_back(std::move(table));

@@ -1,4 +1,4 @@
-// The specimens of inference: scoring a text, and continuing one greedily.
+// The specimens of inference: scoring a text, continuing one greedily, and both with a right answer.
 #pragma once
 
 #include "triage/campaign/workloads/specimen.h"

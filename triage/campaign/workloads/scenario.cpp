@@ -32,7 +32,7 @@ std::shared_ptr<const Checkpoint> read_start(const ModelSettings& model, const P
     try {
       if (group.index() != 0) return;
       const SavedModel saved(path, Console(true));
-      start->header.setup = saved.setup;
+      start->header.setup = to_setup(saved.config);
       start->header.step = saved.step.value_or(0);
       start->state = read_whole(saved.state);
       saved.state.check_weights(digest_on_host(start->state.weights(), 0), path);
@@ -55,7 +55,7 @@ Config config_of(const ModelSettings& model, const Checkpoint& start) {
   if (!model.data.empty()) {
     config.data = {.train = model.data, .validation = model.data, .holdout = 0};
   } else if (config.data.train.empty()) {
-    refuse("{}: model '{}' needs data, such as a file from tools/tokenize_data.py", model.place, model.name);
+    refuse("{}: model '{}' needs data: a text or token file", model.place, model.name);
   }
   complete(config);
   if (Layout(config.model).size() != parameters) refuse("{}: 'set' changes the shape of a trained model", model.place);
@@ -82,22 +82,28 @@ Value Scenario::facts() const {
                      {"dataset", Path(first).filename().string()}});
 }
 
-std::vector<Scenario> open_scenarios(const Settings& settings, const Path& folder, Group& group, Backend& backend) {
+std::vector<Scenario> open_scenarios(const Settings& settings, const Path& folder, Group& group, Backend& backend,
+                                     bool is_done) {
   std::vector<Scenario> scenarios;
   for (const ModelSettings& model : settings.models) {
-    const Path path = model.from.empty() ? folder / "models" / model.name : Path(model.from);
-    if (model.from.empty()) train_first(model, path, group, backend);
+    const Path path = model.from.empty()
+                          ? folder / "models" / model.name
+                          : Path(model.from.substr(model.from.starts_with(kHubScheme) ? kHubScheme.size() : 0));
+    if (model.from.empty() && !is_done) train_first(model, path, group, backend);
     const auto start = read_start(model, path, group);
     group.run_checked([&] {
       Config config = config_of(model, *start);
       const auto data = std::make_shared<const Dataset>(config);
       data->sign(config);
+      const auto items = std::make_shared<const std::vector<ChoiceItem>>(
+          model.items.empty() ? std::vector<ChoiceItem>() : read_choices(model.items, config.model));
       const Type own = config.train.precision;
       for (const Type precision : settings.precisions.empty() ? std::vector{own} : settings.precisions) {
         config.train.precision = precision;
         StateScalars scalars = start->state.scalars;
         if (precision != own) scalars = {scalars.updates, precision == Type::fp16 ? kSafeLossScale : 1};
-        for (const Work work : settings.tasks) scenarios.push_back({model.name, work, config, start, data, scalars});
+        for (const Work work : settings.tasks)
+          scenarios.push_back({model.name, work, config, start, data, scalars, items});
       }
     });
   }

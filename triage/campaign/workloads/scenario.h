@@ -4,6 +4,7 @@
 #include "checkpoint/state/checkpoint.h"
 #include "kernels/collectives/group.h"
 #include "trainer/data/dataset.h"
+#include "trainer/inference/choices.h"
 #include "triage/campaign/workloads/settings.h"
 
 namespace lockstep::campaign {
@@ -16,6 +17,7 @@ struct Scenario {
   std::shared_ptr<const Dataset> data;
   /// Those of `start`, with a loss scale that suits this precision.
   StateScalars scalars;
+  std::shared_ptr<const std::vector<ChoiceItem>> items{};
 
   /// Such as gpt2/bf16/train.
   std::string name() const;
@@ -24,7 +26,8 @@ struct Scenario {
   HostState state() const { return {scalars, start->state.values}; }
 };
 
-/// Every member calls it. A model with a recipe is first trained, in a run under `folder`.
-std::vector<Scenario> open_scenarios(const Settings& settings, const Path& folder, Group& group, Backend& backend);
+/// Every member calls it. A model with a recipe is first trained, in a run under `folder`, unless that `is_done`.
+std::vector<Scenario> open_scenarios(const Settings& settings, const Path& folder, Group& group, Backend& backend,
+                                     bool is_done = false);
 
 }  // namespace lockstep::campaign

@@ -1,16 +1,27 @@
 // What a campaign's config asks for. docs/campaigns.md describes each key.
 #pragma once
 
+#include "kernels/faults/fault.h"
 #include "kernels/support/file.h"
 #include "trainer/config/config.h"
 
 namespace lockstep::campaign {
 
-enum class Work : uint8_t { train, evaluate, generate };
+enum class Work : uint8_t { train, evaluate, generate, choose, answer };
 enum class Target : uint8_t { activations, gradients, weights, optimizer, cache };
 enum class Bits : uint8_t { all, exponent };
 std::string_view name_of(Work work);
 std::string_view name_of(Target target);
+
+/// What a fault does to a value.
+struct Damage {
+  Bits bits = Bits::all;
+  /// If there are any, the bits are drawn from these.
+  std::vector<int64_t> chosen{};
+  /// How many bits at once.
+  int64_t width = 1;
+  Effect effect = Effect::flip;
+};
 
 struct ModelSettings {
   std::string name;
@@ -19,6 +30,8 @@ struct ModelSettings {
   /// One of these: a training config to run first, or a run, checkpoint or Hugging Face folder.
   std::string recipe{}, from{};
   std::vector<std::string> data{};
+  /// Multiple-choice items, for the tasks choose and answer.
+  std::string items{};
   /// KEY=VALUE.
   std::vector<std::string> overrides{};
 };
@@ -39,8 +52,18 @@ struct Settings {
 
   struct {
     int64_t trials = 0;
-    Bits bits = Bits::all;
+    Damage damage;
   } tensor;
+  struct {
+    int64_t trials = 0;
+    Damage damage;
+    std::vector<InstructionClass> classes;
+    std::vector<std::string> kernel = {"*"};
+    /// Drawn if it is negative.
+    int64_t lane = -1;
+    bool permanent = false;
+    Math math = Math::portable;
+  } gpu;
   struct {
     int64_t trials = 0;
     int64_t classes = 10;

@@ -13,8 +13,9 @@ namespace lockstep::campaign {
 std::string kind_of(const Op& op) {
   const std::string name = op.address.name();
   if (op.address.place() == "head" && name.starts_with("logits")) return "output head";
+  if (std::holds_alternative<PagedAttention>(op.kind)) return "attention";
   if (name == "mlp.activation" || name == "mlp.gate") return "activation function";
-  const bool rounds_sums = std::holds_alternative<Map>(op.kind) && !name.ends_with(".cache") && name != "cast";
+  const bool rounds_sums = std::holds_alternative<Map>(op.kind) && name != "cast";
   return rounds_sums ? "product" : std::string(kind_name(op));
 }
 
@@ -54,7 +55,10 @@ void Specimen::take_reference(const Buffers& lasting, const Layout& layout, cons
   for (size_t i = 0; i < ops_.size(); ++i) {
     lead_into(i);
     backend_.run(ops_[i]);
-    for (const Tensor& output : ops_[i].outputs()) {
+    for (Tensor output : ops_[i].outputs()) {
+      // It writes neighbouring rows here, and the rest of its output belongs to other ops.
+      if (const auto* scatter = std::get_if<Scatter>(&ops_[i].kind))
+        output = output.row_range(backend_.read_values<int32_t>(scatter->rows).front(), scatter->rows.rows);
       if (last_use[output.buffer] > i)
         saved_.push_back({output, backend_.read_values<std::byte>(output), i, last_use[output.buffer]});
     }
@@ -73,8 +77,7 @@ void Specimen::list_outputs() {
     // The loss is no tensor of the model's, except where it leaves the logits' gradient.
     const auto* loss = std::get_if<CrossEntropy>(&op.kind);
     const bool is_gradient = op.address.phase() == "backward" || (loss != nullptr && loss->gradient);
-    const bool is_other =
-        op.address.is_sums() || op.address.name().ends_with(".cache") || op.address.name() == "loss.sum";
+    const bool is_other = op.address.is_sums() || op.address.name() == "loss.sum";
     if (is_other || (!is_gradient && (!is_forward || loss != nullptr))) continue;
     places_.push_back({is_gradient ? Target::gradients : Target::activations, op.address.text(), "", kind_of(op),
                        op.address.place(), output, op.piece.first, i + 1});

@@ -34,6 +34,8 @@ struct Output {
   std::vector<float> values;
   std::vector<int32_t> tokens;
   double loss = 0;
+  /// Whether the task has been done rightly, if it has a right answer.
+  std::optional<bool> is_right{};
 };
 
 class Specimen {

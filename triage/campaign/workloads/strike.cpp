@@ -18,12 +18,29 @@ bool is_wanted(const Settings& settings, const Place& place) {
          (settings.ops.empty() || std::ranges::any_of(settings.ops, matches));
 }
 
-int draw_bit(Type type, Bits bits, Dice& dice) {
-  const int64_t width = 8 * size_of(type);
-  return static_cast<int>(bits == Bits::all ? dice.below(width) : width - 2 - dice.below(type == Type::fp16 ? 5 : 8));
+}  // namespace
+
+std::vector<int64_t> draw_bits(const Damage& damage, int64_t width, int64_t exponent_bits, Dice& dice) {
+  std::vector<int64_t> pool, bits;
+  for (const int64_t bit : damage.chosen) {
+    if (std::ranges::count(pool, bit % width) == 0) pool.push_back(bit % width);
+  }
+  const bool in_exponent = damage.bits == Bits::exponent && width > 1;
+  for (int64_t i = 0; damage.chosen.empty() && i < (in_exponent ? exponent_bits : width); ++i)
+    pool.push_back(in_exponent ? width - 2 - i : i);
+  while (std::ssize(bits) < damage.width && !pool.empty()) {
+    const auto drawn = pool.begin() + dice.below(std::ssize(pool));
+    bits.push_back(*drawn);
+    pool.erase(drawn);
+  }
+  return bits;
 }
 
-}  // namespace
+void describe_bits(const std::vector<int64_t>& bits, Effect effect, Value& record) {
+  record.set("bit", std::ranges::max(bits));
+  if (bits.size() > 1) record.set("bits", Value::list_of(bits));
+  if (effect != Effect::flip) record.set("effect", effect == Effect::stuck0 ? "stuck0" : "stuck1");
+}
 
 Dice::Dice(int64_t seed, const std::string& trial) : key_(hash_bytes(std::as_bytes(std::span(trial)), seed)) {}
 
@@ -35,7 +52,8 @@ Fault Strike::as_fault(const std::string& device, int64_t step) const {
   Fault fault;
   fault.device = device;
   fault.op = place.address;
-  fault.bits = {bit};
+  fault.bits = bits;
+  fault.effect = effect;
   fault.element = place.first + element;
   fault.steps = {step, step};
   fault.count = 1;
@@ -50,11 +68,11 @@ void Strike::describe(Value& record) const {
                             {"kind", place.kind},
                             {"layer", place.layer},
                             {"type", lockstep::name_of(place.tensor.type)},
-                            {"element", place.first + element},
-                            {"bit", bit}}));
+                            {"element", place.first + element}}));
+  describe_bits(bits, effect, record);
 }
 
-Strike draw_strike(const Settings& settings, const Scenario& scenario, const Specimen& specimen, Bits bits,
+Strike draw_strike(const Settings& settings, const Scenario& scenario, const Specimen& specimen, const Damage& damage,
                    Dice& dice) {
   std::map<Target, std::vector<const Place*>> wanted;
   for (const Place& place : specimen.places()) {
@@ -64,7 +82,9 @@ Strike draw_strike(const Settings& settings, const Scenario& scenario, const Spe
   const std::vector<const Place*>& places = std::next(wanted.begin(), dice.below(std::ssize(wanted)))->second;
   const Place& place = *places[dice.below(std::ssize(places))];
   const int64_t element = dice.below(place.tensor.size());
-  return {place, element, draw_bit(place.tensor.type, bits, dice)};
+  return {place, element,
+          draw_bits(damage, 8 * size_of(place.tensor.type), place.tensor.type == Type::fp16 ? 5 : 8, dice),
+          damage.effect};
 }
 
 void try_strike(const Settings& settings, Specimen& specimen, const Strike& strike, Value& record) {
@@ -75,7 +95,11 @@ void try_strike(const Settings& settings, Specimen& specimen, const Strike& stri
   Bytes before;
   const std::optional<bool> caught = specimen.strike_at(strike.place, [&] {
     Bytes bytes = before = backend.read_values<std::byte>(element);
-    bytes[strike.bit / 8] ^= std::byte{1} << strike.bit % 8;
+    for (const int64_t bit : strike.bits) {
+      std::byte& byte = bytes[bit / 8];
+      const std::byte mask = std::byte{1} << bit % 8;
+      byte = strike.effect == Effect::flip ? byte ^ mask : strike.effect == Effect::stuck1 ? byte | mask : byte & ~mask;
+    }
     backend.write(element, bytes);
     record.set("value", load_value(element.type, before.data()));
   });
@@ -89,7 +113,7 @@ Value unrecoverable(const std::string& cause) {
   return Value::map({{"outcome", "unrecoverable"}, {"visible", true}, {"cause", cause}});
 }
 
-Value judge(const Settings& settings, const Specimen& specimen, const Output& output) {
+static Value outcome_of(const Settings& settings, const Specimen& specimen, const Output& output) {
   if (!output.failure.empty()) return unrecoverable(output.failure);
   const Output& right = specimen.reference();
   int64_t bits = 0;
@@ -112,6 +136,12 @@ Value judge(const Settings& settings, const Specimen& specimen, const Output& ou
                      {"loss_change", right.loss == 0 ? Value() : Value(loss)},
                      {"perplexity_ratio", right.loss == 0 ? Value() : Value(std::exp(loss))},
                      {"update_error", error}});
+}
+
+Value judge(const Settings& settings, const Specimen& specimen, const Output& output) {
+  Value outcome = outcome_of(settings, specimen, output);
+  if (output.is_right) outcome.set("is_right", *output.is_right && output.failure.empty());
+  return outcome;
 }
 
 }  // namespace lockstep::campaign

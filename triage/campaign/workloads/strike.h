@@ -1,4 +1,4 @@
-// One flipped bit in one tensor: drawing it, and what came of it.
+// One fault in one element of a tensor: drawing it, and what came of it.
 #pragma once
 
 #include "kernels/faults/fault.h"
@@ -20,7 +20,8 @@ class Dice {
 struct Strike {
   Place place;
   int64_t element = 0;
-  int bit = 0;
+  std::vector<int64_t> bits;
+  Effect effect = Effect::flip;
 
   /// The same fault for the injector, once at `step`.
   Fault as_fault(const std::string& device, int64_t step) const;
@@ -29,7 +30,12 @@ struct Strike {
 };
 
 /// Evenly: a target, one of its tensors, an element and a bit. Refuses settings that leave no tensor.
-Strike draw_strike(const Settings& settings, const Scenario& scenario, const Specimen& specimen, Bits bits, Dice& dice);
+Strike draw_strike(const Settings& settings, const Scenario& scenario, const Specimen& specimen, const Damage& damage,
+                   Dice& dice);
+/// Of a value of so many bits, whose exponent has `exponent_bits`. A chosen bit that it lacks wraps round.
+std::vector<int64_t> draw_bits(const Damage& damage, int64_t width, int64_t exponent_bits, Dice& dice);
+/// Adds them to a trial's record.
+void describe_bits(const std::vector<int64_t>& bits, Effect effect, Value& record);
 /// Runs the specimen with the strike, and adds the outcome to `record`.
 void try_strike(const Settings& settings, Specimen& specimen, const Strike& strike, Value& record);
 
