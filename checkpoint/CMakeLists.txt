@@ -5,10 +5,15 @@ add_library(lockstep_checkpoint STATIC
   ledger/index.cpp
   ledger/ledger.cpp
   ledger/records.cpp
+  run/commands.cpp
   run/device_history.cpp
+  run/events.cpp
   run/folder.cpp
   run/lock.cpp
+  run/measurements.cpp
   run/metrics.cpp
+  run/node_names.cpp
+  run/rewind.cpp
   run/tensorboard.cpp
   state/checkpoint.cpp
   state/safetensors.cpp

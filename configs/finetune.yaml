@@ -1,4 +1,4 @@
-# Fine-tunes published weights on your own text. Any GPT-2, Llama or Qwen3 will do.
+# Fine-tunes published weights on your own text. Any GPT-2, Llama, Mistral or Qwen will do.
 #
 #   lockstep train configs/finetune.yaml data.train=my-text.txt
 #   lockstep sample runs/finetune --prompt 'Once upon a time'

@@ -3,14 +3,15 @@ add_library(lockstep_kernels STATIC
   collectives/launch.cpp
   collectives/roll_call.cpp
   collectives/signals.cpp
+  collectives/thread_pool.cpp
   collectives/threads.cpp
   cpu/cpu.cpp
-  cpu/thread_pool.cpp
   cpu/targets.cpp
   cpu/workers.cpp
   cuda/choice.cpp
   devices/cores.cpp
   devices/device.cpp
+  devices/hosts.cpp
   devices/limits.cpp
   inventory/facts.cpp
   inventory/nvml.cpp
@@ -36,6 +37,7 @@ add_library(lockstep_kernels STATIC
   support/json.cpp
   support/subprocess.cpp
   support/text.cpp
+  support/unicode.cpp
   support/value.cpp
   support/yaml.cpp)
 target_include_directories(lockstep_kernels PUBLIC ${PROJECT_SOURCE_DIR})

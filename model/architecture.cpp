@@ -21,7 +21,8 @@ std::vector<Parameter> list_parameters(const Architecture& model) {
   const auto linear = [&](const std::string& place, const std::string& name, int64_t outputs, int64_t inputs,
                           double deviation) {
     all.push_back({place, name + ".weight", outputs, inputs, true, 0, deviation});
-    if (model.has_biases()) all.push_back({place, name + ".bias", 1, outputs});
+    if (name == "attention.qkv" ? model.has_qkv_bias() : model.has_biases())
+      all.push_back({place, name + ".bias", 1, outputs});
   };
   // What writes to the residual stream starts smaller, since 2 x layers such terms add up there.
   const double residual_deviation = kDeviation / std::sqrt(2.0 * static_cast<double>(model.layers));
@@ -54,17 +55,41 @@ std::array<double, 2> normal_pair(uint64_t seed, int64_t parameter, int64_t pair
   return {radius * portable::cos(angle), radius * portable::sin(angle)};
 }
 
+/// YaRN's share of a pair's own frequency, which falls in a line over the pairs' numbers.
+double kept_by_yarn(const Architecture& model, int64_t pair) {
+  const auto size = static_cast<double>(model.head_size);
+  const auto pair_with = [&](double turns) {
+    const double wavelength = static_cast<double>(model.rope_original_context) / turns;
+    return size * portable::log(wavelength / (2 * portable::kPi)) / (2 * portable::log(model.rope_theta));
+  };
+  double first = pair_with(model.rope_high_frequency), last = pair_with(model.rope_low_frequency);
+  first = std::max(model.rope_truncate ? std::floor(first) : first, 0.0);
+  last = std::min(model.rope_truncate ? std::ceil(last) : last, size - 1);
+  return 1 - std::clamp((static_cast<double>(pair) - first) / (first == last ? 0.001 : last - first), 0.0, 1.0);
+}
+
 double rope_frequency(const Architecture& model, int64_t pair) {
   const double exponent = 2 * static_cast<double>(pair) / static_cast<double>(model.head_size);
   const double frequency = portable::exp(-exponent * portable::log(model.rope_theta));
   if (model.rope_factor == 1) return frequency;
+  if (model.rope_scaling == RopeScaling::linear) return frequency / model.rope_factor;
   const double turns = static_cast<double>(model.rope_original_context) * frequency / (2 * portable::kPi);
   const double kept =
-      std::clamp((turns - model.rope_low_frequency) / (model.rope_high_frequency - model.rope_low_frequency), 0.0, 1.0);
+      model.rope_scaling == RopeScaling::yarn
+          ? kept_by_yarn(model, pair)
+          : std::clamp((turns - model.rope_low_frequency) / (model.rope_high_frequency - model.rope_low_frequency), 0.0,
+                       1.0);
   return (1 - kept) * frequency / model.rope_factor + kept * frequency;
 }
 
 }  // namespace
+
+std::string describe_positions(const Architecture& model) {
+  return std::to_string(model.positions) + " positions" +
+         (model.sliding_window == model.positions
+              ? ", which are its sliding_window; Lockstep does not implement sliding-window attention"
+              : "");
+}
 
 std::string Parameter::name() const { return (std::isdigit(place[0]) != 0 ? "layer." : "") + place + "." + role; }
 
@@ -99,13 +124,16 @@ void initialize_parameter(const Parameter& parameter, uint64_t seed, int64_t fir
 
 std::vector<float> rope_angles(const Architecture& model, int64_t length) {
   const int64_t half = model.head_size / 2;
+  const double scale = model.rope_scaling != RopeScaling::yarn ? 1
+                       : model.rope_attention_factor > 0       ? model.rope_attention_factor
+                                                               : 1 + 0.1 * portable::log(model.rope_factor);
   std::vector<float> table(length * model.head_size);
   for (int64_t pair = 0; pair < half; ++pair) {
     const double frequency = rope_frequency(model, pair);
     for (int64_t position = 0; position < length; ++position) {
       const double angle = static_cast<double>(position) * frequency;
-      table[position * model.head_size + pair] = static_cast<float>(portable::cos(angle));
-      table[position * model.head_size + half + pair] = static_cast<float>(portable::sin(angle));
+      table[position * model.head_size + pair] = static_cast<float>(scale * portable::cos(angle));
+      table[position * model.head_size + half + pair] = static_cast<float>(scale * portable::sin(angle));
     }
   }
   return table;

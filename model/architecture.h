@@ -1,6 +1,7 @@
 // The sizes of a transformer, and where each of its weights lies in the flat parameter space.
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <string>
@@ -10,7 +11,11 @@
 
 namespace lockstep {
 
-enum class Family { gpt2, llama, qwen3 };
+enum class Family { gpt2, llama, qwen3, qwen2, mistral };
+constexpr std::array<const char*, 5> kFamilyNames = {"gpt2", "llama", "qwen3", "qwen2", "mistral"};
+/// How the rotations are slowed for a longer context.
+enum class RopeScaling { llama3, linear, yarn };
+constexpr std::array<const char*, 3> kRopeScalingNames = {"llama3", "linear", "yarn"};
 
 struct Architecture {
   Family family = Family::gpt2;
@@ -30,22 +35,36 @@ struct Architecture {
   double dropout = 0;
   double norm_epsilon = 1e-5;
   double rope_theta = 10000;
-  // Llama 3's stretching of the slow rotations. A factor of 1 turns it off.
+  // A factor of 1 turns the scaling off. Unless it is linear, it spares what turns `rope_high_frequency` times or more
+  // in the original context, and takes fully what turns `rope_low_frequency` times or less.
+  RopeScaling rope_scaling = RopeScaling::llama3;
   double rope_factor = 1;
   double rope_low_frequency = 1;
   double rope_high_frequency = 4;
   int64_t rope_original_context = 8192;
+  /// For YaRN: what queries and keys are multiplied by, with 0 for the paper's, and whether its ramp ends on whole
+  /// pairs.
+  double rope_attention_factor = 0;
+  bool rope_truncate = true;
+  /// If not 0, the published model attends only so far back. We do not, so `positions` is no more than this.
+  int64_t sliding_window = 0;
+  /// If not -1, a token whose embedding gets no gradient from being looked up, as with PyTorch's padding_idx.
+  int64_t padding_token = -1;
 
   int64_t query_width() const { return heads * head_size; }
   int64_t key_width() const { return key_heads * head_size; }
 
   // What sets the families apart.
   bool has_biases() const { return family == Family::gpt2; }
+  bool has_qkv_bias() const { return has_biases() || family == Family::qwen2; }
   bool centers_norms() const { return family == Family::gpt2; }
   bool rotates() const { return family != Family::gpt2; }
   bool gates_mlp() const { return family != Family::gpt2; }
   bool norms_heads() const { return family == Family::qwen3; }
 };
+
+/// Such as "1024 positions", with the reason if the published model has more.
+std::string describe_positions(const Architecture& model);
 
 struct Parameter {
   /// A layer's number, `embed` or `head`.

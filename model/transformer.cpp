@@ -122,8 +122,14 @@ class Transformer {
     }
     const bool in_place = head_gradient && build_.precision() == Type::fp32;
     const Tensor table = in_place ? head_gradient : build_.gradient_of(build_.weight("tokens"));
+    const auto padding_row = [&](const Tensor& all) { return all.row_range(model_.padding_token, 1); };
+    const bool pads = model_.padding_token >= 0;
+    const Tensor from_head = pads && head_gradient ? build_.temporary(Type::fp32, 1, model_.width) : Tensor();
+    if (from_head) build_.backward("padding.keep", Map{from_head, padding_row(head_gradient)});
     build_.backward(
         "tokens", EmbedBackward{.out = table, .tokens = inputs_.tokens, .gradient = gradient, .start = head_gradient});
+    if (pads)
+      build_.backward("padding", from_head ? Op::Kind(Map{padding_row(table), from_head}) : Clear{padding_row(table)});
     build_.deliver("tokens", table);
   }
 

@@ -40,6 +40,10 @@ target_link_options(simulator PRIVATE LINKER:--wrap=${initialize_parameter})
 target_link_libraries(simulator PRIVATE lockstep_triage lockstep_faults)
 compile_by_folder(simulator)
 
+add_executable(wear_drill wear/main.cpp wear/model.cpp)
+target_link_libraries(wear_drill PRIVATE lockstep_triage)
+compile_by_folder(wear_drill)
+
 # What tools/drills/portability.sh runs with other compilers and on other processors.
 add_executable(portable_tests EXCLUDE_FROM_ALL kernels/backends_test.cpp trainer/step_test.cpp)
 target_link_libraries(portable_tests PRIVATE op_cases lockstep_trainer lockstep_faults GTest::gtest_main)

@@ -42,7 +42,8 @@ def command(*arguments, ranks=1, binary=LOCKSTEP):
     words = [str(word) for word in arguments]
     if (
         words[:1]
-        and words[0] in ("train", "triage", "reproduce", "campaign", "scan", "links", "eval", "sample", "infer", "doctor")
+        and words[0]
+        in ("train", "triage", "reproduce", "campaign", "scan", "links", "eval", "sample", "infer", "doctor")
         and "--device" not in words
     ):
         words += ["--device", "cpu"]
@@ -132,3 +133,8 @@ def fault(device, op="forward/1/mlp.up", **keys):
 
 def once(device, step, op="forward/1/mlp.up", **keys):
     return fault(device, op, steps=step, count=1, **keys)
+
+
+def evidence_in(run):
+    """All of a run's files but its list of events, to which a triage adds its verdict."""
+    return {path: path.read_bytes() for path in Path(run).rglob("*") if path.is_file() and path.name != "events.jsonl"}

@@ -23,7 +23,7 @@ SEAMS = {
     "cuda_runtime": "kernels/cuda/launch/runtime.h",
     "cuda.h": "kernels/cuda/launch/modules.cpp",
     "hwloc.h": "kernels/devices/cores.cpp",
-    "unicode/": "kernels/support/yaml.cpp",
+    "unicode/": "kernels/support/unicode.cpp",
     "protozero/": "checkpoint/run/tensorboard.cpp",
     "boost/math/": "triage/evidence/odds.cpp",
     "nvidia/nvml.h": "kernels/inventory/nvml.h",

@@ -14,6 +14,7 @@ add_library(lockstep_tools OBJECT
   lockstep/machines/sentinel.cpp
   lockstep/machines/telemetry.cpp
   lockstep/main.cpp
+  lockstep/output_file.cpp
   lockstep/profile.cpp
   lockstep/runs/campaign.cpp
   lockstep/runs/diff.cpp

@@ -32,6 +32,30 @@ ROTARY |= {"num_attention_heads": 6, "num_key_value_heads": 2, "max_position_emb
 LLAMA3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
 GPT2 = {"vocab_size": VOCAB, "n_embd": 48, "n_layer": 2, "n_head": 4, "n_positions": 64}
 NO_DROPOUT = {"resid_pdrop": 0.0, "embd_pdrop": 0.0, "attn_pdrop": 0.0, "bos_token_id": 0, "eos_token_id": 0}
+YARN = {
+    "rope_type": "yarn",
+    "factor": 4.0,
+    "original_max_position_embeddings": 16,
+    "rope_theta": 20.0,
+    "beta_fast": 2.0,
+}
+# The first token of the data, so that its embedding is looked up.
+PADDING = int(np.random.default_rng(0).integers(VOCAB))
+# Changes to a config.json, which transformers must read as Lockstep does.
+SETTINGS: list[tuple[str, dict[str, Any]]] = [
+    ("gpt2", {"n_special": 0, "num_hidden_layers": 1, "activation_function": "gelu_fast"}),
+    (
+        "llama",
+        {"rope_parameters": None, "rope_theta": 50.0, "max_sequence_length": 9, "architectures": ["LLaMAForCausalLM"]},
+    ),
+    ("llama", {"rope_scaling": {"type": "dynamic", "factor": 2.0}, "rope_parameters": {"rope_theta": 50.0}}),
+    ("llama", {"rope_scaling": LLAMA3 | {"high_freq_factor": 9.0}}),
+    ("llama", {"rope_scaling": YARN | {"truncate": False, "beta_slow": 0.5, "attention_factor": 1.3}}),
+    ("llama", {"rope_scaling": YARN | {"mscale": 2.0, "mscale_all_dim": 0.5}, "original_max_position_embeddings": 40}),
+    ("qwen2-yarn", {"use_sliding_window": True, "sliding_window": 4, "layer_types": None, "attention_bias": False}),
+    ("qwen2-yarn", {"rope_scaling": {"type": "yarn", "factor": 2.0}, "sliding_window": 4}),
+    ("mistral-linear", {"sliding_window": None, "mlp_bias": True}),
+]
 MODELS: dict[str, Callable[[], Any]] = {
     "gpt2": lambda: transformers.GPT2Config(**GPT2, **NO_DROPOUT),
     "gpt2-untied": lambda: transformers.GPT2Config(**GPT2, **NO_DROPOUT, tie_word_embeddings=False),
@@ -40,7 +64,13 @@ MODELS: dict[str, Callable[[], Any]] = {
         **ROTARY, rope_scaling={**LLAMA3, "original_max_position_embeddings": 32, "rope_theta": 500.0}
     ),
     "qwen3": lambda: transformers.Qwen3Config(**ROTARY, head_dim=20, tie_word_embeddings=True),
-    "qwen3-untied": lambda: transformers.Qwen3Config(**ROTARY, head_dim=12),
+    "qwen3-untied": lambda: transformers.Qwen3Config(**ROTARY, head_dim=12, pad_token_id=PADDING),
+    "qwen2-yarn": lambda: transformers.Qwen2Config(
+        **ROTARY, tie_word_embeddings=True, pad_token_id=PADDING, rope_scaling=dict(YARN)
+    ),
+    "mistral-linear": lambda: transformers.MistralConfig(
+        **ROTARY, sliding_window=CONTEXT, rope_scaling={"type": "linear", "factor": 4.0}
+    ),
 }
 
 
@@ -224,6 +254,25 @@ def compare_random(c: Comparison, name: str) -> None:
         check_round_trip(c, c.folder / f"source-{label}", c.folder / label, label)
 
 
+def compare_settings(c: Comparison) -> None:
+    tokens = np.random.default_rng(0).integers(VOCAB, size=2 * CONTEXT + 1)
+    np.save(c.folder / "tokens.npy", tokens)
+    for number, (name, change) in enumerate(SETTINGS):
+        folder = c.folder / str(number)
+        random_model(name).save_pretrained(folder)
+        (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | change))
+        c.run("export", folder, "--out", folder / "again")
+        ours = c.run("eval", folder, "--data", c.folder / "tokens.npy", "--context", CONTEXT)["loss"]
+        models = (
+            transformers.AutoModelForCausalLM.from_pretrained(each).double().eval()
+            for each in (folder, folder / "again")
+        )
+        theirs = [
+            token_losses(model, torch.tensor(tokens).unfold(0, CONTEXT + 1, CONTEXT)).mean().item() for model in models
+        ]
+        c.check(f"{name} with {', '.join(change)}"[:57], max(abs(ours - loss) for loss in theirs), 1e-5)
+
+
 def compare_published(c: Comparison, name: str, text: Path) -> None:
     context, scored_windows = 256, 4
     source = Path(name)
@@ -270,12 +319,14 @@ def main() -> int:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     failures: list[str] = []
-    for name in [arguments.published] if arguments.published else MODELS:
+    for name in [arguments.published] if arguments.published else [*MODELS, "settings"]:
         print(name)
         with tempfile.TemporaryDirectory() as folder:
             comparison = Comparison(arguments.lockstep, Path(folder), failures)
             if arguments.published:
                 compare_published(comparison, name, arguments.text)
+            elif name == "settings":
+                compare_settings(comparison)
             else:
                 compare_random(comparison, name)
     print(f"{len(failures)} checks out of bounds")

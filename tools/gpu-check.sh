@@ -138,6 +138,19 @@ profile() {
   rm -rf profiled traced
 }
 
+# The GPU answers as the CPU does. Then one of its tensor-core instructions is rewritten, and the CPU convicts it.
+inference() {
+  local code=0
+  state_of small.yaml "train.math=$math" --device cpu --out model || return 1
+  echo '{"id": 1, "prompt": "12+7", "length": 3}' >requests
+  answer() { limited 60 "$lockstep" infer model --requests requests --device "$1" --out "answers-$2" | sed 's/"device.*//'; }
+  [ "$(answer cuda gpu)" = "$(answer cpu cpu)" ] && limited 60 "$lockstep" triage answers-gpu --device cpu || return 1
+  echo '- {device: gpu0, op: forward/0/mlp.up, instruction: tensor-core, permanent: true, lane: 0, word: 0, bit: 22}' >fault.yaml
+  LOCKSTEP_FAULTS=fault.yaml answer cuda drill
+  limited 60 "$lockstep" triage answers-drill --device cpu || code=$?
+  [ "$code" -eq 10 ]
+}
+
 # A bit flips once in a PyTorch job on one GPU. Triage must find it, and the relaunch must end on the healthy bits.
 recorded_job() {
   local words=(limited 90 env "PYTHONPATH=$package" "$python" "$job") options=(kind=plain "with=gpu,bf16") code=0
@@ -169,6 +182,7 @@ check nccl "sums and transfers over NCCL" gtests '*Nccl*'
 check drill-blocks "drill in $math math, refereed by the CPU" drill "$math" cpu
 check drill-portable "drill in portable math, refereed by the CPU" drill portable cpu
 check drill-tensor-core "drill in tensor-core math" drill tensor-core cuda
+check inference "inference, and a fault in an instruction" inference
 check large-step "a large step has the CPU's bits" large_step
 
 # The dense peaks from NVIDIA's data sheets, in TFLOP/s. Set the two variables for any other GPU.

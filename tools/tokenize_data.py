@@ -6,8 +6,9 @@
   tokenize_data.py --tokenizer models/gpt2 --encode 'Once upon a time'
   tokenize_data.py --tokenizer models/gpt2 --decode '7454 2402'
 
-A text file is one document, and so is each line of a .jsonl file; either may be gzipped. Each document is followed by
-the tokenizer's end-of-text token. The shards, OUT-00000.bin and so on, are in llm.c's format.
+A text file is one document, and so is each line of a .jsonl file; either may be gzipped. Each document begins with
+the tokenizer's begin-of-text token, if it adds one, and ends with its end-of-text token.
+The shards, OUT-00000.bin and so on, are in llm.c's format.
 """
 
 import argparse
@@ -24,13 +25,22 @@ sys.path.insert(0, str(Path(__file__).resolve().parent / "python"))
 from lockstep.text import BadInputError, batches, pieces_of, records_of, shard_format, shard_header
 
 
-def tokens_of(tokenizer: Any, paths: list[Path], field: str, separator: list[int]) -> Iterator[int]:
+def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """Those that the tokenizer puts before a text, and after it."""
+    bare, whole = (tokenizer("a", add_special_tokens=adds)["input_ids"] for adds in (False, True))
+    first = next((at for at in range(len(whole)) if whole[at : at + len(bare)] == bare), 0)
+    return whole[:first], whole[first + len(bare) :]
+
+
+def tokens_of(tokenizer: Any, paths: list[Path], field: str, opening: list[int], closing: list[int]) -> Iterator[int]:
+    is_open = False
     for batch in batches(piece for path in paths for piece in pieces_of(path, field)):
-        encoded = tokenizer([text for text, _ in batch], add_special_tokens=False, verbose=False)["input_ids"]
+        texts = [text.replace("\r\n", "\n") for text, _ in batch]
+        encoded = tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
         for ids, (_, ends) in zip(encoded, batch, strict=True):
-            yield from ids
-            if ends and ids:
-                yield from separator
+            if ids or is_open:
+                yield from ([] if is_open else opening) + ids + (closing if ends else [])
+                is_open = not ends
 
 
 def write_shards(tokens: Iterator[int], out: Path, vocab: int, shard_tokens: int) -> None:
@@ -56,7 +66,7 @@ def write_shards(tokens: Iterator[int], out: Path, vocab: int, shard_tokens: int
     print(f"wrote {total} tokens to {len(temporaries)} shard(s), {out}-*.bin; model.vocab must be at least {vocab}")
 
 
-def write_choices(tokenizer: Any, paths: list[Path], out: Path) -> None:
+def write_choices(tokenizer: Any, paths: list[Path], out: Path, opening: list[int]) -> None:
     lines = []
     for place, record in (entry for path in paths for entry in records_of(path)):
         context, endings, label = record.get("ctx", record.get("context")), record.get("endings"), record.get("label")
@@ -65,7 +75,7 @@ def write_choices(tokenizer: Any, paths: list[Path], out: Path) -> None:
         if not str(label).isdecimal() or int(str(label)) >= len(endings):
             raise BadInputError(f"{place}: 'label' must be the number of an ending, from 0")
         ids = tokenizer([context, *(" " + ending for ending in endings)], add_special_tokens=False)["input_ids"]
-        lines.append(json.dumps({"context": ids[0], "endings": ids[1:], "label": int(str(label))}) + "\n")
+        lines.append(json.dumps({"context": opening + ids[0], "endings": ids[1:], "label": int(str(label))}) + "\n")
     if out.exists():
         raise BadInputError(f"{out}: already exists; remove it or choose another --out")
     out.write_text("".join(lines))
@@ -85,8 +95,9 @@ def load_tokenizer(name: str) -> Any:
 
 def run(arguments: argparse.Namespace) -> None:
     tokenizer = load_tokenizer(arguments.tokenizer)
+    opening, closing = ([], []) if arguments.no_special_tokens else special_tokens(tokenizer)
     if arguments.encode is not None:
-        print(*tokenizer.encode(arguments.encode, add_special_tokens=False), sep=",")
+        print(*opening, *tokenizer.encode(arguments.encode, add_special_tokens=False), sep=",")
     elif arguments.decode is not None:
         words = arguments.decode.replace(",", " ").split()
         if bad := [word for word in words if not word.isdecimal() or int(word) >= len(tokenizer)]:
@@ -95,10 +106,11 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         arguments.out.parent.mkdir(parents=True, exist_ok=True)
         if arguments.choices:
-            write_choices(tokenizer, arguments.inputs, arguments.out)
+            write_choices(tokenizer, arguments.inputs, arguments.out, opening)
             return
-        separator = [] if arguments.no_separator or tokenizer.eos_token_id is None else [tokenizer.eos_token_id]
-        tokens = tokens_of(tokenizer, arguments.inputs, arguments.field, separator)
+        closing = closing or ([] if tokenizer.eos_token_id is None else [tokenizer.eos_token_id])
+        around = ([], []) if arguments.no_separator else (opening, closing)
+        tokens = tokens_of(tokenizer, arguments.inputs, arguments.field, *around)
         write_shards(tokens, arguments.out, len(tokenizer), arguments.shard_tokens)
 
 
@@ -113,6 +125,7 @@ def main() -> int:
     parser.add_argument("--field", default="text", help="the JSON field that holds a document (default: text)")
     parser.add_argument("--shard-tokens", type=int, default=100_000_000, metavar="N")
     parser.add_argument("--no-separator", action="store_true", help="put nothing between documents")
+    parser.add_argument("--no-special-tokens", action="store_true", help="leave out the begin-of-text token")
     parser.add_argument("--choices", action="store_true", help="read HellaSwag-style items, for lockstep eval")
     arguments = parser.parse_args()
     if arguments.out and not arguments.inputs:

@@ -6,6 +6,8 @@ add_library(lockstep_trainer STATIC
   config/schema.cpp
   data/corpus.cpp
   data/dataset.cpp
+  data/npy.cpp
+  data/overlap.cpp
   data/shard.cpp
   data/tokenizer.cpp
   guards/alarm.cpp

@@ -8,12 +8,22 @@ add_library(lockstep_triage STATIC
   evidence/odds.cpp
   evidence/search.cpp
   fleet/assessment.cpp
+  fleet/health/overview.cpp
+  fleet/health/page.cpp
+  fleet/health/scan_plan.cpp
+  fleet/health/touched.cpp
+  fleet/health/trends.cpp
   fleet/links/analysis.cpp
   fleet/links/measure.cpp
   fleet/links/trial.cpp
   fleet/links/wilcoxon.cpp
+  fleet/logs/crashes.cpp
+  fleet/logs/framing.cpp
   fleet/logs/kernel_log.cpp
+  fleet/logs/messages.cpp
   fleet/logs/sentinel.cpp
+  fleet/logs/sources.cpp
+  fleet/logs/stamps.cpp
   fleet/scan/expectation.cpp
   fleet/scan/recipe_vote.cpp
   fleet/scan/scan.cpp

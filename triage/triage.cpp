@@ -134,6 +134,9 @@ Report triage(const TriageRequest& request, Group& group, Backend& backend, cons
     for (const std::string& line : failing_gpus(backend, subject.config, group, Exit::inconclusive))
       console.say("warning: {}", line);
     Session session{subject, *workload, console, budget_for(subject), group.neighbours()};
+    if (request.live)
+      console.say("estimate: a live search ends once it is sure, and after {} at the latest",
+                  describe_duration(*session.budget.seconds()));
     Report report = (request.live ? triage_live : triage_from_record)(session, group);
     check_first_state(report, session, group);
     examine(session, splice, group, report);

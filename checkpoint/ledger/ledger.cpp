@@ -181,6 +181,32 @@ std::vector<Note> Ledger::notes(Note::Kind kind, StepRange steps) const {
   return notes;
 }
 
+std::vector<std::vector<StepRange>> Ledger::steps_of_seats(size_t launch) const {
+  std::vector<StepRange> steps;
+  for (const StepBlock& block : index_.live) {
+    if (block.launch == launch) steps.push_back(block.steps);
+  }
+  steps = merged(steps);
+  const std::vector<Seat>& seats = launches_.at(launch).seats;
+  std::vector own(seats.size(), steps);
+  if (steps.empty() || launches_[launch].is_inference()) return own;
+  // A device that was evicted is in no later record of its launch.
+  const StepRecord last = step(steps.back().last);
+  const auto has = [](const StepRecord& record, int rank) {
+    return std::ranges::binary_search(record.ranks, rank, {}, &RankRecord::rank);
+  };
+  for (size_t i = 0; i < seats.size(); ++i) {
+    if (has(last, seats[i].rank)) continue;
+    int64_t with = steps.front().first - 1;
+    for (int64_t lacking = last.step; lacking - with > 1;) {
+      const int64_t middle = (with + lacking) / 2;
+      (has(step(middle), seats[i].rank) ? with : lacking) = middle;
+    }
+    keep_within(own[i], {0, with});
+  }
+  return own;
+}
+
 int64_t Ledger::verified_step() const {
   if (const int64_t inherited = origin_.verified_step(); inherited < origin_.step) return inherited;
   return covers(index_.verified, origin_.step + 1) ? index_.verified.front().last : origin_.step;

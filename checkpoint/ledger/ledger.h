@@ -38,6 +38,8 @@ class Ledger {
   Digest chain_at(int64_t step) const;
   StepRecord step(int64_t step) const;
   const LaunchRecord& launch_of(int64_t step) const { return launches_.at(block_of(step).launch); }
+  /// For each seat of one of `launches`, the live steps that it took part in.
+  std::vector<std::vector<StepRange>> steps_of_seats(size_t launch) const;
 
   /// The last step up to which every step is verified, those of the runs that this one descends from included.
   int64_t verified_step() const;

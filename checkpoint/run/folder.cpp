@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "checkpoint/run/lock.h"
-#include "checkpoint/run/metrics.h"
-
 namespace lockstep {
 
 namespace fs = std::filesystem;
@@ -80,7 +77,7 @@ bool RunFolder::unless_pruned(int64_t step, const std::function<void()>& read) c
 }
 
 /// A free name in the superseded/ of `parent`.
-static Path superseded(const Path& parent, const Path& name) {
+static Path superseded_in(const Path& parent, const Path& name) {
   const Path folder = parent / "superseded";
   make_folder(folder);
   Path path = folder / name;
@@ -89,6 +86,8 @@ static Path superseded(const Path& parent, const Path& name) {
   }
   return path;
 }
+
+Path RunFolder::superseded(const Path& name) const { return superseded_in(root_, name); }
 
 std::vector<Path> RunFolder::supersede(const std::vector<int64_t>& steps) const {
   if (steps.empty()) return {};
@@ -99,7 +98,7 @@ std::vector<Path> RunFolder::supersede(const std::vector<int64_t>& steps) const 
   std::vector<Path> moved;
   for (const int64_t step : steps) {
     const Path& to = moved.emplace_back(
-        superseded(refusal == std::errc::cross_device_link ? checkpoints() : root_, checkpoint(step).filename()));
+        superseded_in(refusal == std::errc::cross_device_link ? checkpoints() : root_, checkpoint(step).filename()));
     move_durably(checkpoint(step), to);
     for (auto [parts, end] = folders.equal_range(step); parts != end; ++parts) {
       // One of the same name holds the same state.
@@ -121,6 +120,7 @@ void RunFolder::remove_checkpoints(const std::vector<int64_t>& steps) const {
 
 std::multimap<int64_t, Path> RunFolder::parts_folders() const {
   std::multimap<int64_t, Path> folders;
+  if (!fs::is_directory(checkpoints())) return folders;
   for (const auto& entry : fs::directory_iterator(checkpoints())) {
     const std::string name = entry.path().filename();
     if (name.starts_with("step-") && name.ends_with(".parts"))
@@ -165,40 +165,6 @@ std::vector<int64_t> roll_back(const RunFolder& folder, LedgerWriter& ledger, in
   std::erase_if(later, [&](int64_t checkpoint) { return checkpoint <= step; });
   folder.supersede(later);
   return later;
-}
-
-/// Damage can be mended only by a reader that stops at it.
-static Ledger read_to_rewind(const Path& path, int64_t step) {
-  try {
-    Ledger indexed(path, Ledger::Reading::indexed);
-    if (step <= indexed.last_step() && indexed.is_whole_after(step)) return indexed;
-  } catch (const Error& error) {
-    if (error.exit() != Exit::damaged) throw;
-  }
-  return Ledger(path);
-}
-
-Rewound rewind_run(const RunFolder& folder, int64_t step) {
-  const RunLock lock(folder.lock());
-  Ledger ledger = read_to_rewind(folder.ledger(), step);
-  if (step > ledger.last_step()) ledger.require_whole();
-  if (step < ledger.origin().step || step > ledger.last_step()) {
-    refuse("{}: cannot rewind to step {}; the run has steps {} to {}", folder.root().string(), step,
-           ledger.origin().step, ledger.last_step());
-  }
-  Rewound rewound;
-  rewound.abandoned_steps = ledger.last_step() - step;
-  if (ledger.damage()) {
-    rewound.damaged_ledger = superseded(folder.root(), "ledger.damaged");
-    fs::copy_file(folder.ledger(), *rewound.damaged_ledger);
-    File::edit(*rewound.damaged_ledger).sync();
-  }
-  LedgerWriter writer(folder.ledger(), ledger);
-  rewound.superseded_checkpoints = roll_back(folder, writer, step);
-  cut_metrics_after(folder.root(), step);
-  ledger.catch_up();
-  ledger.store_index();
-  return rewound;
 }
 
 }  // namespace lockstep

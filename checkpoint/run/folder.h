@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checkpoint/ledger/ledger.h"
+#include "checkpoint/run/commands.h"
 #include "checkpoint/state/checkpoint.h"
 
 namespace lockstep {
@@ -42,11 +43,12 @@ class RunFolder {
   void probe() const;
   /// Removes what a killed writer left half written.
   void remove_temporaries() const;
-
- private:
   /// By the step that they are named after.
   std::multimap<int64_t, Path> parts_folders() const;
+  /// A free name in superseded/ for a file of this name.
+  Path superseded(const Path& name) const;
 
+ private:
   Path root_;
 };
 
@@ -56,15 +58,5 @@ bool is_on_live_branch(const RunFolder& folder, const Ledger& ledger, int64_t st
 
 /// Abandons the steps after `step`: first in the ledger, then by moving their checkpoints. Returns the steps moved.
 std::vector<int64_t> roll_back(const RunFolder& folder, LedgerWriter& ledger, int64_t step);
-
-struct Rewound {
-  int64_t abandoned_steps = 0;
-  std::vector<int64_t> superseded_checkpoints;
-  /// Where the whole of a damaged ledger was kept before it was cut.
-  std::optional<Path> damaged_ledger;
-};
-
-/// `roll_back` for a run that nobody is writing.
-Rewound rewind_run(const RunFolder& folder, int64_t step);
 
 }  // namespace lockstep

@@ -22,6 +22,24 @@ std::string claim_in(const Path& path) { return read_input(path, 1 << 12); }
 
 }  // namespace
 
+std::optional<std::string> living_holder(const Path& lock) {
+  constexpr std::string_view kProcess = ", process ";
+  std::error_code none;
+  const std::string claim = std::filesystem::is_regular_file(lock, none) ? claim_in(lock) : "";
+  const size_t host = claim.find(" on "), process = claim.find(kProcess);
+  if (host == std::string::npos || process == std::string::npos || process < host) return std::nullopt;
+  const std::string holder = claim.substr(host + 4, claim.find(' ', process + kProcess.size()) - host - 4);
+  for (int look = 0; look < 30; ++look) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(kRenewal) / 10);
+    if (const std::string now = claim_in(lock); now != claim) return now.empty() ? std::nullopt : std::optional(holder);
+    // A claim that is this old is a dead job's, whatever the clocks of two hosts may say.
+    if (std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(lock, none) >
+        std::chrono::hours(1))
+      break;
+  }
+  return std::nullopt;
+}
+
 Locking try_lock(const File& file) {
   if (flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0) return Locking::held;
   return errno == EWOULDBLOCK ? Locking::taken : Locking::unsupported;

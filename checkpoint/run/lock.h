@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <thread>
 
 #include "kernels/support/file.h"
@@ -35,6 +36,10 @@ class RunLock {
   std::atomic<bool> is_lost_ = false;
   std::jthread renewer_;
 };
+
+/// The host and process of the job that is writing the run, if one is. It takes no lock, and may wait three seconds for
+/// a sign of life.
+std::optional<std::string> living_holder(const Path& lock);
 
 enum class Locking : uint8_t { held, taken, unsupported };
 /// Takes the kernel's lock without waiting. It lasts as long as `file`.

@@ -17,23 +17,57 @@ std::optional<int64_t> step_of_row(std::string_view row) {
   return parsed.ec == std::errc() ? std::optional(step) : std::nullopt;
 }
 
+/// Drops a torn row and those after `step`, which `dropped` gets. Returns the step of the last one that is left, or 0.
+int64_t cut_metrics_after(const Path& run, int64_t step, std::string* dropped = nullptr) {
+  const File file = File::edit(rows_of(run));
+  // Read from the end in ever larger pieces, since a file system may not be able to map it.
+  for (int64_t size = 1 << 14;; size *= 4) {
+    const int64_t first = std::max<int64_t>(0, file.size() - size);
+    std::string tail(file.size() - first, '\0');
+    file.read(first, std::as_writable_bytes(std::span(tail)));
+    std::optional<int64_t> last;
+    std::string_view rows = tail;
+    while (!rows.empty() && !last) {
+      const size_t start = rows.substr(0, rows.size() - 1).rfind('\n') + 1;
+      if (const auto found = step_of_row(rows.substr(start)); found && *found <= step) last = found;
+      if (!last) rows = rows.substr(0, start);
+    }
+    if (!last && first > 0) continue;
+    if (dropped != nullptr) *dropped = tail.substr(rows.size());
+    file.truncate(first + std::ssize(rows));
+    return last.value_or(0);
+  }
+}
+
+std::vector<std::pair<std::string, double>> scalars_of(const Value& row) {
+  std::vector<std::pair<std::string, double>> scalars;
+  for (const auto& [name, value] : row.members()) {
+    if (value.kind() == Value::Kind::real && name != "unix_time") scalars.emplace_back(name, value.real());
+  }
+  return scalars;
+}
+
 }  // namespace
 
-int64_t cut_metrics_after(const Path& run, int64_t step) {
-  const File file = File::edit(rows_of(run));
-  const Mapping mapping(file);
-  std::string_view rows(reinterpret_cast<const char*>(mapping.bytes().data()), mapping.bytes().size());
-  int64_t last = 0;
-  while (!rows.empty()) {
-    const size_t start = rows.substr(0, rows.size() - 1).rfind('\n') + 1;
-    if (const auto found = step_of_row(rows.substr(start)); found && *found <= step) {
-      last = *found;
-      break;
-    }
-    rows = rows.substr(0, start);
-  }
-  file.truncate(std::ssize(rows));
-  return last;
+std::string rewind_metrics(const Path& run, int64_t step) {
+  std::string dropped;
+  if (std::filesystem::exists(rows_of(run))) cut_metrics_after(run, step, &dropped);
+  if (std::filesystem::is_directory(run / "tensorboard")) cut_event_files_after(run / "tensorboard", step);
+  return dropped;
+}
+
+void restore_metrics(const Path& run, const Path& rows) {
+  std::optional<EventFile> events;
+  std::string text;
+  read_lines(rows, [&](std::string_view line, int64_t) {
+    const std::optional<int64_t> step = step_of_row(std::string(line) + "\n");
+    if (!step) return;
+    const Value row = parse_json(line, rows.string());
+    if (!events) events.emplace(run / "tensorboard", *step);
+    events->add(*step, row["unix_time"].real(), scalars_of(row));
+    text.append(line) += '\n';
+  });
+  append_lines(rows_of(run), text);
 }
 
 Metrics::Metrics(Path run, const Ledger& ledger, int64_t tokens_per_step)
@@ -84,16 +118,12 @@ void Metrics::add_validation(int64_t step, double loss) {
 void Metrics::add_row(int64_t step, const std::vector<Value::Member>& fields) {
   const double now = unix_time_now();
   Value row = Value::map({{"step", step}, {"unix_time", now}});
-  std::vector<std::pair<std::string, double>> scalars;
-  for (const auto& [name, value] : fields) {
-    row.set(name, value);
-    if (value.kind() == Value::Kind::real) scalars.emplace_back(name, value.real());
-  }
+  for (const auto& [name, value] : fields) row.set(name, value);
   const std::string line = to_json(row) + "\n";
   rows_.write(end_, std::as_bytes(std::span(line)));
   end_ += std::ssize(line);
   if (!events_) events_.emplace(run_ / "tensorboard", row["validation_loss"].is_null() ? step : step + 1);
-  events_->add(step, now, scalars);
+  events_->add(step, now, scalars_of(row));
 }
 
 }  // namespace lockstep

@@ -34,7 +34,9 @@ class Metrics {
   std::optional<Stopwatch> since_step_;
 };
 
-/// Drops a torn row and those after `step`, and returns the step of the last one that is left, or 0.
-int64_t cut_metrics_after(const Path& run, int64_t step);
+/// Drops what both kinds of file have after `step`, and returns the rows that metrics.jsonl has lost.
+std::string rewind_metrics(const Path& run, int64_t step);
+/// Puts back a file of such rows.
+void restore_metrics(const Path& run, const Path& rows);
 
 }  // namespace lockstep

@@ -2,6 +2,7 @@
 
 #include <boost/crc.hpp>
 #include <chrono>
+#include <fstream>
 #include <protozero/pbf_writer.hpp>
 
 namespace lockstep {
@@ -35,7 +36,38 @@ Path next_file_in(const Path& folder) {
   return folder / fmt::format("{}{:06}.lockstep", kPrefix, last + 1);
 }
 
+/// Where its first summary of a later step begins, if it has one.
+std::optional<int64_t> first_event_after(const Path& path, int64_t step) {
+  constexpr size_t kCheckBytes = 4, kLongestEvent = 1 << 16;
+  std::ifstream file(path, std::ios::binary);
+  std::string event;
+  for (int64_t offset = 0;;) {
+    uint64_t size = 0;
+    if (!file.read(reinterpret_cast<char*>(&size), sizeof size) || size > kLongestEvent) return std::nullopt;
+    event.resize(size + 2 * kCheckBytes);
+    if (!file.read(event.data(), std::ssize(event))) return std::nullopt;
+    try {
+      // As `add_event` writes them: a key and the time, a key and the step, and the key of the content.
+      const char *at = event.data() + std::min(event.size(), kCheckBytes + 1 + sizeof(double) + 1),
+                 *end = event.data() + event.size();
+      const auto own = static_cast<int64_t>(protozero::decode_varint(&at, end));
+      if (own > step && protozero::decode_varint(&at, end) >> 3 == kSummary) return offset;
+    } catch (const protozero::exception&) {
+      return std::nullopt;
+    }
+    offset += static_cast<int64_t>(sizeof size + event.size());
+  }
+}
+
 }  // namespace
+
+void cut_event_files_after(const Path& folder, int64_t step) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() != ".lockstep") continue;
+    if (const auto offset = first_event_after(entry.path(), step)) File::edit(entry.path()).truncate(*offset);
+  }
+  const EventFile restart(folder, step + 1);
+}
 
 double unix_time_now() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();

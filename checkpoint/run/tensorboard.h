@@ -21,6 +21,9 @@ class EventFile {
   int64_t end_ = 0;
 };
 
+/// Takes the later steps out of the files, and tells a TensorBoard that has read them to forget them.
+void cut_event_files_after(const Path& folder, int64_t step);
+
 double unix_time_now();
 
 }  // namespace lockstep

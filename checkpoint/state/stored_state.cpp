@@ -1,17 +1,25 @@
 #include "checkpoint/state/stored_state.h"
 
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <map>
 #include <memory>
 
 namespace lockstep {
 namespace {
 
-constexpr size_t kMostOpenFiles = 256;
+/// A share of what this process may have open.
+size_t most_open_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return std::clamp<size_t>(limit.rlim_cur / 4, 1, 256);
+}
 
 class ExtentReader {
  public:
   ExtentReader(StoredState stored, bool holds_files) : stored_(std::move(stored)) {
-    if (!holds_files || stored_.files.size() > kMostOpenFiles) return;
+    if (!holds_files || stored_.files.size() > most_open_files()) return;
     for (size_t number = 0; number < stored_.files.size(); ++number) file(static_cast<int64_t>(number));
   }
 
@@ -30,7 +38,7 @@ class ExtentReader {
  private:
   const File& file(int64_t number) {
     if (const auto known = files_.find(number); known != files_.end()) return known->second;
-    if (files_.size() == kMostOpenFiles) files_.clear();
+    if (files_.size() >= most_open_files()) files_.clear();
     return files_.emplace(number, File::open(stored_.files.at(number), Exit::failed)).first->second;
   }
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/cpu/thread_pool.h"
+#include "kernels/collectives/thread_pool.h"
 
 namespace lockstep::cpu {
 

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "kernels/devices/cores.h"
+#include "kernels/devices/hosts.h"
 #include "kernels/devices/limits.h"
 #include "kernels/support/error.h"
 #include "kernels/support/text.h"
@@ -20,6 +21,12 @@ namespace {
 std::string_view without_host(std::string_view name) { return name.substr(name.rfind('/') + 1); }
 
 constexpr std::string_view kCores = "/cores:";
+
+/// Of such as `node7/gpu3`, whose host may or may not have its domain.
+bool same_name(std::string_view a, std::string_view b) {
+  const size_t first = std::min(a.find('/'), a.size()), second = std::min(b.find('/'), b.size());
+  return a.substr(first) == b.substr(second) && same_host(a.substr(0, first), b.substr(0, second));
+}
 
 /// How many ranks may run on each core of each host.
 class CoreUse {
@@ -67,17 +74,20 @@ std::vector<int> Device::cores() const {
 }
 
 bool same_device(const Device& a, const Device& b) {
-  return a.hardware.empty() || b.hardware.empty() ? a.name == b.name : a.hardware == b.hardware;
+  return a.hardware.empty() || b.hardware.empty() ? !a.name.empty() && same_name(a.name, b.name)
+                                                  : same_name(a.hardware, b.hardware);
 }
 
 bool shares_hardware(const Device& a, const Device& b) {
-  if (same_device(a, b) || Device{"", a.hardware}.host() != Device{"", b.hardware}.host()) return same_device(a, b);
+  if (same_device(a, b)) return true;
+  if (a.has_uuid() || !same_host(Device{"", a.hardware}.host(), Device{"", b.hardware}.host())) return false;
   const std::vector<int> theirs = b.cores();
   return std::ranges::any_of(a.cores(), [&](int core) { return std::ranges::binary_search(theirs, core); });
 }
 
 bool names_device(std::string_view word, const Device& device) {
-  return word == device.name || word == without_host(device.name) || (!word.empty() && word == device.hardware);
+  return same_name(word, device.name) || word == without_host(device.name) ||
+         (!word.empty() && same_name(word, device.hardware));
 }
 
 std::string describe(const Device& device) {

@@ -22,18 +22,21 @@ Nvml::~Nvml() {
   if (is_started_) call("nvmlShutdown");
 }
 
-std::optional<std::vector<std::string>> Nvml::all_uuids() const {
+std::optional<std::vector<Nvml::Counted>> Nvml::all_gpus() const {
   unsigned count = 0;
   if (!is_started_ || !call("nvmlDeviceGetCount_v2", &count)) return std::nullopt;
-  std::vector<std::string> uuids(count);
+  std::vector<Counted> gpus(count);
   for (unsigned index = 0; index < count; ++index) {
     nvmlDevice_t device = nullptr;
     std::array<char, kTextBytes + 1> text{};
-    if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) &&
-        call("nvmlDeviceGetUUID", device, text.data(), kTextBytes))
-      uuids[index] = text.data();
+    nvmlPciInfo_t pci{};
+    nvmlReturn_t result = result_of("nvmlDeviceGetHandleByIndex_v2", index, &device);
+    if (result == NVML_SUCCESS) result = result_of("nvmlDeviceGetUUID", device, text.data(), kTextBytes);
+    if (result == NVML_SUCCESS) result = result_of("nvmlDeviceGetPciInfo_v3", device, &pci);
+    gpus[index] = {text.data(), result == NVML_ERROR_GPU_IS_LOST || result == NVML_ERROR_INSUFFICIENT_POWER ||
+                                    result == NVML_ERROR_IRQ_ISSUE || result == NVML_ERROR_UNKNOWN};
   }
-  return uuids;
+  return gpus;
 }
 
 std::optional<int64_t> Nvml::field(unsigned number, unsigned scope) const {

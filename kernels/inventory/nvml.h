@@ -18,8 +18,14 @@ class Nvml {
   Nvml& operator=(const Nvml&) = delete;
   ~Nvml();
 
-  /// Of all this host's GPUs, with an empty one for a GPU that does not answer. Nothing without the library.
-  std::optional<std::vector<std::string>> all_uuids() const;
+  struct Counted {
+    /// Empty if it could not be opened.
+    std::string uuid;
+    /// The driver has lost it. One that this user or control group may not open is not lost.
+    bool is_lost = false;
+  };
+  /// All this host's GPUs. Nothing without the library.
+  std::optional<std::vector<Counted>> all_gpus() const;
 
   /// What nvmlDeviceGetWHAT, or nvmlSystemGetWHAT, writes into a buffer.
   std::optional<std::string> device_text(const std::string& what) const;
@@ -40,9 +46,13 @@ class Nvml {
  private:
   void* find(const std::string& name) const;
   template <class... Arguments>
-  bool call(const std::string& name, Arguments... arguments) const {
+  nvmlReturn_t result_of(const std::string& name, Arguments... arguments) const {
     const auto function = reinterpret_cast<nvmlReturn_t (*)(Arguments...)>(find(name));
-    return function != nullptr && function(arguments...) == NVML_SUCCESS;
+    return function != nullptr ? function(arguments...) : NVML_ERROR_FUNCTION_NOT_FOUND;
+  }
+  template <class... Arguments>
+  bool call(const std::string& name, Arguments... arguments) const {
+    return result_of(name, arguments...) == NVML_SUCCESS;
   }
 
   std::unique_ptr<void, int (*)(void*)> library_;

@@ -10,7 +10,9 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <random>
 #include <system_error>
+#include <thread>
 
 namespace lockstep {
 namespace {
@@ -19,6 +21,42 @@ namespace {
   const std::string cause = std::generic_category().message(errno);
   fail(exit, "{}: cannot {}: {}", path.string(), action, cause);
 }
+
+/// A turn among the writers of a file on any host. It is a file too, since making one is atomic everywhere.
+class Turn {
+ public:
+  explicit Turn(const Path& shared) : path_(shared.string() + ".lock") {
+    using Clock = std::chrono::steady_clock;
+    // A lock that stays the same for so long is a dead writer's.
+    constexpr std::chrono::seconds kPatience{10};
+    constexpr int kLongestPauseMs = 500;
+    std::minstd_rand random(std::random_device{}());
+    std::tuple<ino_t, time_t, long> seen{};
+    Clock::time_point since = Clock::now();
+    for (int pause_ms = 2;; pause_ms = std::min(2 * pause_ms, kLongestPauseMs)) {
+      const int made = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      is_held_ = made >= 0;
+      if (is_held_) ::close(made);
+      // Whoever may write the file and not its folder goes on without.
+      if (is_held_ || errno != EEXIST) return;
+      struct stat status {};
+      ::lstat(path_.c_str(), &status);
+      const std::tuple now{status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+      if (std::exchange(seen, now) != now) since = Clock::now();
+      if (Clock::now() - since > kPatience && ::unlink(path_.c_str()) != 0 && errno != ENOENT) return;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1 + random() % pause_ms));
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (is_held_) ::unlink(path_.c_str());
+  }
+
+ private:
+  Path path_;
+  bool is_held_ = false;
+};
 
 }  // namespace
 
@@ -41,6 +79,8 @@ File File::open(const Path& path, Exit exit) {
 File File::edit(const Path& path) { return {path, O_RDWR | O_CREAT, Exit::failed}; }
 
 File File::create(const Path& path) { return {path, O_RDWR | O_CREAT | O_TRUNC, Exit::failed}; }
+
+File File::extend(const Path& path) { return {path, O_RDWR | O_CREAT | O_APPEND, Exit::failed}; }
 
 File::File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
 
@@ -152,23 +192,44 @@ void move_durably(const Path& from, const Path& to) {
 
 Path temporary_for(const Path& path) { return path.string() + ".tmp"; }
 
-void append_lines(const Path& path, std::string_view lines) {
-  const File file = File::edit(path);
-  // On a file system without locks this fails, and two jobs that append in the same instant may lose a line.
-  flock(file.descriptor(), LOCK_EX);
-  int64_t whole = file.size();
-  if (std::byte last{}; whole > 0) {
-    // A line of JSON that only lacks its end is kept.
-    file.read(whole - 1, {&last, 1});
-    if (last == std::byte{'}'}) file.write(whole++, std::as_bytes(std::span("\n", 1)));
-  }
-  for (std::byte last{}; whole > 0; --whole) {
-    file.read(whole - 1, {&last, 1});
-    if (last == std::byte{'\n'}) break;
-  }
-  file.truncate(whole);
-  file.write(whole, std::as_bytes(std::span(lines)));
+void append_lines(const Path& path, std::string_view lines, std::string_view header) {
+  const Turn turn(path);
+  // Opened only now, which is when a network file system looks at its server.
+  const File file = File::extend(path);
+  flock(file.descriptor(), LOCK_EX);  // Older versions know only this lock.
+  const int64_t size = file.size();
+  const auto before = [&](int64_t end) {
+    char last = '\n';
+    if (end > 0) file.read(end - 1, std::as_writable_bytes(std::span(&last, 1)));
+    return last;
+  };
+  // A line of JSON that only lacks its end is kept.
+  const bool lacks_end = before(size) == '}';
+  int64_t whole = size;
+  while (!lacks_end && before(whole) != '\n') --whole;
+  if (whole < size) file.truncate(whole);
+  const std::string text = fmt::format("{}{}", lacks_end ? "\n" : whole == 0 ? header : "", lines);
+  file.write(whole, std::as_bytes(std::span(text)));
   file.sync();
+}
+
+void read_lines(const Path& path, const std::function<void(std::string_view, int64_t)>& take, int64_t first) {
+  constexpr size_t kChunk = 1 << 18;
+  const File file = File::open(path);
+  std::string text;
+  for (int64_t number = 1;;) {
+    const size_t kept = text.size();
+    text.resize(kept + kChunk);
+    const ssize_t count = ::pread(file.descriptor(), &text[kept], kChunk, first);
+    if (count < 0) fail_on(path, "read");
+    if (count == 0) return;
+    first += count;
+    text.resize(kept + count);
+    size_t start = 0;
+    for (size_t end = text.find('\n', kept); end != std::string::npos; end = text.find('\n', start = end + 1))
+      take(std::string_view(text).substr(start, end - start), number++);
+    text.erase(0, start);
+  }
 }
 
 void require_replaceable(const Path& path) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -20,6 +21,8 @@ class File {
   static File edit(const Path& path);
   /// Like `edit`, but empties the file.
   static File create(const Path& path);
+  /// Like `edit`, but every write goes to the end.
+  static File extend(const Path& path);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -79,8 +82,11 @@ void make_folder(const Path& folder);
 void move_durably(const Path& from, const Path& to);
 /// The name under which `path` is written before `move_durably` gives it its own.
 Path temporary_for(const Path& path);
-/// Adds whole lines to a file that jobs share, in place of a torn last one, and returns once they are on disk.
-void append_lines(const Path& path, std::string_view lines);
+/// Adds whole lines to a file that jobs share, in place of a torn last one, and returns once they are on disk. It loses
+/// none where the kernel's locks do not reach other hosts. An empty file gets `header` first.
+void append_lines(const Path& path, std::string_view lines, std::string_view header = {});
+/// Gives `take` each line of such a file from byte `first` on, with its number. It leaves out a last one with no end.
+void read_lines(const Path& path, const std::function<void(std::string_view, int64_t)>& take, int64_t first = 0);
 /// Refuses a path that a renamed file must not take the place of: a device, a pipe, a folder or a symbolic link.
 void require_replaceable(const Path& path);
 /// Writes a whole file so that it appears complete or not at all.

@@ -42,7 +42,48 @@ Value imported(const Json& json) {
   return Value::map(std::move(members));
 }
 
+class MemberReader : public nlohmann::json_sax<Json> {
+ public:
+  explicit MemberReader(const std::function<void(std::string_view, const Value&)>& take) : take_(take) {}
+
+  bool null() final { return give({}); }
+  bool boolean(bool value) final { return give(value); }
+  bool number_integer(int64_t value) final { return give(value); }
+  bool number_unsigned(uint64_t value) final { return give(imported(value)); }
+  bool number_float(double value, const std::string&) final { return give(value); }
+  bool string(std::string& value) final { return give(value); }
+  bool binary(Json::binary_t&) final { return false; }
+  bool key(std::string& name) final {
+    key_ = name;
+    return true;
+  }
+  bool start_object(size_t) final { return (depth_ == 0 || give({})) && ++depth_ > 0; }
+  bool start_array(size_t) final { return give({}) && ++depth_ > 0; }
+  bool end_object() final { return --depth_ >= 0; }
+  bool end_array() final { return end_object(); }
+  bool parse_error(size_t, const std::string&, const Json::exception& error) final {
+    const std::string_view what = error.what();
+    refuse("not valid JSON:{}", what.substr(what.find(']') + 1, 200));
+  }
+
+ private:
+  bool give(const Value& value) const {
+    if (depth_ == 0) refuse("not a JSON object");
+    if (depth_ == 1) take_(key_, value);
+    return true;
+  }
+
+  const std::function<void(std::string_view, const Value&)>& take_;
+  std::string key_;
+  int64_t depth_ = 0;
+};
+
 }  // namespace
+
+void parse_members(std::string_view text, const std::function<void(std::string_view, const Value&)>& take) {
+  MemberReader reader(take);
+  Json::sax_parse(text, &reader);
+}
 
 std::string to_json(const Value& value, int indent) {
   return exported(value).dump(indent, ' ', false, Json::error_handler_t::replace);

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <ctime>
 #include <numeric>
 
 #include "kernels/support/format.h"
@@ -96,6 +97,13 @@ std::optional<double> parse_duration(std::string_view text) {
   const size_t unit = text.empty() ? std::string::npos : std::string_view("smhd").find(lower_case(text).back());
   const auto count = unit == std::string::npos ? std::nullopt : parse_real(text.substr(0, text.size() - 1));
   return count && *count >= 0 ? std::optional(*count * kSeconds.at(unit)) : std::nullopt;
+}
+
+std::string describe_time(int64_t unix_time) {
+  std::tm t{};
+  if (const std::time_t time = unix_time; gmtime_r(&time, &t) == nullptr) return "an unknown date";
+  return fmt::format("{}-{:02}-{:02} {:02}:{:02} UTC", t.tm_year + int64_t{1900}, t.tm_mon + 1, t.tm_mday, t.tm_hour,
+                     t.tm_min);
 }
 
 std::string describe_bytes(double bytes) {
@@ -191,6 +199,12 @@ std::string shell_word(std::string_view text) {
     return std::isalnum(c) != 0 || std::string_view("_-+=/.,:@").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
+  if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == 0x7f; })) {
+    std::string word = "$'";
+    for (const unsigned char c : text)
+      word += plain(c) ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
+    return word + "'";
+  }
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return word + "'";

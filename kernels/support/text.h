@@ -34,6 +34,9 @@ std::optional<double> parse_duration(std::string_view text);
 /// Rounded, in the same form.
 std::string describe_duration(double seconds);
 
+/// Such as 2026-03-03 11:02 UTC.
+std::string describe_time(int64_t unix_time);
+
 /// Such as 1.42 GiB.
 std::string describe_bytes(double bytes);
 

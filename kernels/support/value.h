@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -108,6 +109,8 @@ void merge(Value& map, const Value& more);
 std::string to_json(const Value& value, int indent = -1);
 /// `source` names the text in errors. Of a repeated key the last value counts, unless that is refused.
 Value parse_json(std::string_view text, std::string_view source, bool refuses_repeats = false);
+/// Gives `take` each member of one JSON object, with null for a list or map, much faster than `parse_json` would.
+void parse_members(std::string_view text, const std::function<void(std::string_view key, const Value&)>& take);
 /// Every scalar comes back as text, for the caller to read by the type it expects. Repeated keys are refused.
 Value parse_yaml(const std::string& text, std::string_view source);
 Value read_yaml_file(const std::string& path);

@@ -1,5 +1,3 @@
-#include <unicode/ucnv.h>
-#include <unicode/unistr.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -10,6 +8,7 @@
 
 #include "kernels/support/error.h"
 #include "kernels/support/file.h"
+#include "kernels/support/unicode.h"
 #include "kernels/support/value.h"
 
 namespace lockstep {
@@ -150,16 +149,6 @@ std::optional<std::string> hidden_cause(const std::string& text, int last_line) 
   return std::nullopt;
 }
 
-/// As UTF-8, with every line ended by LF, which is the only line end that yaml-cpp knows everywhere.
-std::string decoded(const std::string& bytes) {
-  UErrorCode status = U_ZERO_ERROR;
-  const auto size = static_cast<int32_t>(bytes.size());
-  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status);
-  icu::UnicodeString text(bytes.data(), size, marked != nullptr ? marked : "UTF-8");
-  std::string utf8;
-  return text.findAndReplace(u"\r\n", u"\n").findAndReplace(u"\r", u"\n").toUTF8String(utf8);
-}
-
 /// Refuses what the parser would pass over, and a key with it.
 void check_for_hidden_keys(const std::string& text, std::string_view source) {
   std::istringstream lines(text);
@@ -197,6 +186,8 @@ Value parse_yaml(const std::string& text, std::string_view source) {
   return first.take();
 }
 
-Value read_yaml_file(const std::string& path) { return parse_yaml(decoded(read_input(path, kLargestFileBytes)), path); }
+Value read_yaml_file(const std::string& path) {
+  return parse_yaml(decode_text(read_input(path, kLargestFileBytes)), path);
+}
 
 }  // namespace lockstep

@@ -1,8 +1,8 @@
 #include "model/hub/config.h"
 
 #include <algorithm>
-#include <set>
 
+#include "kernels/numbers/portable.h"
 #include "kernels/support/error.h"
 #include "kernels/support/text.h"
 
@@ -10,45 +10,8 @@ namespace lockstep {
 namespace {
 
 constexpr int64_t kLongestDefaultContext = 1024;
-const std::vector<std::string> kFamilies = {"gpt2", "llama", "qwen3"};
 
-/// Settings that say how to store, start, sample or label a model, and never what a causal language model computes.
-bool has_no_effect(const std::string& key) {
-  static const std::set<std::string> kKeys = {"dtype",
-                                              "torch_dtype",
-                                              "initializer_range",
-                                              "use_cache",
-                                              "task_specific_params",
-                                              "id2label",
-                                              "label2id",
-                                              "n_ctx",
-                                              "is_llama_config",
-                                              "return_dict",
-                                              "gradient_checkpointing",
-                                              "do_sample",
-                                              "max_length",
-                                              "min_length",
-                                              "temperature",
-                                              "top_k",
-                                              "top_p",
-                                              "num_beams",
-                                              "pretraining_tp",
-                                              "max_window_layers",
-                                              "reorder_and_upcast_attn",
-                                              "tokenizer_class",
-                                              "problem_type",
-                                              "attn_implementation",
-                                              "chunk_size_feed_forward",
-                                              "unsloth_fixed",
-                                              "unsloth_version",
-                                              "repetition_penalty",
-                                              "torchscript",
-                                              "use_bfloat16"};
-  return kKeys.contains(key) || key.starts_with('_') || key.starts_with("summary_") ||
-         key.starts_with("transformers") || key.starts_with("output_") || key.ends_with("_token_id");
-}
-
-/// Hands out the settings of one mapping, and then refuses those that nobody asked for.
+/// Hands out the settings of one mapping. transformers ignores those that it does not know, and so do we.
 class Settings {
  public:
   Settings(const Value& json, std::string source, std::string prefix = "")
@@ -57,12 +20,11 @@ class Settings {
       refuse("{}: {}must be a mapping", source_, prefix_.empty() ? "" : "'" + prefix_ + "' ");
   }
 
-  const Value& take(const std::string& key) {
-    taken_.insert(key);
-    return json_[key];
-  }
+  const Value& take(const std::string& key) const { return json_[key]; }
+  /// Even with a null, which for some keys means something else than their absence.
+  bool has(const std::string& key) const { return std::ranges::count(json_.members(), key, &Value::Member::key) > 0; }
 
-  int64_t size(const std::string& key, std::optional<int64_t> fallback = {}) {
+  int64_t size(const std::string& key, std::optional<int64_t> fallback = {}) const {
     const Value& value = take(key);
     if (value.is_null() && fallback) return *fallback;
     if (value.kind() != Value::Kind::integer || value.integer() < 1 || value.integer() > (1 << 24))
@@ -70,21 +32,21 @@ class Settings {
     return value.integer();
   }
 
-  double real(const std::string& key, std::optional<double> fallback = {}) {
+  double real(const std::string& key, std::optional<double> fallback = {}) const {
     const Value& value = take(key);
     if (value.is_null() && fallback) return *fallback;
     if (value.kind() != Value::Kind::integer && value.kind() != Value::Kind::real) wrong(key, "a number");
     return value.real();
   }
 
-  bool flag(const std::string& key, bool fallback) {
+  bool flag(const std::string& key, bool fallback) const {
     const Value& value = take(key);
     if (!value.is_null() && value.kind() != Value::Kind::boolean) wrong(key, "true or false");
     return value.is_null() ? fallback : value.boolean();
   }
 
   /// Refuses anything but one of `accepted`, or no value at all.
-  void only(const std::string& key, const std::vector<Value>& accepted) {
+  void only(const std::string& key, const std::vector<Value>& accepted) const {
     const Value& value = take(key);
     std::vector<std::string> words;
     words.reserve(accepted.size());
@@ -98,13 +60,6 @@ class Settings {
            to_json(json_[key]).substr(0, 100), remark);
   }
 
-  void refuse_the_rest() const {
-    for (const auto& [key, value] : json_.members()) {
-      if (taken_.contains(key) || value.is_null() || has_no_effect(key)) continue;
-      unimplemented(key, "remove the setting if it does not change what the model computes");
-    }
-  }
-
   const std::string& source() const { return source_; }
 
  private:
@@ -116,21 +71,22 @@ class Settings {
   const Value& json_;
   std::string source_;
   std::string prefix_;
-  std::set<std::string> taken_;
 };
 
-void read_gpt2(Settings& settings, Architecture& model, bool own_dropout) {
-  settings.only("architectures", {Value::list({"GPT2LMHeadModel"}), Value::list({"GPT2Model"})});
-  model.layers = settings.size("n_layer", 12);
-  model.heads = model.key_heads = settings.size("n_head", 12);
-  model.width = settings.size("n_embd", 768);
+void read_gpt2(const Settings& settings, Architecture& model, bool own_dropout) {
+  // The names that other families use win.
+  model.layers = settings.size("num_hidden_layers", settings.size("n_layer", 12));
+  model.heads = model.key_heads = settings.size("num_attention_heads", settings.size("n_head", 12));
+  model.width = settings.size("hidden_size", settings.size("n_embd", 768));
   model.head_size = std::max<int64_t>(1, model.width / model.heads);
   model.hidden = settings.size("n_inner", 4 * model.width);
-  model.positions = settings.size("n_positions", 1024);
+  model.positions = settings.size("max_position_embeddings", settings.size("n_positions", 1024));
   model.vocab = settings.size("vocab_size", 50257);
   model.tied = settings.flag("tie_word_embeddings", true);
   model.norm_epsilon = settings.real("layer_norm_epsilon", 1e-5);
-  settings.only("activation_function", {"gelu_new", "gelu_pytorch_tanh", "gelu_fast"});
+  settings.only("activation_function",
+                {"gelu_new", "gelu_pytorch_tanh", "gelu_fast", "gelu_accurate", "gelu_python_tanh"});
+  settings.only("add_cross_attention", {false});
   settings.only("scale_attn_weights", {true});
   settings.only("scale_attn_by_inverse_layer_idx", {false});
   model.dropout = settings.real("resid_pdrop", 0.1);
@@ -142,78 +98,156 @@ void read_gpt2(Settings& settings, Architecture& model, bool own_dropout) {
   }
 }
 
-void read_rope(Settings& outer, const std::string& key, Architecture& model) {
-  if (outer.take(key).is_null()) return;
-  Settings settings(outer.take(key), outer.source(), key);
-  model.rope_theta = settings.real("rope_theta", model.rope_theta);
-  bool stretched = false;
-  for (const char* type : {"rope_type", "type"}) {
-    settings.only(type, {"default", "llama3"});
-    stretched |= to_json(settings.take(type)) == to_json("llama3");
-  }
-  if (stretched) {
-    model.rope_factor = settings.real("factor");
-    model.rope_low_frequency = settings.real("low_freq_factor");
-    model.rope_high_frequency = settings.real("high_freq_factor");
-    model.rope_original_context = settings.size("original_max_position_embeddings");
-  }
-  settings.only("partial_rotary_factor", {1, 1.0});
-  settings.refuse_the_rest();
+void read_yarn(const Settings& settings, Architecture& model) {
+  const auto or_else = [&](const char* key, double usual) {
+    return settings.real(key, 0) != 0 ? settings.real(key) : usual;
+  };
+  model.rope_factor =
+      settings.real("factor", static_cast<double>(model.positions) / static_cast<double>(model.rope_original_context));
+  model.rope_high_frequency = or_else("beta_fast", 32);
+  model.rope_low_frequency = or_else("beta_slow", 1);
+  model.rope_truncate = settings.flag("truncate", !settings.has("truncate"));
+  const double over = or_else("mscale", 0), under = or_else("mscale_all_dim", 0);
+  const double growth = model.rope_factor > 1 ? 0.1 * portable::log(model.rope_factor) : 0;
+  model.rope_attention_factor =
+      settings.real("attention_factor", over != 0 && under != 0 ? (1 + over * growth) / (1 + under * growth) : 0);
+  if (!settings.take("attention_factor").is_null() && model.rope_attention_factor <= 0)
+    settings.unimplemented("attention_factor", "only above 0");
 }
 
-void read_llama_or_qwen3(Settings& settings, Architecture& model, bool own_dropout) {
-  const bool qwen3 = model.family == Family::qwen3;
-  settings.only("architectures", {Value::list({qwen3 ? "Qwen3ForCausalLM" : "LlamaForCausalLM"}),
-                                  Value::list({qwen3 ? "Qwen3Model" : "LlamaModel"})});
-  model.layers = settings.size("num_hidden_layers");
-  model.heads = settings.size("num_attention_heads");
-  model.key_heads = settings.size("num_key_value_heads", model.heads);
-  model.width = settings.size("hidden_size");
-  model.head_size = settings.size("head_dim", qwen3 ? 128 : std::max<int64_t>(1, model.width / model.heads));
-  model.hidden = settings.size("intermediate_size");
-  model.positions = settings.size("max_position_embeddings", qwen3 ? 32768 : 2048);
-  model.vocab = settings.size("vocab_size");
+/// The older key wins whole over the newer.
+const char* rope_key(const Value& json) {
+  return json["rope_scaling"].is_null() || to_json(json["rope_scaling"]) == "{}" ? "rope_parameters" : "rope_scaling";
+}
+
+std::string rope_type(const Value& rope) {
+  const Value& type = rope["rope_type"].is_null() ? rope["type"] : rope["rope_type"];
+  return type.kind() == Value::Kind::text ? type.text() : "default";
+}
+
+void read_rope(const Settings& outer, const std::string& key, Architecture& model) {
+  model.rope_theta = outer.real("rope_theta", 10000);
+  outer.only("partial_rotary_factor", {1, 1.0});
+  if (outer.take(key).is_null()) return;
+  const Settings settings(outer.take(key), outer.source(), key);
+  for (const auto& [name, value] : outer.take(key).members()) {
+    if (value.kind() == Value::Kind::map) settings.unimplemented(name, "every layer has the same rotations");
+  }
+  model.rope_theta = settings.real("rope_theta", model.rope_theta);
+  settings.only("partial_rotary_factor", {1, 1.0});
+  settings.only(settings.take("rope_type").is_null() ? "type" : "rope_type",
+                {"default", "llama3", "linear", "yarn", "dynamic"});
+  // Dynamic scaling begins only beyond max_position_embeddings.
+  const auto* scaling = std::ranges::find(kRopeScalingNames, rope_type(outer.take(key)));
+  if (scaling == kRopeScalingNames.end()) return;
+  model.rope_scaling = static_cast<RopeScaling>(scaling - kRopeScalingNames.begin());
+  if (model.rope_scaling != RopeScaling::yarn) model.rope_factor = settings.real("factor");
+  if (model.rope_scaling == RopeScaling::linear) return;
+  model.rope_original_context = outer.size("original_max_position_embeddings",
+                                           settings.size("original_max_position_embeddings", model.positions));
+  if (model.rope_scaling == RopeScaling::yarn) return read_yarn(settings, model);
+  model.rope_low_frequency = settings.real("low_freq_factor");
+  model.rope_high_frequency = settings.real("high_freq_factor");
+}
+
+/// Up to the length of its window, a layer that slides computes what ours does.
+void read_window(const Settings& settings, Architecture& model) {
+  constexpr int64_t kUsualWindow = 4096, kUsualFullLayers = 28;
+  bool slides = model.family == Family::mistral;
+  if (model.family == Family::qwen2 || model.family == Family::qwen3) {
+    const Value& types = settings.take("layer_types");
+    slides =
+        types.is_null() && settings.real("max_window_layers", kUsualFullLayers) < static_cast<double>(model.layers);
+    for (const Value& type :
+         types.is_null() || types.kind() == Value::Kind::list ? items_or_none(types) : std::span(&types, 1)) {
+      const std::string name = to_json(type);
+      if (name != R"("full_attention")" && name != R"("sliding_attention")")
+        settings.unimplemented("layer_types", "only full_attention");
+      slides |= name == R"("sliding_attention")";
+    }
+    slides &= settings.flag("use_sliding_window", false);
+  }
+  const int64_t window =
+      !slides ? model.positions
+              : settings.size("sliding_window", settings.has("sliding_window") ? model.positions : kUsualWindow);
+  if (window < model.positions) model.positions = model.sliding_window = window;
+}
+
+/// What transformers takes for a key that is missing.
+struct Usual {
+  int64_t key_heads, hidden, positions, vocab;
+};
+
+void read_rotary_family(const Settings& settings, const Value& json, Architecture& model, bool own_dropout) {
+  const bool is_qwen = model.family == Family::qwen2 || model.family == Family::qwen3;
+  model.layers = settings.size("num_hidden_layers", 32);
+  model.heads = settings.size("num_attention_heads", 32);
+  const Usual usual = is_qwen                           ? Usual{32, 22016, 32768, 151936}
+                      : model.family == Family::mistral ? Usual{8, 14336, 131072, 32000}
+                                                        : Usual{model.heads, 11008, 2048, 32000};
+  const bool takes_usual = !settings.has("num_key_value_heads") && model.heads % usual.key_heads == 0;
+  model.key_heads = settings.size("num_key_value_heads", takes_usual ? usual.key_heads : model.heads);
+  model.width = settings.size("hidden_size", 4096);
+  model.head_size =
+      settings.size("head_dim", model.family == Family::qwen3 ? 128 : std::max<int64_t>(1, model.width / model.heads));
+  model.hidden = settings.size("intermediate_size", usual.hidden);
+  model.positions = settings.size("max_position_embeddings", usual.positions);
+  model.vocab = settings.size("vocab_size", usual.vocab);
   model.tied = settings.flag("tie_word_embeddings", false);
   model.norm_epsilon = settings.real("rms_norm_eps", 1e-6);
-  model.rope_theta = settings.real("rope_theta", 10000);
-  read_rope(settings, "rope_scaling", model);
-  read_rope(settings, "rope_parameters", model);
+  // PyTorch counts a negative one from the end.
+  if (const Value& pad = json["pad_token_id"];
+      pad.kind() == Value::Kind::integer && pad.integer() >= -model.vocab && pad.integer() < model.vocab)
+    model.padding_token = (pad.integer() + model.vocab) % model.vocab;
+  read_rope(settings, rope_key(json), model);
+  read_window(settings, model);
   settings.only("hidden_act", {"silu", "swish"});
-  settings.only("partial_rotary_factor", {1, 1.0});
-  for (const char* key : {"attention_bias", "mlp_bias", "rope_interleaved", "use_sliding_window"})
-    settings.only(key, {false});
-  // Qwen3 reads its window only if use_sliding_window is on.
-  if (qwen3) settings.take("sliding_window");
-  settings.only("layer_types",
-                {Value::list(std::vector<Value>(std::min<int64_t>(model.layers, 4096), "full_attention"))});
+  if (model.family == Family::llama || model.family == Family::qwen3) settings.only("attention_bias", {false});
+  if (model.family == Family::llama) settings.only("mlp_bias", {false});
   if (settings.real("attention_dropout", 0) != 0 && !own_dropout) {
     settings.unimplemented("attention_dropout",
                            "its one dropout rate acts on the residual stream too; choose one with model.dropout");
   }
 }
 
+Value rope_scaling_of(const Architecture& model) {
+  Value json = Value::map(
+      {{"rope_type", kRopeScalingNames.at(static_cast<size_t>(model.rope_scaling))}, {"factor", model.rope_factor}});
+  if (model.rope_scaling == RopeScaling::linear) return json;
+  const bool is_yarn = model.rope_scaling == RopeScaling::yarn;
+  json.set(is_yarn ? "beta_slow" : "low_freq_factor", model.rope_low_frequency);
+  json.set(is_yarn ? "beta_fast" : "high_freq_factor", model.rope_high_frequency);
+  json.set("original_max_position_embeddings", model.rope_original_context);
+  if (is_yarn) json.set("truncate", model.rope_truncate);
+  if (is_yarn && model.rope_attention_factor > 0) json.set("attention_factor", model.rope_attention_factor);
+  return json;
+}
+
 }  // namespace
 
 Architecture read_hub_config(const Value& json, const std::string& source, bool own_dropout) {
-  Settings settings(json, source);
+  const Settings settings(json, source);
   if (json["model_type"].is_null()) refuse("{}: 'model_type' is missing", source);
-  settings.only("model_type", {kFamilies.begin(), kFamilies.end()});
+  settings.only("model_type", Value::list_of(kFamilyNames).items());
   Architecture model;
-  model.family = static_cast<Family>(std::ranges::find(kFamilies, json["model_type"].text()) - kFamilies.begin());
-  (model.family == Family::gpt2 ? read_gpt2 : read_llama_or_qwen3)(settings, model, own_dropout);
-  for (const char* key : {"add_cross_attention", "is_encoder_decoder"}) settings.only(key, {false});
+  model.family = static_cast<Family>(std::ranges::find(kFamilyNames, json["model_type"].text()) - kFamilyNames.begin());
+  model.family == Family::gpt2 ? read_gpt2(settings, model, own_dropout)
+                               : read_rotary_family(settings, json, model, own_dropout);
+  if (!json["quantization_config"].is_null())
+    settings.unimplemented("quantization_config", "it reads no quantized weights");
+  settings.only("transformers_weights", {"model.safetensors", "model.safetensors.index.json"});
   settings.only("pruned_heads", {Value::map()});
-  settings.only("is_decoder", {false, true});
-  settings.refuse_the_rest();
+  settings.only("is_causal", {true});
   model.context = std::min(model.positions, kLongestDefaultContext);
   return model;
 }
 
 Value write_hub_config(const Architecture& model, const Value& original) {
-  static const std::vector<std::string> kClasses = {"GPT2LMHeadModel", "LlamaForCausalLM", "Qwen3ForCausalLM"};
+  constexpr std::array kClasses = {"GPT2LMHeadModel", "LlamaForCausalLM", "Qwen3ForCausalLM", "Qwen2ForCausalLM",
+                                   "MistralForCausalLM"};
   const auto family = static_cast<size_t>(model.family);
-  Value json = Value::map({{"model_type", kFamilies[family]},
-                           {"architectures", Value::list({kClasses[family]})},
+  Value json = Value::map({{"model_type", kFamilyNames.at(family)},
+                           {"architectures", Value::list({kClasses.at(family)})},
                            {"vocab_size", model.vocab},
                            {"tie_word_embeddings", model.tied}});
   const auto add = [&](const std::vector<Value::Member>& members) {
@@ -245,12 +279,15 @@ Value write_hub_config(const Architecture& model, const Value& original) {
        {"hidden_act", "silu"},
        {"attention_bias", false},
        {"attention_dropout", 0.0}});
-  if (model.rope_factor != 1) {
-    json.set("rope_scaling", Value::map({{"rope_type", "llama3"},
-                                         {"factor", model.rope_factor},
-                                         {"low_freq_factor", model.rope_low_frequency},
-                                         {"high_freq_factor", model.rope_high_frequency},
-                                         {"original_max_position_embeddings", model.rope_original_context}}));
+  if (model.rope_factor != 1 || model.rope_attention_factor > 0) json.set("rope_scaling", rope_scaling_of(model));
+  if (model.family == Family::mistral) json.set("sliding_window", Value());
+  if (model.padding_token >= 0) json.set("pad_token_id", model.padding_token);
+  // What only longer sequences than ours would show goes back as it came.
+  if (const Value& rope = original[rope_key(original)]; rope_type(rope) == "dynamic") json.set("rope_scaling", rope);
+  if (model.sliding_window == 0) return json;
+  json.set("sliding_window", model.sliding_window);
+  for (const char* key : {"max_position_embeddings", "use_sliding_window", "max_window_layers", "layer_types"}) {
+    if (!original[key].is_null()) json.set(key, original[key]);
   }
   return json;
 }

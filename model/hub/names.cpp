@@ -38,7 +38,7 @@ std::map<std::string, Modules> modules_of(const Architecture& model) {
 }  // namespace
 
 std::vector<int64_t> HubTensor::shape() const {
-  if (!parameter.is_matrix) return {parameter.columns};
+  if (!parameter.is_matrix) return {rows};
   return transposed ? std::vector{parameter.columns, rows} : std::vector{rows, parameter.columns};
 }
 
@@ -71,7 +71,10 @@ std::vector<HubTensor> hub_tensors(const Architecture& model, const std::string&
     int64_t first_row = 0;
     for (const auto& [module, rows] : modules.at(parameter.role.substr(0, dot))) {
       tensors.push_back({std::string(path).append(module).append(suffix), parameter, first_row,
-                         rows != 0 ? rows : parameter.rows, gpt2 && in_layer && parameter.is_matrix});
+                         rows != 0             ? rows
+                         : parameter.is_matrix ? parameter.rows
+                                               : parameter.columns,
+                         gpt2 && in_layer && parameter.is_matrix});
       first_row += rows;
     }
   }

@@ -15,9 +15,9 @@ struct HubTensor {
   bool transposed = false;
 
   std::vector<int64_t> shape() const;
-  /// Where it lies in the flat parameter space.
-  int64_t offset() const { return parameter.offset + first_row * parameter.columns; }
-  int64_t size() const { return rows * parameter.columns; }
+  /// Where it lies in the flat parameter space. For a vector, its rows are its elements.
+  int64_t offset() const { return parameter.offset + first_row * (parameter.is_matrix ? parameter.columns : 1); }
+  int64_t size() const { return rows * (parameter.is_matrix ? parameter.columns : 1); }
   /// All its values, from its own order to that of the flat parameter space, or back.
   std::vector<float> reordered(std::vector<float> values, bool to_ours) const;
 };

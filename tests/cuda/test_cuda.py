@@ -237,7 +237,7 @@ def test_the_gpu_check_runs_from_its_bundle():
     done = subprocess.run(
         ["lockstep-gpu-check/gpu-check.sh"], env=os.environ | stand_ins, capture_output=True, text=True
     )
-    assert done.returncode == 0 and done.stdout.count("PASS") == 9 and done.stdout.count("tokens/s") == 2, (
+    assert done.returncode == 0 and done.stdout.count("PASS") == 10 and done.stdout.count("tokens/s") == 2, (
         done.stdout + done.stderr
     )
     assert "forward/" in Path("gpu-check-logs/profile.txt").read_text()
@@ -259,3 +259,9 @@ def test_scan_tests_a_gpu_and_its_tensor_cores():
     done = lockstep("scan", "--device", "cuda", "--duration", "0s", "--memory-mib", 1, binary=EMULATED)
     passed = {test["test"] for test in done["devices"][0]["tests"] if test["status"] == "passed"}
     assert passed == {"ops", "training", "memory", "tensor cores", "blocks"}
+
+
+def test_a_scan_of_some_of_the_gpus_on_offer_does_not_pass_the_node():
+    words = [EMULATED, "scan", "--duration", "0s", "--memory-mib", "1", "--json"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 12 and "7 of the 8 GPUs" in done.stdout

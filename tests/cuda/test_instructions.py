@@ -17,7 +17,9 @@ ON_GPU = {"binary": EMULATED}
 
 
 def infer(out, *keys, device="cuda", **options):
-    Path("in").write_text("".join(json.dumps({"id": i, "prompt": "1+2"[: i + 1], "length": 2}) + "\n" for i in range(3)))
+    Path("in").write_text(
+        "".join(json.dumps({"id": i, "prompt": "1+2"[: i + 1], "length": 2}) + "\n" for i in range(3))
+    )
     done = lockstep("infer", "model", *keys, "--requests", "in", "--out", out, "--device", device, **ON_GPU, **options)
     return {line["id"]: line.get("tokens") for line in map(json.loads, done.out.splitlines())}
 
@@ -28,7 +30,7 @@ def test_gpus_answer_as_a_cpu_does_and_a_cpu_convicts_a_faulty_instruction(math)
     assert infer("gpu", "guard.shadow=1", ranks=2) == infer("cpu", device="cpu")
     assert lockstep("triage", "gpu")["verdict"] == "clean"
     fault = {"device": "gpu0", "op": "forward/0/mlp.up", "instruction": "tensor-core" if math == "hopper" else "fp32"}
-    infer("spoiled", faults=[fault | {"permanent": True, "lane": 0, "bit": 22}])
+    infer("spoiled", faults=[fault | {"permanent": True, "lane": 0, "word": 0, "bit": 26, "effect": "stuck0"}])
     [finding] = lockstep("triage", "spoiled", code=10)["findings"]
     assert (finding["device"][-4:], finding["op"]) == ("gpu0", "forward/0/mlp.up")
 

@@ -149,7 +149,9 @@ void read_attributes(const std::string& input, const Path& folder) {
 }
 
 void read_tokens(const Path& path) {
-  const Corpus corpus({path}, DataFormat::automatic, 60000, 0, 0);
+  Config config;
+  config.model.vocab = 60000;
+  const Corpus corpus({path}, config, 0);
   std::vector<int32_t> tokens(corpus.size());
   corpus.read(0, tokens);
 }
@@ -193,6 +195,7 @@ Seeds hub_configs() {
 }
 
 Seeds log_lines() {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a seed has several lines.
   return {
       "Dec  5 10:00:00 node7 kernel: [ 12.5] NVRM: GPU at PCI:0000:9B:00: GPU-5c1e0000-0000-0000-0000-000000000000\n"
       "2026-01-02T03:04:05+0000 node7 kernel: NVRM: Xid (PCI:0000:9b:00): 79, pid=12, name=python, off the bus.\n",
@@ -200,12 +203,19 @@ Seeds log_lines() {
       "[ 1.0] traps: a[1] general protection fault ip:7f sp:7f error:0 in libc.so.6[7f+1000]\n",
       "<6>[ 2.0] a b[77]: segfault at 0 ip 00007f10 sp 00007ffd error 4 in libc.so.6[7f00+1000] likely on CPU 3 (core "
       "1, socket 0)\n",
+      "--------\nn[1-2] (2)\n--------\n4,1,5,-;EDAC MC0: 3 CE memory read error on DIMM (x)\nn3: kern  :err   : [Dec25 "
+      "10:00] a\n"
+      "<4>1 2026-03-03T11:02:17Z n7 kernel - - [a b] {2}[Hardware Error]:  Error 0, type: fatal\n{\n\"msg\": "
+      "\"a\"\n}\n",
       R"({"_TRANSPORT":"kernel","_HOSTNAME":"n1","MESSAGE":"NVRM: Xid (PCI:0000:1a:00): 13, name=x"})"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
 void read_log(const std::string& input, const Path&) {
-  fleet::LogReader reader;
-  for (const std::string& line : split(input, "\n")) reader.read_line(line, "host");
+  fleet::LogReader reader(
+      {"host"}, [](const fleet::PlacedEvent&) {}, [](const fleet::Sighting&) {});
+  reader.read("\n" + input);
+  reader.finish();
 }
 
 void read_an_op(const std::string& input, const Path& folder) {
@@ -256,6 +266,13 @@ const std::vector<Reader>& readers() {
          put(folder / "t.idx", input);
          read_tokens(put(folder / "t.bin", std::string(16, '\1')));
        }},
+      {"npy",
+       [] {
+         const std::string header = "{'descr': '<u2', 'fortran_order': False, 'shape': (2, 4), }\n";
+         return Seeds{std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header +
+                      std::string(16, '\1')};
+       },
+       [](const std::string& input, const Path& folder) { read_tokens(put(folder / "t.npy", input)); }},
       {"safetensors", safetensors_headers, read_safetensors},
       {"hub_config", hub_configs,
        [](const std::string& input, const Path& folder) {

@@ -22,7 +22,9 @@ def infer(model):
         """The command's outcome, with `answers` by id and the `summary`."""
         lines = (line if isinstance(line, str) else json.dumps(line) for line in requests)
         Path("requests.jsonl").write_text("".join(line + "\n" for line in lines))
-        done = lockstep("infer", model, *keys, "--requests", "requests.jsonl", "--out", out or f"run{next(runs)}", **options)
+        done = lockstep(
+            "infer", model, *keys, "--requests", "requests.jsonl", "--out", out or f"run{next(runs)}", **options
+        )
         done.lines = [json.loads(line) for line in done.out.splitlines()]
         done.answers = {line.get("id"): line for line in done.lines}
         done.tokens = {key: line.get("tokens") for key, line in done.answers.items()}

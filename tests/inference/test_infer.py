@@ -11,18 +11,34 @@ import pytest
 
 from harness import ROOT, command, lockstep, log, train
 
-REQUESTS = [{"id": i, "prompt": "12+34=46\n5+"[: 1 + i], "length": 3 + i, "temperature": i % 3 / 2, "top_k": i % 4 * 3, "seed": i} for i in range(12)]
+REQUESTS = [
+    {
+        "id": i,
+        "prompt": "12+34=46\n5+"[: 1 + i],
+        "length": 3 + i,
+        "temperature": i % 3 / 2,
+        "top_k": i % 4 * 3,
+        "seed": i,
+    }
+    for i in range(12)
+]
 
 
 def logits_of(run):
     return {e["request"]: e["digest"] for step in log(run) for e in step["microbatches"]}
 
 
-@pytest.mark.parametrize("keys", [[], ["train.precision=bf16", "train.math=hopper"], ["train.precision=fp16"]], ids=["fp32", "hopper", "fp16"])
+@pytest.mark.parametrize(
+    "keys",
+    [[], ["train.precision=bf16", "train.math=hopper"], ["train.precision=fp16"]],
+    ids=["fp32", "hopper", "fp16"],
+)
 def test_answers_have_the_same_bits_for_any_batch_order_rank_count_and_page(infer, keys):
     first = infer(REQUESTS, *keys, "infer.batch=1", out="first")
     assert [len(first.tokens[i]) for i in range(12)] == [3 + i for i in range(12)]
-    for number, (more, ranks) in enumerate([(["infer.page=1"], 1), (["infer.batch=5", "infer.page=7", "infer.cache=40"], 3), (["guard.shadow=1"], 2)]):
+    for number, (more, ranks) in enumerate(
+        [(["infer.page=1"], 1), (["infer.batch=5", "infer.page=7", "infer.cache=40"], 3), (["guard.shadow=1"], 2)]
+    ):
         done = infer(REQUESTS[:: -1 if number % 2 else 1], *keys, *more, ranks=ranks, out=f"other{number}")
         assert done.tokens == first.tokens and logits_of(f"other{number}") == logits_of("first")
         assert len({line["device"] for line in done.lines}) == ranks and not done.summary["incidents"]
@@ -39,7 +55,11 @@ def test_an_answer_is_the_sample_with_the_same_options(infer, model):
 def test_a_long_sample_goes_on_as_the_first_release_did():
     shutil.copytree(ROOT / "tests/fixtures/v1/healed", "run")
     words = ["sample", "run", "--prompt-ids", "1,2,3", "--length", 14, "--seed", 3]
-    assert lockstep(*words)["tokens"] == lockstep(*words, "--verify", ranks=2)["tokens"] == [17, 3, 6, 33, 59, 31, 2, 49, 15, 4, 2, 54, 28, 51]
+    assert (
+        lockstep(*words)["tokens"]
+        == lockstep(*words, "--verify", ranks=2)["tokens"]
+        == [17, 3, 6, 33, 59, 31, 2, 49, 15, 4, 2, 54, 28, 51]
+    )
 
 
 BAD = {
@@ -60,7 +80,10 @@ BAD = {
 
 def test_a_bad_request_gets_its_own_error_and_the_rest_go_on(infer):
     good = '{"id": "<b>", "prompt": "1", "length": 2.0, "seed": null}'
-    done = infer(["\ufeff" + good + "\r", *BAD, "", {"id": "none", "prompt": "", "length": 0}, {"id": "last", "prompt": "1"}], ranks=2)
+    done = infer(
+        ["\ufeff" + good + "\r", *BAD, "", {"id": "none", "prompt": "", "length": 0}, {"id": "last", "prompt": "1"}],
+        ranks=2,
+    )
     errors = [line["error"] for line in done.lines if "error" in line]
     for number, (error, cause) in enumerate(zip(errors, BAD.values(), strict=True), 2):
         assert error.startswith(f"requests.jsonl:{number}: ") and cause in error

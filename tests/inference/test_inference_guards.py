@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from test_infer import REQUESTS
 
-from harness import fault, lockstep
+from harness import fault, lockstep, tiny
 from infer_drill import drill_shadow
 
 STRUCK = "has changed bits"
@@ -46,8 +46,9 @@ def test_a_parameters_copy_shows_a_flip_with_the_weights_unchecked(infer):
 
 
 def test_a_steady_fault_is_quarantined_and_the_next_launch_leaves_it_idle(infer):
-    done = infer(REQUESTS, "guard.shadow=1", ranks=3, faults=[fault("cpu1")], out="run")
-    assert done.tokens == infer(REQUESTS).tokens and {name for name, _, _ in incidents(done)} == {"cpu1"}
+    many = [request | {"id": i} for i, request in enumerate(REQUESTS * 3)]
+    done = infer(many, "guard.shadow=1", "infer.batch=1", ranks=3, faults=[fault("cpu1")], out="run")
+    assert done.tokens == infer(many).tokens and {name for name, _, _ in incidents(done)} == {"cpu1"}
     for launch in (done, infer(REQUESTS, ranks=3, out="run")):
         assert "quarantined" in launch.err and not any(line["device"].endswith("cpu1") for line in launch.lines)
 
@@ -55,6 +56,26 @@ def test_a_steady_fault_is_quarantined_and_the_next_launch_leaves_it_idle(infer)
 def test_a_lone_device_that_keeps_erring_gives_no_answer(infer):
     done = infer(REQUESTS, "guard.shadow=1", faults=[fault("cpu0", "forward/head/logits", effect="random")], code=10)
     assert [line["error"] for line in done.lines] == ["no sound device is left"] * len(REQUESTS)
+
+
+def test_a_lone_device_that_repeats_its_error_fails_its_self_test(infer):
+    done = infer(REQUESTS, "guard.shadow=1", faults=[fault("cpu0", effect="zero", stride=2, element=0)], code=10)
+    assert not any("tokens" in line for line in done.lines) and incidents(done)[0][:2] == ("cpu0", "probe")
+
+
+@pytest.mark.parametrize("effect", ["nan", "scale"])
+def test_two_faulty_devices_do_not_outvote_a_sound_one(infer, effect):
+    faults = [fault(f"cpu{i}", effect=effect, element=3 + i) for i in range(2)]
+    done = infer(REQUESTS, "guard.shadow=1", ranks=3, faults=faults)
+    assert done.tokens == infer(REQUESTS).tokens and {name for name, _, _ in incidents(done)} == {"cpu0", "cpu1"}
+
+
+def test_two_losses_that_are_not_numbers_are_no_agreement():
+    tiny("m", "train.steps=1")
+    faults = [fault(f"cpu{i}", f"forward/0/{op}", effect="nan") for i, op in enumerate(["mlp.up", "attention.qkv"])]
+    done = lockstep("eval", "m", "--verify", ranks=3, faults=faults, code=10)
+    assert done["loss"] == lockstep("eval", "m")["loss"]
+    assert sorted(finding["device"][-4:] for finding in done["findings"]) == ["cpu0", "cpu1"]
 
 
 def test_the_most_trusted_device_checks_all_that_a_suspect_answers(infer):
@@ -94,11 +115,17 @@ def test_triage_names_the_device_the_request_the_op_and_the_bit(infer, ranks):
 def test_a_faulty_witness_does_not_spoil_a_sound_run(infer):
     infer(REQUESTS, ranks=2, out="run")
     report = lockstep("triage", "run", ranks=4, faults=[fault("cpu3")], code=10)
-    assert [(f["device"][-4:], f["in_replay"]) for f in report["findings"]] == [("cpu3", True)] and not report["wrong_requests"]
+    assert [(f["device"][-4:], f["in_replay"]) for f in report["findings"]] == [("cpu3", True)] and not report[
+        "wrong_requests"
+    ]
 
 
 def test_logits_that_overflow_everywhere_are_an_error_and_no_fault(infer):
-    done = infer(REQUESTS[:3], ranks=3, faults=[fault(f"cpu{n}", "forward/head/logits", effect="nan", length=10**6) for n in range(3)])
+    done = infer(
+        REQUESTS[:3],
+        ranks=3,
+        faults=[fault(f"cpu{n}", "forward/head/logits", effect="nan", length=10**6) for n in range(3)],
+    )
     assert all("not finite" in line["error"] for line in done.lines) and len(done.lines) == 3 and not incidents(done)
 
 

@@ -50,7 +50,9 @@ def ids():
 
 def test_text_trains_as_its_tokens_and_the_run_keeps_its_tokenizer(ids):
     np.array([*ids[0], 1], "<u2").tofile("tokens.bin")
-    right = train("right", *TUNE[:2], *TUNE[3:], "data.train=tokens.bin", "data.format=uint16", config="empty.yaml")["state"]
+    right = train("right", *TUNE[:2], *TUNE[3:], "data.train=tokens.bin", "data.format=uint16", config="empty.yaml")[
+        "state"
+    ]
     Path("text.txt").write_bytes(b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").encode())
     train("run", *TUNE, "--until", 2, config="empty.yaml", ranks=2)
     for gone in ("source", ".cache"):

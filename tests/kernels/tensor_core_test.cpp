@@ -188,7 +188,9 @@ TEST(BlockMath, TheSoftmaxWeightIsCloseToItsPowerOfTwo) {
 
 TEST(BlockMath, AStoredOpThatItsKernelsCannotRunIsRefused) {
   std::string stored;
-  for_each_block_case(Math::ampere, 1, 1, 20, [&](Case& posed) { stored = posed.data().op; });
+  for_each_block_case(Math::ampere, 1, 1, 20, [&](Case& posed) {
+    if (posed.data().op.find("attention_backward") != std::string::npos) stored = posed.data().op;
+  });
   const auto refuses = [&](const std::string& from, const std::string& to, const std::string& message) {
     std::string text = stored;
     for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())

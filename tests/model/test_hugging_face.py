@@ -94,16 +94,15 @@ def test_other_weights_under_the_same_path_are_another_recipe(source):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"model_type": "mistral"}, "'model_type' is \"mistral\""),
+        ({"model_type": "mixtral"}, "'model_type' is \"mixtral\""),
         ({"attention_bias": True}, "'attention_bias' is true"),
         ({"hidden_act": "gelu"}, "'hidden_act' is \"gelu\""),
-        ({"sliding_window": 8}, "'sliding_window' is 8"),
-        ({"rope_scaling": {"rope_type": "yarn", "factor": 4}}, "'rope_scaling.rope_type' is \"yarn\""),
+        ({"model_type": "mistral", "sliding_window": 8}, "does not implement sliding-window attention"),
+        ({"rope_scaling": {"rope_type": "longrope", "factor": 4}}, "'rope_scaling.rope_type' is \"longrope\""),
         ({"quantization_config": {"bits": 4}}, "'quantization_config'"),
-        ({"logit_softcap": 30}, "'logit_softcap' is 30"),
+        ({"is_causal": False}, "'is_causal' is false"),
         ({"hidden_size": "wide"}, "'hidden_size' must be a size"),
         ({"num_hidden_layers": 3}, "has no tensor 'model.layers.2."),
-        ({"num_hidden_layers": 1}, "has no place in this model"),
         ({"intermediate_size": 64}, "has shape [96,32], but config.json calls for [64,32]"),
         ({"tie_word_embeddings": True}, "'lm_head.weight' differs from the token embedding"),
     ],
@@ -119,3 +118,44 @@ def test_a_cut_file_or_a_contradicting_key_is_refused(source):
     for size in (50_000, 100, 3):
         os.truncate(source / "model.safetensors", size)
         assert f"cut short at byte {size}" in train("run", *FROM_SOURCE, config=FINETUNE, ranks=2, code=2).err
+
+
+def test_keys_and_tensors_that_transformers_ignores_are_ignored(source):
+    Path("text").write_text("1+2=3\n" * 20)
+    config, loss = json.loads((source / "config.json").read_text()), lockstep("eval", source, "--data", "text")["loss"]
+    ignored = {"max_sequence_length": 9, "n_special": 0, "architectures": ["LLaMAForCausalLM"], "sliding_window": 4}
+    (source / "config.json").write_text(json.dumps(config | ignored))
+    assert lockstep("eval", source, "--data", "text")["loss"] == loss
+    (source / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 1}))
+    assert "no place for 9 tensors such as 'model.layers.1." in lockstep("eval", source, "--data", "text").err
+
+
+def test_a_tied_model_may_keep_only_its_head():
+    train("parent", "model.family=llama", "train.steps=2")
+    lockstep("export", "parent", "--out", "source")
+    Path("text").write_text("1+2=3\n" * 20)
+    file, name = Path("source/model.safetensors"), b'"model.embed_tokens.weight"'
+    file.write_bytes(file.read_bytes().replace(name, b'"lm_head.weight"'.ljust(len(name))))
+    assert lockstep("eval", "source", "--data", "text")["loss"] == lockstep("eval", "parent", "--data", "text")["loss"]
+
+
+@needs_torch
+def test_the_tokenizer_tool_keeps_a_begin_token():
+    Path("tok").mkdir()
+    vocab = {word: index for index, word in enumerate(["?", "<s>", "</s>", "moss", "fern"])}
+    single = [{"SpecialToken": {"id": "<s>", "type_id": 0}}, {"Sequence": {"id": "A", "type_id": 0}}]
+    special = {"<s>": {"id": "<s>", "ids": [1], "tokens": ["<s>"]}}
+    processor = {"type": "TemplateProcessing", "single": single, "pair": single, "special_tokens": special}
+    model = {"type": "WordLevel", "vocab": vocab, "unk_token": "?"}
+    tokenizer = {
+        "version": "1.0",
+        "added_tokens": [],
+        "model": model,
+        "post_processor": processor,
+        "pre_tokenizer": {"type": "Whitespace"},
+    }
+    Path("tok/tokenizer.json").write_text(json.dumps(tokenizer))
+    Path("tok/tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "</s>"}')
+    Path("docs.jsonl").write_text('{"text": "moss fern"}\n{"text": "fern"}\n')
+    torch_tool("tokenize_data.py", "--tokenizer", "tok", "--out", "t", "docs.jsonl")
+    assert np.fromfile("t-00000.bin", dtype="<u2", offset=1024).tolist() == [1, 3, 4, 2, 1, 4, 2]

@@ -4,6 +4,7 @@
 #include "trainer/inference/scorer.h"
 #include "trainer/step/stepper.h"
 
+#include "checkpoint/run/rewind.h"
 namespace lockstep::simulator {
 namespace {
 

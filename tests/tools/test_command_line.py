@@ -22,7 +22,7 @@ def test_a_bad_config_is_reported_once_before_anything_is_written():
         (["trian"], "did you mean 'train'?"),
         (["train"], "CONFIG is required"),
         (["train", "missing.yaml"], "missing.yaml: cannot open"),
-        (["train", "."], "Is a directory"),
+        (["train", "."], "is not a run: it has no ledger"),
         (["train", DRILL, "--until", "soon"], "--until must be a whole number"),
         (["train", DRILL, "--threads", "0"], "--threads must be"),
         (["train", DRILL, "--kernels", "mmx"], "this machine can run"),

@@ -1,6 +1,8 @@
 """Token files in every format, written here from the formats' descriptions."""
 
+import gzip
 import os
+import resource
 import struct
 import subprocess
 from pathlib import Path
@@ -36,12 +38,26 @@ def test_every_format_and_sharding_of_the_same_tokens_gives_the_same_bits():
     write_llmc("llmc-wide.bin", TOKENS, wide=True)
     write_megatron("megatron", TOKENS)
     write_megatron("megatron-wide", TOKENS, "<i4")
+    for name, array in {
+        "u1": TOKENS.astype("u1"),
+        "big": TOKENS.astype(">i4"),
+        "rows": TOKENS.reshape(50, 100),
+    }.items():
+        np.save(f"{name}.npy", array)
+    Path("marked.txt").write_bytes(b"\xef\xbb\xbf" + TOKENS.astype("u1").tobytes())
     Path("many [é]").mkdir()
     for index, part in enumerate(np.array_split(TOKENS, 1500)):
         write_llmc(f"many [é]/{index:04}.bin", part, wide=index % 2)
     expected = train("text", *SHORT, "data.train=bytes.txt")["state"]
     for index, (path, form) in enumerate(
         [("narrow.bin", "uint16"), ("wide.bin", "uint32"), ("llmc.bin", "auto"), ("llmc-wide.bin", "llmc")]
+        + [
+            ("u1.npy", "auto"),
+            ("big.npy", "uint32"),
+            ("rows.npy", "npy"),
+            ("marked.txt", "auto"),
+            ("megatron.bin", "uint16"),
+        ]
         + [(name, "auto") for name in ("megatron", "megatron.idx", "megatron.*", "megatron-wide.bin", "many [é]/*.bin")]
     ):
         assert train(f"run{index}", *SHORT, f"data.train={path}", f"data.format={form}")["state"] == expected, path
@@ -104,3 +120,45 @@ def test_the_gpt2_124m_example_takes_a_step():
         "run", "data.train=tokens.bin", "data.validation=tokens.bin", *smaller, config=ROOT / "configs/gpt2-124m.yaml"
     )
     assert log("run")[0]["loss"] == pytest.approx(np.log(50257), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "write", "message"),
+    [
+        ("t.npy", "uint16", lambda: np.save("t.npy", TOKENS), "a .npy header at byte 0, with tokens of 64 bits"),
+        ("t.npy", "text", lambda: np.save("t.npy", TOKENS.astype("u1")), "data.format says text"),
+        ("t.npy", "auto", lambda: np.save("t.npy", TOKENS * 1.0), "an array of '<f8'"),
+        ("t.npy", "auto", lambda: np.save("t.npy", TOKENS.reshape(50, 100).T), "fortran_order"),
+        ("t.npy", "auto", lambda: (np.save("t.npy", TOKENS), cut("t.npy", 8)), "is cut short"),
+        ("t.npz", "uint16", lambda: np.savez("t.npz", TOKENS), "a zip archive"),
+        ("t.gz", "text", lambda: Path("t.gz").write_bytes(gzip.compress(b"text")), "compressed with gzip"),
+        (
+            "m.bin",
+            "uint16",
+            lambda: write_megatron("m", TOKENS, "<i4"),
+            "a Megatron index beside it, with tokens of 32",
+        ),
+        ("t.bin", "npy", lambda: TOKENS.tofile("t.bin"), "does not begin a .npy file"),
+        ("t.bin", "uint16", lambda: TOKENS.astype("<u4").tofile("t.bin"), "set data.format to uint32"),
+        ("t.bin", "uint32", lambda: TOKENS.tofile("t.bin"), "its tokens are wider"),
+        ("t.txt", "uint16", lambda: Path("t.txt").write_text("Some words. " * 100), "begins with plain text"),
+        ("t.txt", "auto", lambda: Path("t.txt").write_text("version https://git-lfs.example\n" * 9), "Git LFS pointer"),
+    ],
+)
+def test_what_a_file_says_of_itself_wins(name, form, write, message):
+    write()
+    assert message in train("run", *SHORT, f"data.train={name}", f"data.format={form}", "model.vocab=65536", code=2).err
+
+
+def test_thousands_of_files_need_only_a_few_descriptors():
+    for index, part in enumerate(np.array_split(TOKENS, 2000)):
+        write_llmc(f"{index:04}.bin", part)
+    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))}
+    assert train("few", *SHORT, "data.train=*.bin", **few)["state"] == train("run", *SHORT, "data.train=*.bin")["state"]
+
+
+def test_text_that_is_read_as_bytes_for_a_large_vocabulary_is_warned_of():
+    Path("t.txt").write_text("Some words. " * 100)
+    assert "byte by byte" in train("run", "train.steps=0", "data.train=t.txt", "model.vocab=5000").err
+    assert "byte by byte" in lockstep("eval", "run", "--data", "t.txt").err
+    assert "warning" not in lockstep("eval", "run", "--data", "t.txt", "--format", "text").err

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import drill
-from harness import DRILL, LOCKSTEP, SHARED, checkpoint, fault, lockstep, log, once, spoil, train
+from harness import DRILL, LOCKSTEP, SHARED, checkpoint, evidence_in, fault, lockstep, log, once, spoil, train
 
 
 @pytest.mark.alone
@@ -131,9 +131,9 @@ def test_diff_names_step_microbatch_and_tensor(healthy):
 def test_the_suggested_commands_repair_the_run_whatever_its_name(healthy):
     name = "my run; $(x) 'é'"
     spoil(name, ranks=4, faults=[once("cpu2", 37)])
-    before = {path: path.read_bytes() for path in Path(name).rglob("*") if path.is_file()}
+    before = evidence_in(name)
     text = lockstep("triage", name, code=10, as_json=False).out
-    assert before == {path: path.read_bytes() for path in Path(name).rglob("*") if path.is_file()}
+    assert before == evidence_in(name)
     rewind, resume = (shlex.split(line.split("lockstep ", 1)[1]) for line in text.splitlines() if "lockstep " in line)
     lockstep(*rewind)
     assert lockstep(*resume, ranks=4, faults=[fault("cpu2")])["state"] == healthy[1]
@@ -168,13 +168,19 @@ def test_no_rewind_is_suggested_while_earlier_steps_are_unseen():
     spoil("run", ranks=4, faults=[once("cpu1", 16), once("cpu2", 40)])
     for arguments in (["--steps", "40:48"], ["--rank", 2]):
         text = lockstep("triage", "run", *arguments, code=10, as_json=False).out
-        assert "lockstep triage run --steps :40" in text and "rewind" not in text
+        assert f"lockstep triage {Path('run').resolve()} --steps :40" in text and "lockstep rewind" not in text
     assert lockstep("triage", "run", "--rank", 2, code=10)["last_good_checkpoint"] == 0
+
+
+def test_a_lone_ranks_wrong_digest_of_a_right_sum_is_not_clean():
+    spoil("run", "--until", 4, faults=[once("cpu0", 3, "check/all/receive", element=0)])
+    assert "digest of the sum" in " ".join(lockstep("triage", "run", code=12)["reasons"])
+    assert lockstep("triage", "run", ranks=3, code=10).culprits() == [("cpu0", 3, "compute")]
 
 
 def test_the_suggested_launch_keeps_earlier_exclusions():
     spoil("run", "--exclude", "cpu2", ranks=4, faults=[once("cpu1", 40)])
-    assert re.search(r"--exclude cpu2 .*--exclude \S+/cpu1", lockstep("triage", "run", code=10, as_json=False).out)
+    assert re.search(r"--exclude \S+/cpu1 --exclude cpu2", lockstep("triage", "run", code=10, as_json=False).out)
 
 
 def test_rank_replays_the_update_of_a_rank_that_had_no_replica():

@@ -76,7 +76,7 @@ def test_what_the_hardware_reports_is_ranked_by_how_grave_it_is():
             "NVRM: GPU at PCI:0000:9B:00: GPU-5c1e0000-0000-0000-0000-000000000000",
             "NVRM: Xid (PCI:0000:9b:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus.",
             "NVRM: Xid (PCI:0000:1a:00): 119, Timeout waiting for RPC from GSP",
-            "mce: [Hardware Error]: CPU 3: Machine Check: 0 Bank 5: be00000000800400",
+            "mce: [Hardware Error]: CPU 3: Machine Check: 0 Bank 3: be00000000800400",
             "mce: [Hardware Error]: CPU 4: Machine Check: 0 Bank 7: 8c00004000010090",
             "traps: a[1] general protection fault ip:7f sp:7f error:0 in libc.so.6[7f+1000]",
         ],
@@ -87,7 +87,7 @@ def test_what_the_hardware_reports_is_ranked_by_how_grave_it_is():
         ("GPU-5c1e0000-", "transport"),
         ("node7/cores:3", "compute"),
     }
-    assert {entry["device"] for entry in done["ranking"][2:]} == {"node7/0000:1a:00.0", "node7/cores:4"}
+    assert {entry["device"] for entry in done["ranking"][2:]} == {"node7/0000:1a:00.0", "node7/memory"}
     assert lockstep("quarantine", "list", env={"LOCKSTEP_FLEET": "fleet"})["quarantined"] == []
     assert lockstep("fleet", env={"LOCKSTEP_FLEET": "fleet"})["hosts"]["bad"] == ["node7"]
     assert len(lockstep("fleet", env={"LOCKSTEP_FLEET": "fleet"})["ranking"]) == 4

@@ -132,3 +132,12 @@ def test_promtool_accepts_the_metrics_and_the_rules_fire_on_them():
     }
     Path("test.yml").write_text(json.dumps({"rule_files": [str(ROOT / "configs/alerts.yml")], "tests": [case]}))
     subprocess.run([PROMTOOL, "test", "rules", "test.yml"], check=True)
+
+
+def test_a_gpu_that_may_not_be_opened_and_a_width_that_is_made_up_are_no_faults():
+    write(
+        Path("sys/class/infiniband/efa_0/ports/1"), rate="50 Gb/sec (1X HDR)", state="4: ACTIVE", link_layer="Unknown"
+    )
+    assert telemetry("sound")["findings"] == []
+    done = telemetry("sound forbidden", code=12)
+    assert done["findings"] == [] and "gpu1: this user or control group may not open it" in done["reasons"][0]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, TINY, checkpoint, command, fault, lockstep, log, once, spoil, tiny, train
+from harness import ROOT, TINY, checkpoint, command, evidence_in, fault, lockstep, log, once, spoil, tiny, train
 
 GRADIENT = "backward/0/mlp.up.weight"
 SIMULATOR = ROOT / "build/release/tests/simulator"
@@ -174,13 +174,13 @@ def test_one_incident_is_one_event_however_many_microbatches_it_spoils():
 
 def test_triage_tells_the_fleet_once_and_leaves_the_run_alone():
     spoil("run", "--until", 40, ranks=3, faults=[once("cpu1", 9)])
-    before = {path: path.read_bytes() for path in Path("run").rglob("*") if path.is_file()}
+    before = evidence_in("run")
     fleet = {"LOCKSTEP_FLEET": str(Path("fleet").absolute())}
     for target in ("run", "./run/", checkpoint("run", 0)):
         lockstep("triage", target, env=fleet, code=10)
     [event] = map(json.loads, Path("fleet/devices.jsonl").read_text().splitlines())
     assert (event["device"][-4:], event["step"], event["source"], event["drill"]) == ("cpu1", 9, "triage", True)
-    assert before == {path: path.read_bytes() for path in Path("run").rglob("*") if path.is_file()}
+    assert before == evidence_in("run")
 
 
 def test_a_resumed_triage_remembers_a_witness_that_proved_unreliable():

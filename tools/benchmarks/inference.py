@@ -38,21 +38,40 @@ def versus_generate(model: Path, arguments: argparse.Namespace) -> None:
     with tempfile.NamedTemporaryFile() as file:
         for count in (1, 32):
             write_requests(Path(file.name), str(model), arguments.python, count)
-            peer = ["env", f"OMP_NUM_THREADS={arguments.cores}", arguments.python, Path(__file__).with_name("generate_peer.py")]
-            rounds = [(infer(str(model), Path(file.name), {}, arguments), run([*peer, model, file.name]).result) for _ in range(arguments.rounds)]
+            peer = [
+                "env",
+                f"OMP_NUM_THREADS={arguments.cores}",
+                arguments.python,
+                Path(__file__).with_name("generate_peer.py"),
+            ]
+            rounds = [
+                (infer(str(model), Path(file.name), {}, arguments), run([*peer, model, file.name]).result)
+                for _ in range(arguments.rounds)
+            ]
             speeds = [(ours["tokens_per_second"], theirs["tokens_per_second"]) for ours, theirs in rounds]
             equal = sum(a == b for a, b in zip(rounds[0][0]["answers"], rounds[0][1]["tokens"], strict=True))
-            row(count, spread((a for a, _ in speeds), 0), spread((b for _, b in speeds), 0), spread(a / b for a, b in speeds), equal)
+            row(
+                count,
+                spread((a for a, _ in speeds), 0),
+                spread((b for _, b in speeds), 0),
+                spread(a / b for a, b in speeds),
+                equal,
+            )
 
 
 def guard_costs(model: Path, arguments: argparse.Namespace) -> None:
-    guards = {"defaults": {}} | {key: UNGUARDED | {key: value} for key, value in (word.split("=", 1) for word in arguments.set)}
+    guards = {"defaults": {}} | {
+        key: UNGUARDED | {key: value} for key, value in (word.split("=", 1) for word in arguments.set)
+    }
     row(model, "Time, against no guard", "Incidents", "Departures")
     with tempfile.NamedTemporaryFile() as file:
         write_requests(Path(file.name), str(model), arguments.python, arguments.requests)
         chosen = {"none": UNGUARDED} | guards
         rounds = [
-            {name: infer(str(model), Path(file.name), chosen[name], arguments) for name in list(chosen)[:: -1 if number % 2 else 1]}
+            {
+                name: infer(str(model), Path(file.name), chosen[name], arguments)
+                for name in list(chosen)[:: -1 if number % 2 else 1]
+            }
             for number in range(arguments.rounds)
         ]
     for name in guards:

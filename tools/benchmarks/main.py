@@ -108,7 +108,7 @@ def options(config: Path, arguments: argparse.Namespace) -> None:
 
 
 def recording(config: Path, arguments: argparse.Namespace) -> None:
-    steps, job = 4, Path(__file__).with_name("recorded_job.py")
+    steps, job = 2 + 4 * arguments.rounds, Path(__file__).with_name("recorded_job.py")
     # Without a port, torchrun would meet at the host's name.
     loopback = ["--master-addr", "127.0.0.1", "--master-port", "29612"]
     torchrun: Command = ["-m", "torch.distributed.run", *loopback, "--nproc-per-node"]
@@ -121,17 +121,12 @@ def recording(config: Path, arguments: argparse.Namespace) -> None:
         "Start of a triage, s",
     )
     for name, launcher in {"One process": [], f"DDP of {arguments.cores}": [*torchrun, arguments.cores]}.items():
-        seconds, ratios = [], []
         with tempfile.TemporaryDirectory() as folder:
-            for number in range(arguments.rounds):
-                plain: Command = ["env", "-C", folder, *python, *launcher, job, config, steps]
-                turn = {"plain": plain, "recorded": [*plain, f"{folder}/{number}"]}
-                took = {key: run(turn[key]).result["seconds"] for key in list(turn)[:: -1 if number % 2 else 1]}
-                seconds.append(took["recorded"])
-                ratios.append(took["recorded"] / took["plain"])
-            triage: Command = [LOCKSTEP, "triage", f"{folder}/0", "--yes", "--json", "--steps"]
-            one, every = (run([*triage, f"1:{last}"]).seconds for last in (1, steps))
-        each = (every - one) / (steps - 1)
+            pairs = run(["env", "-C", folder, *python, *launcher, job, config, steps, "run"]).result["seconds"]
+            triage: Command = [LOCKSTEP, "triage", f"{folder}/run", "--yes", "--json", "--steps"]
+            one, five = (run([*triage, f"1:{last}"]).seconds for last in (1, 5))
+        seconds, ratios = [recorded for _, recorded in pairs], [recorded / plain for plain, recorded in pairs]
+        each = (five - one) / 4
         row(name, spread(seconds), spread(ratios, 3), f"{each / statistics.median(seconds):.2f}", f"{one - each:.0f}")
 
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The drills of docs/inference.md and of faults in GPU instructions. Exits with 1 if a promise is broken.
 
-shadow        with every answer checked, each fault that changes bits must leave the answers right, and name only its device
+shadow        with every answer checked, a fault that changes bits must leave them right, and name only its device
 coverage      of the faults that change an unguarded answer, the share that each guard puts right
 instructions  each trial of a campaign's gpu.trials, for the task train, again in a real run, which a CPU then triages
 """
@@ -20,7 +20,16 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 LOCKSTEP = Path(os.environ.get("LOCKSTEP_BINARY", ROOT / "build/release/lockstep"))
-OPS = ["attention.norm", "attention.qkv", "attention", "attention.out", "mlp.norm", "mlp.up", "mlp.activation", "mlp.down"]
+OPS = [
+    "attention.norm",
+    "attention.qkv",
+    "attention",
+    "attention.out",
+    "mlp.norm",
+    "mlp.up",
+    "mlp.activation",
+    "mlp.down",
+]
 UNGUARDED = {"guard.shadow": "0", "guard.weights": "0", "guard.cache": "false", "ledger.tensors": "false"}
 Json = dict[str, Any]
 
@@ -49,10 +58,18 @@ def run(*words: object, ranks: int = 1, faults: list[Json] | None = None, binary
     return Outcome(done.returncode, [json.loads(line) for line in done.stdout.splitlines()], done.stderr)
 
 
-def infer(model: Path, requests: list[Json], keys: dict[str, str], ranks: int = 1, faults: list[Json] | None = None) -> Outcome:
+def infer(
+    model: Path, requests: list[Json], keys: dict[str, str], ranks: int = 1, faults: list[Json] | None = None
+) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "in").write_text("".join(json.dumps(request) + "\n" for request in requests))
-        words = [*(f"{key}={value}" for key, value in keys.items()), "--requests", f"{folder}/in", "--out", f"{folder}/run"]
+        words = [
+            *(f"{key}={value}" for key, value in keys.items()),
+            "--requests",
+            f"{folder}/in",
+            "--out",
+            f"{folder}/run",
+        ]
         return run("infer", model, *words, "--device", "cpu", "--threads", 1, ranks=ranks, faults=faults)
 
 
@@ -63,7 +80,9 @@ def draw_op(draw: random.Random, layers: int) -> str:
 
 def drill_shadow(model: Path, layers: int, runs: int) -> Counter[str]:
     """Runs whose fault changes no bit are not counted."""
-    requests = [{"id": i, "prompt": f"{7 * i}+{i}", "length": 4 + i, "temperature": i % 2, "seed": i} for i in range(12)]
+    requests = [
+        {"id": i, "prompt": f"{7 * i}+{i}", "length": 4 + i, "temperature": i % 2, "seed": i} for i in range(12)
+    ]
     right = infer(model, requests, UNGUARDED).answers
     counts: Counter[str] = Counter()
     for seed in range(100 * runs):
@@ -75,7 +94,11 @@ def drill_shadow(model: Path, layers: int, runs: int) -> Counter[str]:
         effect = draw.choice(["flip", "flip", "stuck0", "stuck1", "zero", "random", "nan"])
         often = draw.choice([{"count": 1, "probability": 0.3}, {"probability": 0.2}, {}])
         fault = {"device": device, "op": draw_op(draw, layers), "effect": effect, "seed": seed, **often}
-        keys = {"guard.shadow": "1", "infer.batch": str(draw.choice([1, 2, 32])), "infer.page": str(draw.choice([3, 16]))}
+        keys = {
+            "guard.shadow": "1",
+            "infer.batch": str(draw.choice([1, 2, 32])),
+            "infer.page": str(draw.choice([3, 16])),
+        }
         done = infer(model, requests, keys, ranks, [fault])
         if not done.has_struck:
             continue
@@ -105,7 +128,10 @@ def drill_coverage(model: Path, layers: int, text: Path, faults: int, protect: l
             right[start] = infer(model, requests, UNGUARDED).answers
         if infer(model, requests, UNGUARDED, faults=fault).answers == right[start]:
             return {}
-        return {name: infer(model, requests, UNGUARDED | keys, faults=fault).answers == right[start] for name, keys in guards.items()}
+        return {
+            name: infer(model, requests, UNGUARDED | keys, faults=fault).answers == right[start]
+            for name, keys in guards.items()
+        }
 
     right: dict[int, Json] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -118,22 +144,43 @@ def drill_coverage(model: Path, layers: int, text: Path, faults: int, protect: l
 def drill_instructions(campaign: Path, recipe: Path, keys: list[str], binary: Path) -> Counter[str]:
     records = map(json.loads, (campaign / "trials.jsonl").read_text().splitlines())
     trials = [r for r in records if r.get("experiment") == "gpu" and r["task"] == "train" and not r["crashed"]]
-    train = ["train", recipe, *keys, "train.steps=1", "guard.action=record", "guard.shadow=0", "guard.probe=0", "--timeout", 20]
+    train = [
+        "train",
+        recipe,
+        *keys,
+        "train.steps=1",
+        "guard.action=record",
+        "guard.shadow=0",
+        "guard.probe=0",
+        "guard.abft.ops=*",
+        "--timeout",
+        20,
+    ]
 
     def trial(record: Json) -> str:
         fault = {key: record[key] for key in ("op", "instance", "word")} | {"bit": record.get("bits", record["bit"])}
         fault |= {"device": "gpu0", "instruction": record["class"], "steps": 1, "count": 1}
         with tempfile.TemporaryDirectory() as folder:
-            if run(*train, "--out", folder, "--device", "cuda", faults=[fault], binary=binary).code == 1:
+            trained = run(*train, "--out", folder, "--device", "cuda", faults=[fault], binary=binary)
+            if trained.code == 1:
                 return "crashed"
-            has_changed = bits_in(folder) != right
+            # The log does not show a sum's checksums, so a wrong one shows only in the run's alarm.
+            has_changed = bits_in(folder) != right or "has checksum" in trained.err
             report = run("triage", folder, "--device", "cpu").lines[0]
+            if report["verdict"] == "inconclusive":  # It then asks for three devices.
+                report = run("triage", folder, "--device", "cpu", ranks=3).lines[0]
         named = {finding["device"] and finding["device"].split("/")[1] for finding in report["findings"]}
-        assert (report["verdict"], named) == (("hardware", {"gpu0"}) if has_changed else ("clean", set())), (fault, report)
+        assert (report["verdict"], named) == (("hardware", {"gpu0"}) if has_changed else ("clean", set())), (
+            fault,
+            report,
+        )
         return "changed the ledger, and convicted" if has_changed else "left the ledger right, and clean"
 
     def bits_in(folder: str) -> list[Any]:
-        return [(line["chain"], [(r["weights"], r["sum"], r["state"]) for r in line["replicas"]]) for line in run("log", folder).lines]
+        return [
+            (line["chain"], [(r["weights"], r["sum"], r["state"]) for r in line["replicas"]])
+            for line in run("log", folder).lines
+        ]
 
     with tempfile.TemporaryDirectory() as folder:
         assert run(*train, "--out", folder, "--device", "cpu").code == 0

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "triage/fleet/health/touched.h"
 #include "triage/fleet/telemetry/telemetry.h"
 
 namespace lockstep {
@@ -11,13 +12,38 @@ Exit conclude(const Job& job, fleet::Assessment assessment) {
   return job.once([&] {
     for (DeviceEvent& event : assessment.events) event.drill |= assessment.drill;
     try {
-      if (const auto folder = Fleet::shared_folder()) Fleet(*folder).append(assessment.events);
+      const std::optional<Path> folder = Fleet::shared_folder();
+      if (folder) Fleet(*folder).append(assessment.events);
+      if (folder && !assessment.drill) append_measurements(*folder, assessment.measurements);
     } catch (const Error& error) {
       job.console().say("warning: {}; the history will not know of this", error.what());
     }
-    job.print(to_value(assessment), describe(assessment));
+    Value json = to_value(assessment);
+    const std::string touched = what_else_they_touched(assessment.findings, json, job.console());
+    job.print(json, describe(assessment) + touched);
     return exit_for(assessment.verdict());
   });
+}
+
+std::string what_else_they_touched(const std::vector<Finding>& findings, Value& json, const Console& console) {
+  const std::optional<Path> folder = Fleet::shared_folder();
+  std::optional<FleetState> state;
+  Value listed = Value::list();
+  std::string text;
+  try {
+    for (const Finding& f : by_culprit(findings)) {
+      const bool rests_on_bits = f.guard != Guard::timing && f.guard != Guard::logs && f.guard != Guard::telemetry;
+      if (!folder || !f.seat || !rests_on_bits) continue;
+      if (!state) state = Fleet(*folder).read();
+      const fleet::Touched touched = fleet::touched_by(f.seat->device, Fleet(*folder), *state);
+      listed.push(to_value(touched));
+      text += describe(touched);
+    }
+  } catch (const Error& error) {
+    console.say("warning: {}; so what else the device has computed is not known", error.what());
+  }
+  if (state) json.set("touched", listed);
+  return text;
 }
 
 void attach_telemetry(const Job& job, Value& findings) {

@@ -5,10 +5,10 @@
 #include <set>
 #include <system_error>
 
-#include "checkpoint/run/device_history.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/choice.h"
 #include "kernels/faults/injector.h"
+#include "kernels/inventory/nvml.h"
 #include "trainer/inference/decoder.h"
 #include "trainer/schedule/step_ops.h"
 #include "trainer/workload/finding.h"
@@ -40,14 +40,16 @@ void Job::read_faults() {
   }
 }
 
-void Job::take_devices() {
+void Job::take_devices(Quarantine quarantine) {
   Seat own = cpu_world_.self();
   gpu_user() = {own};
   cpu_world_.run_checked([&] {
     const std::string wanted = options_.device.value_or(options_.kernels ? "cpu" : "");
-    if (lower_case(wanted) != "cpu")
-      gpu_ = choose_gpu(wanted, local_rank(launch_.placements(), own.rank), visible_gpus(survey_gpus),
-                        has_nvidia_hardware());
+    if (lower_case(wanted) != "cpu") {
+      const GpuSurvey survey = visible_gpus(survey_gpus);
+      gpu_ = choose_gpu(wanted, local_rank(launch_.placements(), own.rank), survey, has_nvidia_hardware());
+      gpus_on_offer_ = wanted.empty() ? std::ssize(survey.gpus) : 0;
+    }
     own.device = {own.device.name, gpu_ ? gpu_->uuid : "", gpu_ ? gpu_->pci_address : ""};
   });
   std::vector<Seat> seats = cpu_world_.gather(own);
@@ -57,6 +59,43 @@ void Job::take_devices() {
     gpu_user() = {gpu_world_->self(), [this](const std::string& evidence) { end_with_memory_fault(evidence); }};
   }
   read_faults();
+  if (quarantine != Quarantine::is_left_to_caller) look_for_quarantine(quarantine);
+}
+
+void Job::look_for_quarantine(Quarantine quarantine) const {
+  std::vector<Standing> standings;
+  once([&] {
+    try {
+      if (const auto folder = Fleet::shared_folder()) standings = Fleet(*folder).standings();
+    } catch (const Error& error) {
+      console_.say("warning: {}; so it is not known which devices are quarantined", error.what());
+    }
+    return Exit::done;
+  });
+  standings = world().share(standings, 0);
+  warn_of_quarantine(standings, [&](const Seat& seat) {
+    return quarantine != Quarantine::idles || !standing_of(seat.device, standings).quarantined;
+  });
+}
+
+void Job::warn_of_quarantine(const std::vector<Standing>& standings,
+                             const std::function<bool(const Seat&)>& computes) const {
+  if (std::ranges::none_of(standings, &Standing::quarantined)) return;
+  // A launch numbers only its own GPUs, and an operator knows one by the number that nvidia-smi gives it.
+  const std::vector<int64_t> numbers =
+      world().gather<int64_t>(gpu_ ? Nvml(gpu_->uuid).number<int>("Index").value_or(-1) : -1);
+  for (const Seat& seat : world().seats()) {
+    if (!computes(seat)) continue;
+    const Device used = seat.device.has_uuid()
+                            ? Device::gpu(seat.device.host(), numbers[seat.rank], seat.device.hardware, "")
+                            : seat.device.on_cores(launch_.placements()[seat.rank].cores);
+    for (const Standing& s : standings) {
+      if (!s.quarantined || (!shares_hardware(seat.device, s.device) && !shares_hardware(used, s.device))) continue;
+      console_.say("warning: rank {} ({}) computes on {}, which is quarantined{}: {}{}", seat.rank, seat.device.name,
+                   describe(s.device), s.drill ? ", by a drill" : "", s.reason,
+                   seat.device.hardware.empty() && !s.device.cores().empty() ? "; bind the ranks to other cores" : "");
+    }
+  }
 }
 
 void Job::end_with_memory_fault(const std::string& evidence) const {

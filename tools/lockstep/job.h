@@ -1,6 +1,7 @@
 // What a subcommand runs in: the ranks of the launch, this rank's back end, and the job's one voice.
 #pragma once
 
+#include "checkpoint/run/device_history.h"
 #include "kernels/collectives/launch.h"
 #include "kernels/cuda/cuda.h"
 #include "kernels/faults/fault.h"
@@ -14,6 +15,9 @@ namespace lockstep {
 
 class Job {
  public:
+  /// What a command does about a device that the fleet has quarantined.
+  enum class Quarantine : uint8_t { only_warns, idles, is_left_to_caller };
+
   Job(const Launch& launch, Group& world, const CommonOptions& options);
 
   Group& world() const { return gpu_world_ ? *gpu_world_ : cpu_world_; }
@@ -24,7 +28,13 @@ class Job {
   bool wants_json() const { return options_.json; }
 
   /// Settles which device each rank has, and with that the seats of `world`. Every rank calls it before it computes.
-  void take_devices();
+  void take_devices(Quarantine quarantine = Quarantine::only_warns);
+  /// Says which of the seats that `computes` would use quarantined hardware, however they are bound. Every rank calls
+  /// it.
+  void warn_of_quarantine(const std::vector<Standing>& standings,
+                          const std::function<bool(const Seat&)>& computes) const;
+  /// How many GPUs this rank could have taken, if no --device has chosen for it.
+  int64_t gpus_on_offer() const { return gpus_on_offer_; }
   /// Starts this rank's device. Every member of `group` calls it. Injected faults are inside what it returns.
   Backend& start_backend(Group& group, std::optional<int> threads = {});
   /// Whether any two ranks of the launch may run on one core.
@@ -45,6 +55,7 @@ class Job {
 
  private:
   void read_faults();
+  void look_for_quarantine(Quarantine quarantine) const;
   /// The GPU itself has reported the fault, and can do nothing more.
   [[noreturn]] void end_with_memory_fault(const std::string& evidence) const;
 
@@ -55,6 +66,7 @@ class Job {
   std::optional<Gpu> gpu_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Group> gpu_world_;
+  int64_t gpus_on_offer_ = 0;
   bool drill_ = false;
   std::vector<Fault> faults_;
 };

@@ -12,8 +12,9 @@ void Verification::tell(const Job& job, Value& json) const {
   for (const Finding& finding : by_culprit(findings)) text += describe(finding);
   if (!findings.empty() && job.is_drill()) text += drill_line();
   job.console().say("{}{}", text,
-                    is_verified
-                        ? "verified: two devices got the same bits"
+                    is_verified ? "verified: two devices got the same bits"
+                    : job.world().size() > 1
+                        ? "not verified: not all of it was computed by two sound devices"
                         : "not verified: one device has only repeated itself; under mpirun a second one checks it");
 }
 
@@ -24,11 +25,15 @@ void Verification::give_up(const std::string& doubt) const {
                                 findings.front().seat->device.name, findings.front().evidence));
 }
 
-void test_lone_device(const Job& job, Backend& backend, const Config& config) {
-  if (job.world().size() > 1) return;
-  if (const auto mismatch = self_test(backend, config))
-    Verification{false, {{.seat = job.world().self(), .evidence = "it fails its self-test at " + describe(*mismatch)}}}
-        .give_up("");
+std::vector<Finding> test_lone_device(const Job& job, Backend& backend, const Config& config) {
+  const auto mismatch = job.world().size() > 1 ? std::nullopt : self_test(backend, config);
+  if (!mismatch) return {};
+  const Verification failed{false,
+                            {{.seat = job.world().self(),
+                              .guard = Guard::probe,
+                              .evidence = "it fails its self-test at " + describe(*mismatch)}}};
+  if (self_test(backend, config)) failed.give_up("");
+  return failed.findings;
 }
 
 }  // namespace lockstep

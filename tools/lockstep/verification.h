@@ -17,7 +17,8 @@ struct Verification {
   [[noreturn]] void give_up(const std::string& doubt) const;
 };
 
-/// A lone device can only repeat itself, which a steady fault would pass, so it takes its self-test first.
-void test_lone_device(const Job& job, Backend& backend, const Config& config);
+/// A lone device can only repeat itself, which a steady fault would pass, so it takes its self-test first. It may go on
+/// if it passes at the second try, and the first is then returned as a finding.
+std::vector<Finding> test_lone_device(const Job& job, Backend& backend, const Config& config);
 
 }  // namespace lockstep

@@ -22,12 +22,15 @@ set(engine
   checkpoint/ledger/index.cpp
   checkpoint/ledger/ledger.cpp
   checkpoint/ledger/records.cpp
+  checkpoint/run/commands.cpp
   checkpoint/run/device_history.cpp
   checkpoint/run/folder.cpp
   checkpoint/run/lock.cpp
+  checkpoint/run/node_names.cpp
   checkpoint/state/schedule.cpp
   checkpoint/state/snapshot.cpp
   kernels/devices/device.cpp
+  kernels/devices/hosts.cpp
   kernels/support/console.cpp
   kernels/support/file.cpp
   kernels/support/hash.cpp

@@ -29,7 +29,9 @@ void fill_model(Config& config) {
   by_default(config, "model.hidden", model.hidden,
              model.gates_mlp() ? round_up(8 * model.width / 3, 32) : 4 * model.width);
   by_default(config, "model.positions", model.positions, model.context);
-  if (model.family == Family::qwen3) {
+  if (model.rope_scaling == RopeScaling::yarn)
+    by_default(config, "model.rope_high_frequency", model.rope_high_frequency, 32.0);
+  if (model.family == Family::qwen2 || model.family == Family::qwen3) {
     by_default(config, "model.norm_epsilon", model.norm_epsilon, 1e-6);
     by_default(config, "model.rope_theta", model.rope_theta, 1e6);
   }
@@ -42,9 +44,23 @@ void check_model(const Config& config) {
            model.heads);
   }
   if (model.context > model.positions) {
-    refuse("{}: model.context ({}) is longer than the model's {} positions", config.place("model.context"),
-           model.context, model.positions);
+    refuse("{}: model.context ({}) is longer than the model's {}", config.place("model.context"), model.context,
+           describe_positions(model));
   }
+  if (model.sliding_window > 0 && model.sliding_window < model.positions) {
+    refuse(
+        "{}: model.sliding_window ({}) is below the {} positions, and Lockstep does not implement sliding-window "
+        "attention",
+        config.place("model.sliding_window"), model.sliding_window, model.positions);
+  }
+  if (model.padding_token >= model.vocab)
+    refuse("{}: model.padding_token is outside the vocabulary of {}", config.place("model.padding_token"), model.vocab);
+  if (model.rope_scaling == RopeScaling::yarn && (model.rope_low_frequency == 0 || model.rope_theta == 1))
+    refuse("{}: YaRN needs model.rope_low_frequency above 0, and model.rope_theta above 1",
+           config.place("model.rope_scaling"));
+  if (model.rope_scaling != RopeScaling::yarn && (model.rope_attention_factor != 0 || !model.rope_truncate))
+    refuse("{}: model.rope_attention_factor and model.rope_truncate need model.rope_scaling yarn",
+           config.place("model.rope_scaling"));
   if (model.rotates() && model.head_size % 2 != 0) {
     refuse("{}: rotary positions need an even head size, not {}", config.place("model.heads"), model.head_size);
   }
@@ -57,6 +73,8 @@ void check_model(const Config& config) {
   for (const auto& [key, changed] : {std::pair{"model.key_heads", model.key_heads != model.heads},
                                      {"model.head_size", model.query_width() != model.width},
                                      {"model.rope_theta", model.rope_theta != defaults.rope_theta},
+                                     {"model.rope_scaling", model.rope_scaling != defaults.rope_scaling},
+                                     {"model.padding_token", model.padding_token >= 0},
                                      {"model.rope_factor", model.rope_factor != defaults.rope_factor}}) {
     if (changed) refuse("{}: '{}' does not apply to model.family gpt2", config.place(key), key);
   }
@@ -71,6 +89,8 @@ void check_training(const Config& config) {
     refuse("{}: optimizer.min_lr ({}) is above optimizer.lr ({})", config.place("optimizer.min_lr"),
            config.optimizer.min_lr, config.optimizer.lr);
   }
+  if (config.optimizer.cooldown_steps > 0 && config.optimizer.schedule != RateSchedule::wsd)
+    refuse("{}: optimizer.cooldown_steps needs optimizer.schedule wsd", config.place("optimizer.cooldown_steps"));
   if (!std::has_single_bit(static_cast<uint64_t>(config.train.loss_scale))) {
     refuse("{}: 'train.loss_scale' must be a power of two", config.place("train.loss_scale"));
   }
@@ -106,7 +126,8 @@ void complete(Config& config) {
   complete_model(config);
   require_keys(config, {"data.train", "train.steps"});
   by_default(config, "optimizer.min_lr", config.optimizer.min_lr, config.optimizer.lr / 10);
-  by_default(config, "optimizer.decay_steps", config.optimizer.decay_steps, config.train.steps);
+  by_default(config, "optimizer.decay_steps", config.optimizer.decay_steps,
+             std::max<int64_t>(config.train.steps - config.optimizer.first_step, 0));
   if (!config.data.validation.empty()) by_default(config, "data.holdout", config.data.holdout, 0.0);
   check_training(config);
   check_math(config);

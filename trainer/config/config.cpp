@@ -17,10 +17,8 @@ Value as_typed(const Value& value) {
 /// The run's own copy goes first. `source` is the run, its ledger or one of its checkpoints.
 std::string find_tokenizer(const std::string& stored, const Path& source) {
   std::error_code none;
-  const Path parent = source.parent_path();
-  const Path run = std::filesystem::is_directory(source, none) ? source
-                   : parent.filename() == "checkpoints"        ? parent.parent_path()
-                                                               : parent;
+  Path run = std::filesystem::is_directory(source, none) ? source : source.parent_path();
+  while (run != source && (run.filename() == "checkpoints" || run.filename() == "superseded")) run = run.parent_path();
   const Path own = std::filesystem::absolute(run / kTokenizerFolder);
   return !stored.empty() && std::filesystem::exists(own / "tokenizer.json", none) ? own.string() : stored;
 }
@@ -50,6 +48,22 @@ Config read_config(const std::string& path, const std::vector<std::string>& over
   return config;
 }
 
+Config read_stored_config(const std::string& setup, const std::string& run, const std::vector<std::string>& overrides) {
+  Config config = from_setup(setup, run);
+  // What Lockstep worked out itself is worked out again, from the keys as they now are.
+  const OptimizerConfig stored = config.optimizer;
+  if (stored.decay_steps == config.train.steps - stored.first_step) config.places.erase("optimizer.decay_steps");
+  if (stored.min_lr == stored.lr / 10) config.places.erase("optimizer.min_lr");
+  if (config.data.holdout == Config().data.holdout && config.data.validation.empty())
+    config.places.erase("data.holdout");
+  config.places.erase("data.skip_sequences");
+  config.algorithms.clear();
+  reader_of(config).set_arguments(overrides);
+  if (config.optimizer.first_step != stored.first_step && config.place("optimizer.decay_steps") == run)
+    config.places.erase("optimizer.decay_steps");
+  return config;
+}
+
 void set_key(Config& config, const std::string& key, const Value& value, const std::string& place) {
   reader_of(config).set(key, as_typed(value), place, "");
 }
@@ -75,6 +89,7 @@ std::string to_setup(const Config& config) {
   for (const auto& [product, algorithm] : config.algorithms) algorithms.set(product, algorithm);
   Value setup =
       Value::map({{"keys", keys}, {"contents", contents}, {"imported", config.imported}, {"algorithms", algorithms}});
+  if (!config.data.trusts_format) setup.set("checks_formats", true);
   if (!config.tokenizer.empty()) setup.set("tokenizer", config.tokenizer);
   return to_json(setup);
 }
@@ -97,6 +112,7 @@ Config from_setup(const std::string& json, const std::string& source) {
   for (const auto& [key, content] : section("contents", true)) config.contents[key] = content.text();
   for (const auto& [product, algorithm] : section("algorithms", true)) config.algorithms[product] = algorithm.text();
   config.imported = setup["imported"];
+  config.data.trusts_format = setup["checks_formats"].is_null();
   if (setup["tokenizer"].kind() == Value::Kind::text)
     config.tokenizer = find_tokenizer(setup["tokenizer"].text(), source);
   complete_model(config);
@@ -104,22 +120,25 @@ Config from_setup(const std::string& json, const std::string& source) {
   return config;
 }
 
-Value recipe_of(const Config& config) {
+static Value recipe_with(const Config& config, bool has_every_key) {
   Config copy = config;
   Value recipe = Value::map();
   for (const Key& key : keys_of(copy)) {
-    if (key.scope == Scope::recipe && key.applies) recipe.set(key.name, key.get());
+    if (key.scope == Scope::recipe && (key.applies || has_every_key)) recipe.set(key.name, key.get());
     if (key.scope == Scope::content) recipe.set(key.name, copy.contents.try_emplace(key.name, "none").first->second);
   }
   return recipe;
 }
 
+Value recipe_of(const Config& config) { return recipe_with(config, false); }
+
 std::vector<std::string> recipe_differences(const Config& before, const Config& now, std::string_view prefix) {
-  const Value old_recipe = recipe_of(before);
-  const Value new_recipe = recipe_of(now);
+  const Value old_recipe = recipe_with(before, true), new_recipe = recipe_with(now, true);
+  Value applying = recipe_of(before);
+  merge(applying, recipe_of(now));
   std::vector<std::string> lines;
   for (const auto& [key, value] : new_recipe.members()) {
-    if (old_recipe[key].is_null()) continue;  // The key that makes it apply has a line.
+    if (applying[key].is_null()) continue;
     const std::string was = as_typed(old_recipe[key]).text();
     const std::string is = as_typed(value).text();
     if (key.starts_with(prefix) && was != is) lines.push_back(fmt::format("{} ({}, now {})", key, was, is));

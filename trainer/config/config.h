@@ -12,10 +12,14 @@
 
 namespace lockstep {
 
-enum class DataFormat { automatic, text, llmc, megatron, uint16, uint32 };
+enum class DataFormat { automatic, text, llmc, megatron, uint16, uint32, npy };
+constexpr std::array<const char*, 7> kDataFormatNames = {"auto", "text", "llmc", "megatron", "uint16", "uint32", "npy"};
+enum class RateSchedule { cosine, linear, constant, wsd };
 enum class GuardAction { heal, stop, record };
 
 enum class Eviction { go_on, exit };
+
+constexpr int64_t kMostSequences = 1'000'000'000'000'000;
 
 struct DataConfig {
   /// Absolute paths or globs, or builtin:NAME.
@@ -25,6 +29,12 @@ struct DataConfig {
   DataFormat format = DataFormat::automatic;
   /// Step s reads the batch of step s + skip.
   int64_t skip = 0;
+  /// The same in sequences, and it may be negative. A fork with another batch size sets it.
+  int64_t skip_sequences = 0;
+  /// One for each of `train`, or none if they are not a mix.
+  std::vector<double> weights{};
+  /// For a run from before files were held against `format`: they are read as they were then.
+  bool trusts_format = false;
 };
 
 struct TrainConfig {
@@ -49,6 +59,11 @@ struct OptimizerConfig {
   double min_lr = 0;
   int64_t warmup_steps = 0;
   int64_t decay_steps = 0;
+  RateSchedule schedule = RateSchedule::cosine;
+  /// The other steps here count from this one.
+  int64_t first_step = 0;
+  /// Of `wsd`. 0 is a fifth of `decay_steps`.
+  int64_t cooldown_steps = 0;
   double beta1 = 0.9;
   double beta2 = 0.95;
   double epsilon = 1e-8;
@@ -108,6 +123,8 @@ struct Config {
   /// For each key that was given, where: FILE:LINE, or the argument.
   std::map<std::string, std::string> places;
   std::string source;
+  /// What the user should hear once about how it was read.
+  std::vector<std::string> warnings;
 
   int64_t tokens_per_step() const { return train.microbatches * train.microbatch_size * model.context; }
   Arithmetic arithmetic() const { return {train.math, train.chain_tokens, train.key_block}; }
@@ -126,6 +143,8 @@ bool is_hub_name(const std::string& word, const std::string& base = ".");
 
 /// Reads a YAML file and KEY=VALUE overrides. It checks each key alone; `complete` does the rest.
 Config read_config(const std::string& path, const std::vector<std::string>& overrides);
+/// The same for what a run has stored. A schedule whose length was never given stays open to the overrides.
+Config read_stored_config(const std::string& setup, const std::string& run, const std::vector<std::string>& overrides);
 /// Sets one key from text, as an override would. `place` is for errors.
 void set_key(Config& config, const std::string& key, const Value& value, const std::string& place);
 /// Gives the keys under `prefix` that `config` lacks the values that they have in `from`.

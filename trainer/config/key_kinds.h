@@ -34,8 +34,9 @@ Key scalar(std::string name, Scope scope, T& field, std::string expected, std::f
 }
 
 inline Key integer(std::string name, Scope scope, int64_t& field, int64_t least, int64_t most = kMostSteps) {
-  const std::string expected = most >= kMostSteps ? fmt::format("a whole number, {} or more", least)
-                                                  : fmt::format("a whole number from {} to {}", least, most);
+  const std::string expected = most >= kMostSteps && least >= 0
+                                   ? fmt::format("a whole number, {} or more", least)
+                                   : fmt::format("a whole number from {} to {}", least, most);
   return scalar(
       std::move(name), scope, field, expected, [=] { return schema::number("integer", least, most); },
       [=](const std::string& text) {

@@ -27,7 +27,8 @@ struct Key {
   std::function<Value()> get;
   /// The JSON Schema of a value. A function, because the table is made for every key that is read.
   std::function<Value()> schema{};
-  /// False where the other keys leave it no effect. It is then neither stored nor part of the recipe.
+  /// False where the other keys leave it no effect, or where it has the value that all runs had before it existed. It
+  /// is then neither stored nor shown in the recipe.
   bool applies = true;
 };
 

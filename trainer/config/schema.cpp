@@ -39,7 +39,8 @@ namespace schema {
 Value number(const char* type, const Value& least, const Value& most) {
   Value plain = Value::map({{"type", type}, {"minimum", least}});
   if (!most.is_null()) plain.set("maximum", most);
-  return any_of({plain, text_like(R"(^\+?([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?$)")});
+  return any_of({plain, text_like(std::string(least.real() < 0 ? "^-?" : "^") +
+                                  R"(\+?([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?$)")});
 }
 
 Value boolean() {

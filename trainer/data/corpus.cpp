@@ -4,11 +4,13 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <set>
 
 #include "kernels/numbers/philox.h"
 #include "kernels/support/bytes.h"
 #include "kernels/support/hash.h"
 #include "kernels/support/text.h"
+#include "trainer/data/tokenizer.h"
 
 namespace lockstep {
 namespace {
@@ -17,8 +19,6 @@ namespace {
 constexpr int64_t kWholeFileTokens = 4 << 20;
 constexpr int64_t kSamples = 16;
 constexpr int64_t kSampleTokens = 2048;
-/// Linux allows a process 1,024 descriptors by default.
-constexpr size_t kMostOpen = 128;
 
 struct stat status_of(const File& file) {
   struct stat status {};
@@ -39,27 +39,25 @@ std::string sums_text(uint64_t seed, int64_t stream) {
   return text;
 }
 
-template <class T>
-int64_t token_at(std::span<const std::byte> bytes, int64_t index) {
-  T token{};
-  std::memcpy(&token, bytes.data() + index * sizeof token, sizeof token);
-  return token;
-}
-
 int64_t token_at(const Shard& shard, std::span<const std::byte> bytes, int64_t index) {
+  const auto as = [&](auto token) {
+    const std::span own = std::as_writable_bytes(std::span(&token, 1));
+    std::memcpy(own.data(), bytes.data() + index * sizeof token, sizeof token);
+    if (shard.is_big_endian) std::ranges::reverse(own);
+    return static_cast<int64_t>(token);
+  };
   switch (shard.token_bytes) {
-    case 1: return shard.is_signed ? token_at<int8_t>(bytes, index) : token_at<uint8_t>(bytes, index);
-    case 2: return shard.is_signed ? token_at<int16_t>(bytes, index) : token_at<uint16_t>(bytes, index);
-    case 4: return shard.is_signed ? token_at<int32_t>(bytes, index) : token_at<uint32_t>(bytes, index);
-    default: return token_at<int64_t>(bytes, index);
+    case 1: return shard.is_signed ? as(int8_t()) : as(uint8_t());
+    case 2: return shard.is_signed ? as(int16_t()) : as(uint16_t());
+    case 4: return shard.is_signed ? as(int32_t()) : as(uint32_t());
+    default: return as(int64_t());
   }
 }
 
 }  // namespace
 
-Corpus::Corpus(const std::vector<std::string>& patterns, DataFormat format, int64_t vocab, uint64_t seed,
-               int64_t stream, const Path& tokenizer)
-    : vocab_(vocab) {
+Corpus::Corpus(const std::vector<std::string>& patterns, const Config& config, int64_t stream)
+    : vocab_(config.model.vocab) {
   uint64_t hash = 0;
   if (const auto built_in =
           std::ranges::find_if(patterns, [](const std::string& p) { return p.starts_with("builtin:"); });
@@ -67,26 +65,68 @@ Corpus::Corpus(const std::vector<std::string>& patterns, DataFormat format, int6
     if (*built_in != "builtin:sums") refuse("{}: the only built-in data is builtin:sums", *built_in);
     if (patterns.size() > 1) refuse("builtin:sums cannot be listed with files");
     first_name_ = *built_in;
-    built_in_ = sums_text(seed, stream);
+    built_in_ = sums_text(config.seed, stream);
     shards_.push_back({*built_in, 0, std::ssize(built_in_)});
     std::vector<int32_t> checked(kSampleTokens);
     decode(shards_[0], std::as_bytes(std::span(built_in_)), 0, checked);
     hash = hash_bytes(std::as_bytes(std::span(built_in_)));
   } else {
-    for (const Path& path : list_data_files(patterns)) {
-      shards_.push_back(examine_shard(path, format, tokenizer));
-      if (first_name_.empty()) first_name_ = path;
-      written_at_.push_back(written_at(status_of(File::open(shards_.back().path))));
-      hash = sample(shards_.size() - 1, hash);
+    TokenCache cache(config.tokenizer);
+    for (int64_t tokens = 0; const std::string& pattern : patterns) {
+      for (const Path& path : list_data_files({pattern})) {
+        tokens +=
+            shards_.emplace_back(examine_shard(path, config.data, config.tokenizer.empty() ? nullptr : &cache)).tokens;
+        if (first_name_.empty()) first_name_ = path;
+        written_at_.push_back(written_at(status_of(File::open(shards_.back().path))));
+        hash = sample(shards_.size() - 1, hash);
+        open_.clear();
+      }
+      pattern_ends_.push_back(tokens);
     }
   }
   for (const Shard& shard : shards_) starts_.push_back(starts_.back() + shard.tokens);
   fingerprint_ = fmt::format("{} tokens with hash {}", size(), hex(hash));
 }
 
+Corpus::Corpus(const Corpus& whole, const std::vector<std::pair<int64_t, int64_t>>& ranges)
+    : vocab_(whole.vocab_), first_name_(whole.first_name_), fingerprint_(whole.fingerprint_) {
+  for (auto [first, end] : ranges) {
+    while (first < end) {
+      const size_t index = std::ranges::upper_bound(whole.starts_, first) - whole.starts_.begin() - 1;
+      Shard& part = shards_.emplace_back(whole.shards_[index]);
+      part.first_byte += (first - whole.starts_[index]) * part.token_bytes;
+      part.tokens = std::min(end, whole.starts_[index + 1]) - first;
+      written_at_.push_back(whole.written_at_[index]);
+      starts_.push_back(starts_.back() + part.tokens);
+      first += part.tokens;
+    }
+  }
+}
+
+std::optional<std::string> Corpus::warning() const {
+  // A model of bytes may have a few special tokens, or be padded to a round size.
+  constexpr int64_t kLargestVocabOfBytes = 512;
+  const auto text = std::ranges::find(shards_, true, &Shard::is_text_by_default);
+  if (text == shards_.end() || (vocab_ <= kLargestVocabOfBytes && text->path.extension() != ".jsonl"))
+    return std::nullopt;
+  return fmt::format(
+      "{} is read byte by byte{}, since the model has no tokenizer.json; data.format text says that this is meant",
+      text->path.string(),
+      vocab_ > kLargestVocabOfBytes ? fmt::format(" into a vocabulary of {}", vocab_) : ", with its JSON");
+}
+
+std::optional<Path> Corpus::file_shared_with(const Corpus& other) const {
+  const std::set<uint64_t> theirs(other.hashes_.begin(), other.hashes_.end());
+  for (size_t i = 0; i < hashes_.size(); ++i) {
+    if (shards_[i].tokens > 0 && theirs.contains(hashes_[i])) return i == 0 ? Path(first_name_) : shards_[i].path;
+  }
+  return std::nullopt;
+}
+
 /// Hashes the tokens and not their bytes, so that converting a file to another format keeps the recipe.
-uint64_t Corpus::sample(size_t number, uint64_t hash) const {
+uint64_t Corpus::sample(size_t number, uint64_t hash) {
   const Shard& shard = shards_[number];
+  uint64_t& own = hashes_.emplace_back(shard.tokens);
   const bool whole = shard.tokens <= kWholeFileTokens;
   std::vector<int32_t> tokens(whole ? shard.tokens : kSampleTokens);
   Bytes bytes(tokens.size() * shard.token_bytes);
@@ -97,6 +137,7 @@ uint64_t Corpus::sample(size_t number, uint64_t hash) const {
     read_bytes(number, first_byte, bytes);
     decode(shard, bytes, first_byte, tokens);
     hash = hash_bytes(std::as_bytes(std::span(tokens)), hash);
+    own = hash_bytes(std::as_bytes(std::span(tokens)), own);
   }
   return hash;
 }
@@ -106,15 +147,21 @@ std::string Corpus::name() const {
   return shards_.size() == 1 ? first : fmt::format("{} and {}", first, counted(std::ssize(shards_) - 1, "more file"));
 }
 
+const File& Corpus::opened(size_t shard) const {
+  if (const auto found = open_.find(shard); found != open_.end()) return found->second;
+  // So few, that a file system with a limit of its own is not strained either. Opening is cheap beside a step.
+  constexpr size_t kMostOpen = 4;
+  if (open_.size() >= kMostOpen) open_.erase(open_.begin());
+  const File& file = open_.emplace(shard, File::open(shards_[shard].path)).first->second;
+  posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_RANDOM);
+  return file;
+}
+
 /// A mapping would end the process with SIGBUS if the file were cut short.
 void Corpus::read_bytes(size_t shard, int64_t first_byte, std::span<std::byte> bytes) const {
   if (!built_in_.empty()) return void(std::memcpy(bytes.data(), &built_in_[first_byte], bytes.size()));
   const Shard& found = shards_[shard];
-  if (!open_.contains(shard)) {
-    if (open_.size() >= kMostOpen) open_.erase(open_.begin());
-    posix_fadvise(open_.emplace(shard, File::open(found.path)).first->second.descriptor(), 0, 0, POSIX_FADV_RANDOM);
-  }
-  const File& file = open_.at(shard);
+  const File& file = opened(shard);
   const auto require_unchanged = [&] {
     const struct stat now = status_of(file);
     if (now.st_size < found.first_byte + found.tokens * found.token_bytes)

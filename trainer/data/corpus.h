@@ -9,9 +9,10 @@ namespace lockstep {
 
 class Corpus {
  public:
-  /// `seed` and `stream` choose the lines of builtin:sums.
-  Corpus(const std::vector<std::string>& patterns, DataFormat format, int64_t vocab, uint64_t seed, int64_t stream,
-         const Path& tokenizer = {});
+  /// `stream` chooses the lines of builtin:sums, with the config's seed.
+  Corpus(const std::vector<std::string>& patterns, const Config& config, int64_t stream);
+  /// The tokens of `whole` from each first to each end, under its name and fingerprint.
+  Corpus(const Corpus& whole, const std::vector<std::pair<int64_t, int64_t>>& ranges);
 
   int64_t size() const { return starts_.back(); }
   /// Refuses a token outside the vocabulary, naming its file and offset, and a file that has changed since it was
@@ -21,12 +22,21 @@ class Corpus {
   const std::string& fingerprint() const { return fingerprint_; }
   /// For messages.
   std::string name() const;
+  /// Where the tokens of each pattern end.
+  const std::vector<int64_t>& pattern_ends() const { return pattern_ends_; }
+  /// Adds to the fingerprint what else decides the order of its tokens.
+  void sign(const std::string& text) { fingerprint_ += text; }
+  /// If text is read as bytes for a model that hardly expects them.
+  std::optional<std::string> warning() const;
+  /// A file that `other` has too, or has a copy of.
+  std::optional<Path> file_shared_with(const Corpus& other) const;
 
  private:
   void read_bytes(size_t shard, int64_t first_byte, std::span<std::byte> bytes) const;
   void decode(const Shard& shard, std::span<const std::byte> bytes, int64_t first_byte,
               std::span<int32_t> tokens) const;
-  uint64_t sample(size_t number, uint64_t hash) const;
+  uint64_t sample(size_t number, uint64_t hash);
+  const File& opened(size_t shard) const;
 
   int64_t vocab_;
   std::string first_name_;
@@ -36,6 +46,9 @@ class Corpus {
   std::vector<int64_t> starts_ = {0};
   /// Of each shard: when it was last written to, in nanoseconds.
   std::vector<int64_t> written_at_;
+  /// Of each shard, as far as it was sampled.
+  std::vector<uint64_t> hashes_;
+  std::vector<int64_t> pattern_ends_;
   mutable std::map<size_t, File> open_;
   std::string fingerprint_;
 };

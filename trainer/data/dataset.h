@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/numbers/digest.h"
+#include "kernels/support/bytes.h"
 #include "trainer/data/corpus.h"
 
 namespace lockstep {
@@ -29,22 +30,33 @@ struct Split {
 /// Where `index` lands in a seeded shuffle of 0 to `count` - 1, in constant memory.
 int64_t shuffled(int64_t index, int64_t count, uint64_t seed, int64_t epoch);
 
+/// Deals sequences to sources by their shares, as evenly as can be. Gives the source of one, and its number there.
+std::pair<size_t, Int128> deal_sequence(Int128 sequence, const std::vector<int64_t>& shares);
+
 class Dataset {
  public:
   /// Replay needs no validation files, so they can be left unopened.
   explicit Dataset(const Config& config, bool with_validation = true);
 
-  /// Each epoch visits every whole window once, in a new order.
+  /// Each epoch of a source visits every whole window of it once, in a new order.
   Batch microbatch(int64_t step, int64_t index) const;
-  const Split& training() const { return training_; }
+  const Corpus& corpus() const { return *sources_.front().corpus; }
+  /// The parts that are trained on: one, or one for each entry of a mix.
+  const std::vector<Split>& sources() const { return sources_; }
+  /// Takes a new place in the data.
+  void skip(const DataConfig& data) { skip_ = data.skip, skipped_sequences_ = data.skip_sequences; }
   const Split& validation() const { return validation_; }
   /// Sets the fingerprints of the data keys.
   void sign(Config& config) const;
+  /// What a user should hear before training: text that is read as bytes, and validation data that is trained on.
+  std::vector<std::string> warnings() const;
 
  private:
   uint64_t seed_;
-  int64_t length_, microbatches_, microbatch_size_, skip_;
-  Split training_;
+  int64_t length_, microbatches_, microbatch_size_, skip_, skipped_sequences_;
+  std::vector<Split> sources_;
+  std::vector<int64_t> shares_;
+  bool has_own_validation_ = false;
   Split validation_;
 };
 

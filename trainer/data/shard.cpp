@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <set>
 
 #include "kernels/support/bytes.h"
+#include "kernels/support/unicode.h"
+#include "trainer/data/npy.h"
 #include "trainer/data/tokenizer.h"
 
 namespace lockstep {
@@ -50,12 +53,6 @@ std::vector<Path> matches_of(const std::string& pattern) {
   std::vector<std::string> names(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   std::ranges::sort(names);
   return {names.begin(), names.end()};
-}
-
-void expect_size(const File& file, int64_t expected, std::string_view promise) {
-  if (file.size() == expected) return;
-  refuse("{}: {} at byte {}, but {} ends at byte {}", file.path().string(),
-         file.size() < expected ? "is cut short" : "ends", file.size(), promise, expected);
 }
 
 Shard llmc_shard(const File& file) {
@@ -124,20 +121,83 @@ bool has_llmc_magic(const File& file) {
   return magic == kLlmcMagic16 || magic == kLlmcMagic32 || magic == kLlmcMagicEvaluation;
 }
 
-DataFormat detect_format(const File& file) {
-  if (has_llmc_magic(file)) return DataFormat::llmc;
-  const bool is_bin = file.path().extension() == ".bin";
-  if (is_bin && fs::exists(with_extension(file.path(), ".idx"))) return DataFormat::megatron;
-  Bytes start(std::min<int64_t>(file.size(), 4096));
-  file.read(0, start);
-  if (is_bin || std::ranges::count(start, std::byte{0}) > 0) {
+bool has_index(const Path& path) { return path.extension() == ".bin" && fs::exists(with_extension(path, ".idx")); }
+
+/// Files that people take for token files, and that say otherwise.
+void refuse_containers(const Path& path, std::string_view start) {
+  using namespace std::string_view_literals;
+  constexpr std::array<std::pair<std::string_view, const char*>, 12> kContainers = {
+      {{"PK\x03\x04", "a zip archive, as .npz and PyTorch's .pt are; save the tokens with numpy.save"},
+       {"\x1f\x8b\x08", "compressed with gzip; unpack it"},
+       {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it"},
+       {"\xfd\x37zXZ\0"sv, "compressed with xz; unpack it"},
+       {"BZh91AY&SY", "compressed with bzip2; unpack it"},
+       {"PAR1\x15", "a Parquet table; save its tokens with numpy.save, or its text as JSON Lines"},
+       {"ARROW1\0\0"sv, "an Arrow table; save its tokens with numpy.save, or its text as JSON Lines"},
+       {"\xff\xff\xff\xff", "an Arrow stream, or holds a token of -1; save the tokens with numpy.save"},
+       {"\x89HDF\r\n", "an HDF5 file; save the tokens with numpy.save"},
+       {"\x80\x04\x95", "a Python pickle; save the tokens with numpy.save"},
+       {"\x80\x05\x95", "a Python pickle; save the tokens with numpy.save"},
+       {"version https://git-lfs", "a Git LFS pointer; fetch the file with 'git lfs pull'"}}};
+  for (const auto& [mark, what] : kContainers) {
+    if (start.starts_with(mark)) refuse("{}: by its first bytes it is {}", path.string(), what);
+  }
+  if (start.size() > 10 && start.substr(4, 6) == "\0\0\0\0{\""sv)
+    refuse("{}: by its first bytes it is a safetensors file; save the tokens with numpy.save", path.string());
+}
+
+/// A file with no header can still show that it is text, or that its tokens are wider than `token_bytes`.
+void check_width(const Path& path, std::string_view start, size_t token_bytes) {
+  constexpr size_t kLeastBytes = 128;
+  if (start.size() < kLeastBytes) return;
+  const auto is_printed = [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0 || c >= 0x80; };
+  // Its last character may be cut in two.
+  const std::string text = decode_text(start);
+  if (std::ranges::all_of(start, is_printed) && text.find("\ufffd") >= text.size() - 3 &&
+      std::set(start.begin(), start.end()).size() > 4)
+    refuse("{}: begins with plain text, and data.format says uint{}; set it to auto", path.string(), 8 * token_bytes);
+  // No vocabulary has 2^20 tokens, so the upper halves of wider ones are next to zero.
+  std::set<uint32_t> lower;
+  bool are_all_zero = true;
+  for (size_t at = 0; at + 2 * token_bytes <= start.size(); at += 2 * token_bytes) {
+    uint32_t low = 0, high = 0;
+    std::memcpy(&low, &start[at], token_bytes);
+    std::memcpy(&high, &start[at + token_bytes], token_bytes);
+    if (high > (token_bytes == 2 ? 3 : 0)) return;
+    lower.insert(low);
+    are_all_zero &= high == 0;
+  }
+  if (lower.size() > 8 || (are_all_zero && lower.size() > 2)) {
+    refuse("{}: as uint{}, every second token at its start is next to 0, so its tokens are wider; {}", path.string(),
+           8 * token_bytes,
+           token_bytes == 2 ? "set data.format to uint32" : "save them with numpy.save, which keeps their type");
+  }
+}
+
+/// For a file that has a header or an index. A width that agrees with it is no contradiction.
+Shard described_shard(const File& file, DataFormat own, DataFormat asked) {
+  Shard shard = own == DataFormat::npy    ? npy_shard(file)
+                : own == DataFormat::llmc ? llmc_shard(file)
+                                          : megatron_shard(file);
+  const int64_t asked_bytes = asked == DataFormat::uint16 ? 2 : asked == DataFormat::uint32 ? 4 : 0;
+  if (asked == DataFormat::automatic || asked == own || asked_bytes == shard.token_bytes) return shard;
+  refuse("{}: has {}, with tokens of {} bits, and data.format says {}; set it to auto", file.path().string(),
+         own == DataFormat::npy    ? "a .npy header at byte 0"
+         : own == DataFormat::llmc ? "an llm.c header at byte 0"
+                                   : "a Megatron index beside it",
+         8 * shard.token_bytes, kDataFormatNames.at(static_cast<size_t>(asked)));
+}
+
+Shard text_shard(const File& file, std::string_view start, bool skips_mark, TokenCache* cache) {
+  if (file.path().extension() == ".bin" || start.find('\0') != std::string_view::npos) {
     refuse(
         "{}: is not UTF-8 text, and has no header at byte 0 and no .idx beside it; set data.format to uint16 (as "
-        "nanoGPT "
-        "writes), uint32 or text",
+        "nanoGPT writes), uint32 or text",
         file.path().string());
   }
-  return DataFormat::text;
+  if (cache != nullptr) return llmc_shard(File::open(cache->shard_of(file.path())));
+  const int64_t mark = skips_mark && start.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  return {.path = file.path(), .first_byte = mark, .tokens = file.size() - mark, .is_text_by_default = true};
 }
 
 }  // namespace
@@ -156,17 +216,28 @@ std::vector<Path> list_data_files(const std::vector<std::string>& patterns) {
   return files;
 }
 
-Shard examine_shard(const Path& path, DataFormat format, const Path& tokenizer) {
+void expect_size(const File& file, int64_t expected, std::string_view promise) {
+  if (file.size() == expected) return;
+  refuse("{}: {} at byte {}, but {} ends at byte {}", file.path().string(),
+         file.size() < expected ? "is cut short" : "ends", file.size(), promise, expected);
+}
+
+Shard examine_shard(const Path& path, const DataConfig& data, TokenCache* cache) {
   const File file = File::open(path);
-  if (format == DataFormat::automatic) {
-    format = !tokenizer.empty() && path.extension() == ".gz" ? DataFormat::text : detect_format(file);
-    if (format == DataFormat::text && !tokenizer.empty()) return llmc_shard(File::open(tokenized(path, tokenizer)));
-  }
-  if (format == DataFormat::llmc) return llmc_shard(file);
-  if (has_llmc_magic(file))
-    refuse("{}: has an llm.c header at byte 0, which would be read as tokens; set data.format to auto", path.string());
-  if (format == DataFormat::megatron) return megatron_shard(file);
-  return headerless_shard(file, format == DataFormat::text ? 1 : format == DataFormat::uint16 ? 2 : 4);
+  const DataFormat format = data.format;
+  const bool checks = !data.trusts_format, is_auto = format == DataFormat::automatic;
+  std::string start(std::min<int64_t>(file.size(), 4096), '\0');
+  file.read(0, std::as_writable_bytes(std::span(start)));
+  if (has_llmc_magic(file)) return described_shard(file, DataFormat::llmc, format);
+  if (start.starts_with(kNpyMagic) && (checks || is_auto)) return described_shard(file, DataFormat::npy, format);
+  if (has_index(path) && (checks || is_auto)) return described_shard(file, DataFormat::megatron, format);
+  if (is_auto && cache != nullptr && path.extension() == ".gz") return llmc_shard(File::open(cache->shard_of(path)));
+  if (checks) refuse_containers(path, start);
+  if (is_auto) return text_shard(file, start, checks, cache);
+  if (format == DataFormat::text) return headerless_shard(file, 1);
+  if (format != DataFormat::uint16 && format != DataFormat::uint32) return described_shard(file, format, format);
+  if (checks) check_width(path, start, format == DataFormat::uint16 ? 2 : 4);
+  return headerless_shard(file, format == DataFormat::uint16 ? 2 : 4);
 }
 
 }  // namespace lockstep

@@ -42,7 +42,7 @@ Value TextService::call(const std::string& name, std::vector<Value::Member> argu
     refuse(
         "{}: needs the Python package {}, which {} lacks; pip install it or Lockstep's package, or name another "
         "Python in LOCKSTEP_PYTHON",
-        place_, module.text(), python_);
+        place_, module.text() == "tokenizers" ? "'tokenizers<1'" : module.text(), python_);
   }
   if (const Value& error = (*answer)["refused"]; !error.is_null()) refuse("{}", error.text());
   if (const Value& error = (*answer)["error"]; !error.is_null()) refuse("{}: {}", place_, error.text());
@@ -103,13 +103,17 @@ std::vector<int32_t> end_tokens(const Path& folder) {
   return tokens;
 }
 
-Path tokenized(const Path& text, const Path& tokenizer) {
+Path TokenCache::shard_of(const Path& text) {
   namespace fs = std::filesystem;
-  std::vector<int32_t> end = end_tokens(tokenizer);
-  end.resize(std::min<size_t>(end.size(), 1));
+  if (!version_) {
+    end_ = end_tokens(folder_);
+    end_.resize(std::min<size_t>(end_.size(), 1));
+    version_ =
+        hash_bytes(pack(std::string(kService), read_input(folder_ / "tokenizer.json", kMostTokenizerBytes), end_));
+  }
   const uint64_t key = hash_bytes(
-      pack(std::string(kService), read_input(tokenizer / "tokenizer.json", kMostTokenizerBytes), end,
-           fs::canonical(text).string(), fs::file_size(text), fs::last_write_time(text).time_since_epoch().count()));
+      pack(fs::canonical(text).string(), fs::file_size(text), fs::last_write_time(text).time_since_epoch().count()),
+      *version_);
   const Path folder = Path(variable("XDG_CACHE_HOME", variable("HOME", ".") + "/.cache")) / "lockstep/tokens";
   Path shard = folder / (hex(key) + ".bin");
   if (fs::exists(shard)) return shard;
@@ -118,9 +122,12 @@ Path tokenized(const Path& text, const Path& tokenizer) {
   const File lock = File::edit(folder / "lock");
   flock(lock.descriptor(), LOCK_EX);
   if (fs::exists(shard)) return shard;
-  Console(true).say("tokenizing {}, once, into {}", text.string(), folder.string());
+  if (!tokenizer_) {
+    tokenizer_.emplace(folder_);
+    Console(true).say("tokenizing {} and any further text, once, into {}", text.string(), folder.string());
+  }
   const ScratchFolder scratch(folder);
-  Tokenizer(tokenizer).write_shard(text, scratch.path() / "shard", end);
+  tokenizer_->write_shard(text, scratch.path() / "shard", end_);
   File::edit(scratch.path() / "shard").sync();
   move_durably(scratch.path() / "shard", shard);
   return shard;

@@ -38,7 +38,19 @@ bool has_tokenizer(const Path& folder);
 void copy_tokenizer(const Path& from, const Path& to);
 /// The tokens that end a text, by the folder's generation_config.json or config.json.
 std::vector<int32_t> end_tokens(const Path& folder);
-/// An llm.c shard of a text or JSON Lines file, in the user's cache. It is made once for each version of the two.
-Path tokenized(const Path& text, const Path& tokenizer);
+
+/// llm.c shards of text and JSON Lines files, in the user's cache. Each is made once for a version of the file and of
+/// the tokenizer.
+class TokenCache {
+ public:
+  explicit TokenCache(Path tokenizer) : folder_(std::move(tokenizer)) {}
+  Path shard_of(const Path& text);
+
+ private:
+  Path folder_;
+  std::vector<int32_t> end_;
+  std::optional<uint64_t> version_;
+  std::optional<Tokenizer> tokenizer_;
+};
 
 }  // namespace lockstep

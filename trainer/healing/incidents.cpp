@@ -10,7 +10,9 @@ Incidents::Incidents(const RunPlan& plan, Team& team)
   team.group().run_checked([&] {
     if (!team.is_writer()) return;
     hook_.check(plan.config.place("guard.on_event"));
-    if (plan.request.fleet != plan.folder.root()) Fleet(plan.request.fleet).prepare();
+    if (plan.request.fleet == plan.folder.root()) return;
+    Fleet(plan.request.fleet).prepare();
+    Fleet(plan.request.fleet).note_launch(plan.folder.root(), team.group().seats());
   });
 }
 

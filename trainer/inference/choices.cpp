@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "trainer/inference/sampling.h"
 
 namespace lockstep {
 namespace {
@@ -109,6 +110,7 @@ std::vector<Score> score_choices(const std::vector<ChoiceItem>& items, const std
         const Batch batch = batch_for(item, config.model);
         const std::vector<float> losses = scorer.losses(batch);
         own[i].tokens = batch.digest();
+        own[i].is_finite = are_finite(losses);
         own[i].bits = digest_of(losses, 0) << 2 | (best_ending(item, losses, true) == item.label ? 2 : 0) |
                       (best_ending(item, losses, false) == item.label ? 1 : 0);
       }

@@ -1,6 +1,7 @@
 #include "trainer/inference/inference.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/support/hash.h"
@@ -63,9 +64,12 @@ Result Inference::locate_overflow(const Answered& answer) {
   checker_.limit_rows(1);
   Result result = check(answer, [&](size_t, const Op& op, int64_t) {
     if (is_found) return;
-    const std::vector<float> values = backend_.read_widened(op.outputs().front());
+    std::vector<float> values = backend_.read_widened(op.outputs().front());
     is_found = !are_finite(values);
-    if (!is_found) before = mix(before) + digest_on_host(values, 0);
+    // Devices must agree on where such values are, and need not on their bits.
+    std::ranges::replace_if(
+        values, [](float value) { return !std::isfinite(value); }, INFINITY);
+    before = mix(before) + digest_on_host(values, 0);
   });
   checker_.limit_rows(sizes_.rows);
   if (result.out_of_range) result.ops = {before, 0};

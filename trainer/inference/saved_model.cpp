@@ -34,6 +34,7 @@ Saved find_saved(const Path& target, const Console& console) {
   const std::string origin = is_hub_name(target) ? target.string() : config.model_from;
   config.places["model.dropout"] = config.source;  // Only training drops out, so the folder's rates do not matter.
   configure_from_folder(config);
+  for (const std::string& warning : config.warnings) console.say("warning: {}", warning);
   complete_model(config);
   config.optimizer.min_lr = config.optimizer.lr;
   Saved imported{{}, imported_state(config), origin};

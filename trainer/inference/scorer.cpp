@@ -1,6 +1,7 @@
 #include "trainer/inference/scorer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -86,8 +87,8 @@ std::optional<std::vector<Score>> SplitScorer::score(const std::vector<ScoreTask
         continue;
       }
       const std::vector<float> each = scorer_->losses(batch);
-      own.push_back(
-          {queue[next], rank, batch.digest(), std::bit_cast<Digest>(std::accumulate(each.begin(), each.end(), 0.0))});
+      const double sum = std::accumulate(each.begin(), each.end(), 0.0);
+      own.push_back({queue[next], rank, batch.digest(), std::bit_cast<Digest>(sum), std::isfinite(sum)});
     }
     const bool lacked_weights = shards_ != nullptr && !shards_->take_traffic()->ranks.front().had_weights;
     failure.raise(group_);

@@ -39,7 +39,8 @@ struct Score {
   int32_t rank = 0;
   Digest tokens = 0;
   Digest bits = 0;
-  auto fields() { return std::tie(batch, rank, tokens, bits); }
+  bool is_finite = true;
+  auto fields() { return std::tie(batch, rank, tokens, bits, is_finite); }
 };
 
 struct ScoreTask {

@@ -103,10 +103,13 @@ class MicrobatchJudge {
   }
 
   static Vote vote_of(const Seat& seat, const Result& result, bool recorded) {
-    return {
-        seat, recorded && result.out_of_range ? std::nullopt : bits_of(result),
-        result.out_of_range ? "a gradient out of range" : fmt::format("{} (loss {})", hex(result.digest), result.loss),
-        recorded, result.out_of_range};
+    // An answer to a request has no loss, and may differ in its ops' digests alone.
+    const bool is_answer = result.loss == 0 && result.norm == 0;
+    const std::string shown = result.out_of_range ? "values out of range"
+                              : is_answer         ? hex(fingerprint(result))
+                                                  : fmt::format("{} (loss {})", hex(result.digest), result.loss);
+    return {seat, recorded && result.out_of_range ? std::nullopt : bits_of(result), shown, recorded,
+            result.out_of_range};
   }
 
   void hear(int microbatch, const std::vector<const Execution*>& executions) {

@@ -1,5 +1,7 @@
 #include "trainer/launch/plan.h"
 
+#include <algorithm>
+
 #include "kernels/support/text.h"
 #include "trainer/launch/pretrained.h"
 #include "trainer/step/optimizer.h"
@@ -17,7 +19,9 @@ struct OnDisk {
   int64_t first_step = 0;
   bool has_parent = false;
   std::string replay_class{};
-  auto fields() { return std::tie(run_setup, parent_setup, first_step, has_parent, replay_class); }
+  /// Whether the run, or the one that a new run starts from, has ever taken a step.
+  bool has_trained = true;
+  auto fields() { return std::tie(run_setup, parent_setup, first_step, has_parent, replay_class, has_trained); }
 };
 
 /// A relaunch may repeat --from, even after that file has gone, but must not name another.
@@ -46,17 +50,22 @@ int64_t verified_until(const Path& checkpoint, const CheckpointHeader& header) {
   }
 }
 
+OnDisk read_parent(const Path& from) {
+  File::open(from);
+  const CheckpointHeader parent = open_checkpoint(from).header;
+  return {.run_setup = {},
+          .parent_setup = parent.setup,
+          .first_step = parent.step,
+          .has_parent = true,
+          .has_trained = parent.step > 0};
+}
+
 OnDisk read_stored(RunPlan& plan) {
   const Path& root = plan.folder.root();
   const std::optional<Path>& from = plan.request.from;
   if (std::filesystem::exists(root) && !std::filesystem::is_directory(root))
     refuse("{}: is a file, and a run is a folder", root.string());
-  if (!plan.folder.holds_run()) {
-    if (!from) return {};
-    File::open(*from);
-    const CheckpointHeader parent = open_checkpoint(*from).header;
-    return {.run_setup = {}, .parent_setup = parent.setup, .first_step = parent.step, .has_parent = true};
-  }
+  if (!plan.folder.holds_run()) return from ? read_parent(*from) : OnDisk();
   plan.lock.emplace(plan.folder.lock());
   plan.ledger.emplace(plan.folder.ledger(), Ledger::Reading::indexed);
   plan.ledger->require_whole();
@@ -68,7 +77,13 @@ OnDisk read_stored(RunPlan& plan) {
           .parent_setup = {},
           .first_step = origin.step,
           .has_parent = origin.has_parent(),
-          .replay_class = plan.ledger->launches().back().replay_class};
+          .replay_class = plan.ledger->launches().back().replay_class,
+          .has_trained = plan.ledger->last_attempted_step() > origin.step || plan.ledger->branches() > 0};
+}
+
+Config read_asked(const TrainRequest& request) {
+  return request.stored_setup ? read_stored_config(*request.stored_setup, request.config_path, request.overrides)
+                              : read_config(request.config_path, request.overrides);
 }
 
 /// Takes the model from a run or checkpoint whose weights we have, whether or not their source is still there.
@@ -83,6 +98,7 @@ void check_same_shape(const Config& config, const Config& parent) {
   Config allowed = parent;
   allowed.model.dropout = config.model.dropout;
   allowed.model.context = config.model.context;
+  allowed.model.padding_token = config.model.padding_token;
   allowed.contents = config.contents;
   if (parent.model.rotates()) allowed.model.positions = config.model.positions;
   if (const auto differences = recipe_differences(allowed, config, "model."); !differences.empty()) {
@@ -97,6 +113,31 @@ void check_resumable(const Config& config, const Config& before) {
   }
 }
 
+/// A schedule keeps the length that it began with, unless no step has used it or a new stage begins. Says which.
+bool settle_schedule(Config& config, const Config& earlier, const OnDisk& stored) {
+  const OptimizerConfig& before = earlier.optimizer;
+  if (stored.has_parent) inherit(config, earlier, "optimizer.first_step");
+  const bool is_placeholder = !stored.has_trained && (earlier.train.steps <= stored.first_step || !stored.has_parent) &&
+                              before.decay_steps == std::max<int64_t>(earlier.train.steps - before.first_step, 0);
+  if (is_placeholder || (stored.parent_setup && config.optimizer.first_step != before.first_step)) return false;
+  if (stored.has_parent) inherit(config, earlier, "optimizer.schedule");
+  if (stored.has_parent && config.optimizer.schedule == before.schedule)
+    inherit(config, earlier, "optimizer.cooldown_steps");
+  const int64_t end = before.first_step + before.decay_steps;
+  const bool is_unsaid =
+      !config.has("optimizer.decay_steps") ||
+      (config.place("optimizer.decay_steps") == config.source && config.train.steps > earlier.train.steps);
+  if (is_unsaid && config.train.steps > end && config.optimizer.schedule != RateSchedule::constant) {
+    config.warnings.push_back(
+        fmt::format("the schedule stays as it began, with optimizer.decay_steps={}, so every step after {} has "
+                    "optimizer.min_lr; for a new "
+                    "schedule, start a run --from a checkpoint, with its step as optimizer.first_step",
+                    before.decay_steps, end));
+  }
+  inherit(config, earlier, "optimizer.decay_steps");
+  return true;
+}
+
 /// Completes `config`, and returns that of the run or checkpoint which it goes on from.
 std::optional<Config> settle_keys(Config& config, const TrainRequest& request, const OnDisk& stored) {
   std::optional<Config> earlier;
@@ -104,7 +145,10 @@ std::optional<Config> settle_keys(Config& config, const TrainRequest& request, c
   if (stored.parent_setup) earlier = from_setup(*stored.parent_setup, *request.from);
 
   const bool imports = !config.model_from.empty() && !stored.has_parent;
-  if (imports && (!earlier || !keeps_model(config, *earlier))) {
+  const bool is_as_stored = earlier && request.stored_setup && config.model_from == earlier->model_from;
+  if (imports && !is_as_stored && (!earlier || !keeps_model(config, *earlier))) {
+    // A run keeps what it began with, though the folder's may be read otherwise by now.
+    if (earlier) inherit(config, *earlier, "model.padding_token");
     configure_from_folder(config);
   } else if (earlier && (imports || stored.has_parent)) {
     adopt_model(config, *earlier);
@@ -112,9 +156,46 @@ std::optional<Config> settle_keys(Config& config, const TrainRequest& request, c
   // A run that began with its text as bytes goes on so.
   if (earlier) config.tokenizer = earlier->tokenizer;
   if (stored.parent_setup) check_same_shape(config, *earlier);
-  if (earlier) inherit(config, *earlier, "optimizer.decay_steps");
+  config.data.trusts_format = stored.run_setup && earlier->data.trusts_format;
+  if (stored.run_setup && stored.has_parent) inherit(config, *earlier, "data.skip");
+  const bool keeps_schedule = earlier && settle_schedule(config, *earlier, stored);
   complete(config);
+  if (stored.run_setup && !keeps_schedule) earlier->optimizer.decay_steps = config.optimizer.decay_steps;
   return earlier;
+}
+
+/// A fork goes on with the sequence that its parent would have taken next.
+void go_on_in_data(Config& config, const Config& parent, int64_t step) {
+  if (parent.contents.contains("data.train") && parent.contents.at("data.train") != config.contents.at("data.train")) {
+    if (std::ranges::find_first_of(config.data.train, parent.data.train) != config.data.train.end())
+      config.warnings.emplace_back(
+          "other files or weights in data.train give the data a new order, so sequences that the parent run has seen "
+          "may come again");
+    return;
+  }
+  if (config.data.validation.empty() && config.data.holdout > parent.data.holdout)
+    config.warnings.push_back("data.holdout has grown, so the parent run was trained on some of the validation data");
+  if (config.seed != parent.seed || config.model.context != parent.model.context ||
+      config.data.holdout != parent.data.holdout) {
+    config.warnings.emplace_back(
+        "another seed, model.context or data.holdout gives the data a new order, so sequences that the parent run has "
+        "seen may come again");
+    return;
+  }
+  if (!config.has("data.skip")) config.data.skip = parent.data.skip;
+  if (parent.data.skip > 0 && config.has("data.skip") && config.data.skip < parent.data.skip) {
+    config.warnings.push_back(fmt::format(
+        "data.skip is a total, and the parent run's is {}, so this goes back in the data", parent.data.skip));
+  }
+  const auto batch = [](const Config& c) { return c.train.microbatches * c.train.microbatch_size; };
+  const Int128 count = Int128{step + std::min(config.data.skip, parent.data.skip)} * (batch(parent) - batch(config)) +
+                       parent.data.skip_sequences;
+  if (count < -kMostSequences || count > kMostSequences)
+    refuse("{}: the fork lies too far into its data", config.source);
+  if (!config.has("data.skip_sequences")) config.data.skip_sequences = static_cast<int64_t>(count);
+  if (config.data.skip_sequences == count) return;
+  config.warnings.push_back(fmt::format("data.skip_sequences is {}, and {} would go on where the parent run stopped",
+                                        config.data.skip_sequences, static_cast<int64_t>(count)));
 }
 
 void settle(RunPlan& plan, const OnDisk& stored) {
@@ -125,7 +206,19 @@ void settle(RunPlan& plan, const OnDisk& stored) {
            config.place("train.steps"), stored.first_step);
   }
   if (!config.guard.abft_ops.empty()) StepOps{config};  // Refuses globs that protect nothing.
+  if (config.optimizer.first_step > stored.first_step) {
+    refuse(
+        "{}: optimizer.first_step is {}, and this run begins after step {}; it is for a run that starts --from that "
+        "step's checkpoint",
+        config.place("optimizer.first_step"), config.optimizer.first_step, stored.first_step);
+  }
   plan.data.emplace(config).sign(config);
+  if (stored.parent_setup) {
+    go_on_in_data(config, *earlier, stored.first_step);
+    plan.data->skip(config.data);
+  }
+  if (config.data.skip_sequences < 0)
+    plan.data->microbatch(stored.first_step + 1, 0);  // Refuses a place before the data.
 
   if (!stored.run_setup) return;
   check_resumable(config, *earlier);
@@ -140,22 +233,18 @@ std::vector<std::string> TrainRequest::arguments() const {
   if (from) words.insert(words.end(), {"--from", from->string()});
   for (const std::string& device : excluded) words.insert(words.end(), {"--exclude", device});
   if (spares > 0) words.insert(words.end(), {"--spares", std::to_string(spares)});
+  words.insert(words.end(), {"--ranks", std::to_string(ranks)});
   return words;
 }
 
 Config planned_config(const TrainRequest& request) {
-  Config config = read_config(request.config_path, request.overrides);
-  OnDisk stored;
-  if (request.from) {
-    File::open(*request.from);
-    stored = {.run_setup = {}, .parent_setup = open_checkpoint(*request.from).header.setup, .has_parent = true};
-  }
-  settle_keys(config, request, stored);
+  Config config = read_asked(request);
+  settle_keys(config, request, request.from ? read_parent(*request.from) : OnDisk{request.stored_setup, {}});
   return config;
 }
 
 RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(std::move(asked)), folder(request.out) {
-  group.run_checked([&] { config = read_config(request.config_path, request.overrides); });
+  group.run_checked([&] { config = read_asked(request); });
   OnDisk stored;
   group.run_checked([&] {
     if (group.index() == kWriter) stored = read_stored(*this);
@@ -183,6 +272,13 @@ RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(s
     config.guard = writers.guard;
     config.train.head_chunk = writers.train.head_chunk;
     check_shard_ranks(config, group.size() + request.idle - request.spares, group.size() - request.spares_left);
+  });
+
+  group.run_checked_at_length([&] {
+    if (group.index() != kWriter) return;
+    for (const auto& some : {config.warnings, data->warnings()}) {
+      for (const std::string& warning : some) Console(true).say("warning: {}", warning);
+    }
   });
 
   replay_class = settle_replay_class(config, stored.replay_class, backend, group);

@@ -14,7 +14,9 @@ namespace lockstep {
 constexpr int kWriter = 0;
 
 struct TrainRequest {
+  /// A file, or a run whose config is then `stored_setup`.
   std::string config_path;
+  std::optional<std::string> stored_setup;
   std::vector<std::string> overrides;
   Path out;
   std::optional<int64_t> until;
@@ -40,7 +42,10 @@ struct TrainRequest {
   bool new_replay_class = false;
   bool drill = false;
 
-  /// What must be typed again to go on with the run, --out apart.
+  /// Of the launch.
+  int64_t ranks = 1;
+
+  /// What the ledger keeps of how the launch was asked for, to suggest the next.
   std::vector<std::string> arguments() const;
 };
 

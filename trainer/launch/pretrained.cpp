@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "checkpoint/state/safetensors.h"
 #include "kernels/support/hash.h"
@@ -26,11 +27,28 @@ using Stored = std::map<std::string, SafeTensor>;
 template <class HasName>
 std::vector<HubTensor> tensors_named_as(const Architecture& model, const HasName& has_name) {
   const std::vector<HubTensor> bare = hub_tensors(model, "");
-  return has_name(bare.front().name) ? bare : hub_tensors(model, hub_prefix(model.family));
+  return has_name(bare.back().name) ? bare : hub_tensors(model, hub_prefix(model.family));
 }
 
 std::vector<HubTensor> expected_in(const Architecture& model, const Stored& stored) {
   return tensors_named_as(model, [&](const std::string& name) { return stored.contains(name); });
+}
+
+/// The folder's tensors as transformers takes them. `ignored` gets the names of those that it has no place for.
+Stored tensors_in(const Config& config, std::vector<std::string>* ignored = nullptr) {
+  Stored stored = list_safetensors(config.model_from);
+  const std::string head(kHubHeadName);
+  std::set<std::string> wanted = {head};
+  const std::vector<HubTensor> expected = expected_in(config.model, stored);
+  for (const HubTensor& tensor : expected) wanted.insert(tensor.name);
+  // Of two tied tensors a file may keep either.
+  if (config.model.tied && stored.contains(head)) stored.try_emplace(expected.front().name, stored.at(head));
+  std::erase_if(stored, [&](const auto& entry) {
+    const bool is_ignored = !wanted.contains(entry.first) && !is_hub_buffer(entry.first);
+    if (is_ignored && ignored != nullptr) ignored->push_back(entry.first);
+    return is_ignored;
+  });
+  return stored;
 }
 
 void check_tensors(const Config& config, Stored stored) {
@@ -52,10 +70,6 @@ void check_tensors(const Config& config, Stored stored) {
              to_json(Value::list_of(tensor.shape)), to_json(Value::list_of(wanted.shape())));
     }
   }
-  for (const auto& [name, tensor] : stored) {
-    if (!is_hub_buffer(name))
-      refuse("{}: tensor '{}' has no place in this model as Lockstep implements it", tensor.file.string(), name);
-  }
 }
 
 std::string fingerprint(const Stored& stored) {
@@ -76,8 +90,7 @@ std::string fingerprint(const Stored& stored) {
 
 class Importer {
  public:
-  explicit Importer(const Config& config)
-      : stored_(list_safetensors(config.model_from)), tensors_(expected_in(config.model, stored_)) {
+  explicit Importer(const Config& config) : stored_(tensors_in(config)), tensors_(expected_in(config.model, stored_)) {
     check_tensors(config, stored_);
     if (const auto head = stored_.find(std::string(kHubHeadName)); config.model.tied && head != stored_.end())
       tied_head_ = &head->second;
@@ -141,6 +154,7 @@ void take_model_keys(Config& config, Config published) {
   inherit(config, published, "model.");
   published.model.context = config.model.context;
   published.model.dropout = config.model.dropout;
+  published.model.padding_token = config.model.padding_token;
   published.contents = config.contents;
   if (const auto differences = recipe_differences(published, config, "model."); !differences.empty()) {
     refuse("{}: model.from fixes all of the model but model.context and model.dropout; remove {}",
@@ -212,8 +226,17 @@ void configure_from_folder(Config& config) {
   take_model_keys(config, published);
   config.tokenizer = has_tokenizer(folder) ? fs::absolute(folder) : "";
 
-  const Stored stored = list_safetensors(folder);
+  if (fs::exists(folder / "adapter_config.json"))
+    refuse("{}: holds a PEFT adapter, which Lockstep does not implement; merge it into the weights first",
+           folder.string());
+  std::vector<std::string> ignored;
+  const Stored stored = tensors_in(config, &ignored);
   check_tensors(config, stored);
+  if (!ignored.empty()) {
+    config.warnings.push_back(
+        fmt::format("{}: config.json has no place for {} such as '{}', which transformers ignores too", folder.string(),
+                    counted(std::ssize(ignored), "tensor"), ignored.front()));
+  }
   config.contents["model.from"] = fingerprint(stored);
   Value dtypes = Value::map();
   for (const auto& [name, tensor] : stored) dtypes.set(name, tensor.dtype);

@@ -26,9 +26,12 @@ CrossChecked cross_check(const Scoring& scoring, Group& group, const std::vector
   if (!second) return {};
 
   CrossChecked checked{{}, workers > 1 && second->size() == first->size()};
+  bool overflows = false;
   for (const Score& again : *second) {
     Score& score = (*first)[again.batch];
-    if (score.bits == again.bits) continue;
+    // Two devices that have both gone out of range do not agree. Once one batch rightly has, so has the whole.
+    if (score.bits == again.bits && (score.is_finite || overflows)) continue;
+    Digest overflowed = 0;
     const auto vote_of = [&](const Score& s) {
       const Seat& seat = group.seats()[group.index_of(s.rank)];
       if (s.tokens != score.tokens) {
@@ -37,7 +40,8 @@ CrossChecked cross_check(const Scoring& scoring, Group& group, const std::vector
             fmt::format("{}: gives other validation tokens on {} than on {}; no device is to blame", scoring.data_name,
                         seat.device.name, group.seats()[group.index_of(score.rank)].device.name));
       }
-      return Vote{seat, s.bits, scoring.show(s)};
+      if (!s.is_finite) overflowed = s.bits;
+      return Vote{seat, s.is_finite ? std::optional(s.bits) : std::nullopt, scoring.show(s), false, !s.is_finite};
     };
     const auto ask_all = [&] {
       std::vector<ScoreTask> tasks;
@@ -55,7 +59,8 @@ CrossChecked cross_check(const Scoring& scoring, Group& group, const std::vector
     ruling.add_to(checked.findings);
     if (!ruling.truth) return {{}, false, checked.findings};
     checked.is_verified &= !ruling.is_lone;
-    score.bits = *ruling.truth->value;
+    overflows |= ruling.truth->out_of_range;
+    score.bits = ruling.truth->value.value_or(overflowed);
   }
   checked.scores = first;
   return checked;

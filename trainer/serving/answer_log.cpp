@@ -36,6 +36,8 @@ AnswerLog::AnswerLog(const SavedModel& model, const ServerRequest& request, cons
            model.config);
     }
     if (request.fleet) standings_ = Fleet(*request.fleet).history();
+    if (request.fleet && request.run && request.fleet != request.run)
+      Fleet(*request.fleet).note_launch(*request.run, group.seats());
   });
   last_step_ = group.share(last_step_, 0);
   standings_ = group.share(standings_, 0);
@@ -88,7 +90,8 @@ void AnswerLog::note_fault(const Finding& fault, bool quarantines, const Diverge
   const Console console(group_.index() == 0);
   const Device& device = fault.seat->device;
   const std::string message = fmt::format("{}: {}", device.name, fault.evidence);
-  console.say("alarm: step {}{}: {}", fault.step, fault.request.empty() ? "" : ", request " + fault.request, message);
+  console.say("alarm: step {}{}: {}", fault.step,
+              fault.request.empty() || fault.request == "null" ? "" : ", request " + fault.request, message);
   console.say("{} {}", device.name,
               quarantines ? "is quarantined, after its second fault" : "is watched: all its answers are now checked");
   write([&](LedgerWriter& ledger) {

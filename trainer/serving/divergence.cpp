@@ -30,7 +30,7 @@ UsualActivations::UsualActivations(const Config& config, const std::vector<std::
   for (const Op* op : batcher.guards().ops()) addresses_.push_back(op->address);
   usual_.resize(2 * addresses_.size());
   group.run_checked_at_length([&] {
-    const Corpus corpus(files, config.data.format, config.model.vocab, config.seed, 1, config.tokenizer);
+    const Corpus corpus(files, config, 1);
     if (corpus.size() < 2) refuse("guard.divergence: {} has too few tokens to learn from", corpus.name());
     for (pose_windows(corpus, context, batcher); !batcher.is_idle();) {
       for (const Completion& done : batcher.run_pass()) {

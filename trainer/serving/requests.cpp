@@ -73,7 +73,7 @@ bool LineReader::fill(double wait_seconds) {
   if (got < 0 && (errno == EINTR || errno == EAGAIN)) return false;
   if (got < 0) fail(Exit::failed, "{}: cannot be read: {}", name_, std::generic_category().message(errno));
   has_ended_ = got == 0;
-  buffer_.append(chunk.data(), got);
+  buffer_ += decoder_.decode({chunk.data(), static_cast<size_t>(got)});
   if (has_ended_ && !buffer_.empty()) buffer_ += '\n';
   return true;
 }

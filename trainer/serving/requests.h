@@ -1,6 +1,7 @@
 // Requests as lines of JSON, from a file or a pipe. Only as many are read as can be taken on.
 #pragma once
 
+#include "kernels/support/unicode.h"
 #include "trainer/serving/text_codec.h"
 
 namespace lockstep {
@@ -26,6 +27,7 @@ class LineReader {
 
   std::string name_;
   int descriptor_;
+  TextDecoder decoder_;
   std::string buffer_;
   int64_t lines_ = 0;
   /// The rest of a line that was too long is still to come.

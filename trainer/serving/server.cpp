@@ -63,6 +63,8 @@ class Server {
       is_open &= served_.has_devices = !panel_->seats().empty();
     }
     log_->close();
+    for (const Finding& fault : served_.findings)
+      served_.unchecked[fault.seat->device.name] = unchecked_[fault.seat->rank];
     served_.seconds = watch.seconds();
     return served_;
   }
@@ -171,9 +173,27 @@ class Server {
     }
     Findings findings = judge_step(*panel_, {record, workload_->replica().state});
     append(record.rechecks, findings.rechecks);
+    // A steady fault repeats itself, so a lone device's second try shows little.
+    const bool has_checked_itself = panel_->seats().size() == 1 && !checks.empty();
+    if (findings.faults.empty() && (has_checked_itself || !findings.doubts.empty())) {
+      if (const std::vector<Finding> failed = fail_self_tests(); !failed.empty()) return convict(failed, items, {});
+    }
     if (findings.is_quiet()) return give_out(std::move(record), items);
     for (Finding& fault : findings.faults) explain(fault, record, items);
     heal(findings, record, items);
+  }
+
+  std::vector<Finding> fail_self_tests() {
+    std::vector<Finding> faults;
+    const std::vector<std::string> failures = panel_->examine(step_, {});
+    for (size_t i = 0; i < failures.size(); ++i) {
+      if (failures[i].empty()) continue;
+      faults.push_back({.seat = panel_->seats()[i],
+                        .step = step_,
+                        .guard = Guard::probe,
+                        .evidence = "it fails its self-test at " + failures[i]});
+    }
+    return faults;
   }
 
   Assignment plan_step(std::vector<Item>& items) {
@@ -197,11 +217,7 @@ class Server {
 
   bool heal_proven_faults(const StepRecord& record, const std::vector<Item>& items) {
     std::vector<Finding> faults;
-    std::set<int> to_reload;
-    for (const Alarm& alarm : check_attempt(record)) {
-      faults.push_back(to_finding(alarm, step_, group_.seats()));
-      to_reload.insert(*alarm.rank);
-    }
+    for (const Alarm& alarm : check_attempt(record)) faults.push_back(to_finding(alarm, step_, group_.seats()));
     std::set<int64_t> spoiled;
     for (const Item& item : items) {
       const Ticket& ticket = tickets_.at(item.number);
@@ -210,15 +226,10 @@ class Server {
       fault.seat = seat_of(group_.seats(), ticket.rank);
       fault.step = step_;
       fault.request = ticket.request.id;
-      // An op that was computed twice may have differed because a parameter's copy had changed.
-      if (fault.guard == Guard::duplicate) to_reload.insert(ticket.rank);
       spoiled.insert(item.number);
     }
     if (faults.empty()) return false;
-    group_.run_checked_at_length([&] {
-      if (to_reload.contains(group_.self().rank)) upload();
-    });
-    convict(faults, items, to_reload, spoiled);
+    convict(faults, items, spoiled);
     return true;
   }
 
@@ -251,24 +262,28 @@ class Server {
     }
     for (const std::string& doubt : findings.doubts) console_.say("warning: step {}: {}", step_, doubt);
     require(!disputed.empty(), "a finding comes from a dispute");
-    convict(findings.faults, items, {}, disputed);
+    convict(findings.faults, items, disputed);
   }
 
-  /// Counts the faults, and has the `spoiled` tickets, and all of the ranks that `start_again`, answered anew.
-  void convict(const std::vector<Finding>& faults, const std::vector<Item>& items, std::set<int> start_again,
-               const std::set<int64_t>& spoiled) {
+  /// Counts the faults, and has the `spoiled` tickets answered anew. One fault may have reached a device's weights and
+  /// all that it has in hand, and must not count twice, so a convicted device starts again.
+  void convict(const std::vector<Finding>& faults, const std::vector<Item>& items, const std::set<int64_t>& spoiled) {
+    std::set<int> start_again;
     for (Finding fault : by_culprit(faults)) {
       fault.in_replay = false;
       const Item* item = fault.microbatch ? &items.at(*std::exchange(fault.microbatch, {})) : nullptr;
       const bool is_quarantined = panel_->convict(fault.seat->rank);
-      if (is_quarantined) start_again.insert(fault.seat->rank);
+      start_again.insert(fault.seat->rank);
       log_->note_fault(fault, is_quarantined,
                        item != nullptr && item->departure.factor > 1 ? &item->departure : nullptr);
       served_.findings.push_back(fault);
       served_.findings = by_culprit(served_.findings);
-      served_.unchecked.try_emplace(fault.seat->device.name, unchecked_[fault.seat->rank]);
     }
-    if (start_again.contains(group_.self().rank)) batcher_->clear();
+    group_.run_checked_at_length([&] {
+      if (!start_again.contains(group_.self().rank)) return;
+      batcher_->clear();
+      upload();
+    });
     std::map<int, int64_t> load = loads();
     for (auto entry = tickets_.begin(); entry != tickets_.end();) {
       auto& [number, ticket] = *entry;

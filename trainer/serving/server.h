@@ -39,7 +39,7 @@ struct Served {
   int64_t departures = 0;
   double seconds = 0;
   std::vector<Finding> findings{};
-  /// For each device with a finding, the answers that it had given out unchecked by then.
+  /// For each device with a finding, the answers that it gave out unchecked.
   std::map<std::string, int64_t> unchecked{};
   bool has_devices = true;
 };

@@ -9,10 +9,21 @@ namespace lockstep {
 
 double learning_rate(const OptimizerConfig& optimizer, int64_t step) {
   const auto ratio = [](int64_t part, int64_t whole) { return static_cast<double>(part) / static_cast<double>(whole); };
+  step = std::max<int64_t>(step - optimizer.first_step, 1);
   if (step <= optimizer.warmup_steps) return optimizer.lr * ratio(step, optimizer.warmup_steps);
+  if (optimizer.schedule == RateSchedule::constant) return optimizer.lr;
   if (step >= optimizer.decay_steps) return optimizer.min_lr;
-  const double progress = ratio(step - optimizer.warmup_steps, optimizer.decay_steps - optimizer.warmup_steps);
-  return optimizer.min_lr + (optimizer.lr - optimizer.min_lr) * (1 + portable::cos(portable::kPi * progress)) / 2;
+  int64_t falls_after = optimizer.warmup_steps;
+  if (optimizer.schedule == RateSchedule::wsd) {
+    const int64_t cooldown =
+        optimizer.cooldown_steps > 0 ? optimizer.cooldown_steps : divide_up(optimizer.decay_steps, 5);
+    falls_after = std::max(falls_after, optimizer.decay_steps - cooldown);
+    if (step <= falls_after) return optimizer.lr;
+  }
+  const double progress = ratio(step - falls_after, optimizer.decay_steps - falls_after),
+               fall = optimizer.lr - optimizer.min_lr;
+  if (optimizer.schedule != RateSchedule::cosine) return optimizer.min_lr + fall * (1 - progress);
+  return optimizer.min_lr + fall * (1 + portable::cos(portable::kPi * progress)) / 2;
 }
 
 AdamScalars adam_scalars(const OptimizerConfig& optimizer, int64_t step, int64_t update, double to_mean,

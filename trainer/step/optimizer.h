@@ -7,7 +7,7 @@
 
 namespace lockstep {
 
-/// Linear warm-up, then half a cosine down to `min_lr` at `decay_steps`.
+/// Linear warm-up, then the schedule's way down to `min_lr` at `decay_steps`.
 double learning_rate(const OptimizerConfig& optimizer, int64_t step);
 
 /// For the `update`th update, counted from 1. `to_mean` turns the fixed-point sum into the mean gradient, whose norm is

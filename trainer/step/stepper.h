@@ -20,7 +20,7 @@ class Stepper final : public Workload {
   void shard_on_restoring() { shards_on_restoring_ = true; }
 
   int64_t microbatches() const override { return config_.train.microbatches; }
-  std::string data_name() const override { return data_.training().corpus->name(); }
+  std::string data_name() const override { return data_.corpus().name(); }
   StepRecord attempt(Group& group, int64_t step, const Assignment& assignment, AttemptOptions options = {}) override;
   Update commit(Group& group, const StepRecord& attempt, std::optional<int> reader = {}) override;
   Residence residence() const override;

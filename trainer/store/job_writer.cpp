@@ -2,6 +2,8 @@
 
 #include "checkpoint/run/device_history.h"
 #include "checkpoint/state/schedule.h"
+#include "kernels/devices/hosts.h"
+#include "kernels/support/console.h"
 #include "kernels/support/text.h"
 #include "trainer/guards/exact.h"
 
@@ -24,7 +26,7 @@ JobWriter::JobWriter(const Path& root, const Start& start)
       keep_(start.keep),
       most_input_bytes_(start.input_bytes),
       state_(start.state) {
-  refuse_quarantined();
+  meet_fleet();
   if (!state_.is_everywhere(state_.digest()))
     refuse("this job cannot be recorded: its ranks begin with different weights or optimizer states");
   if (folder_.holds_run()) {
@@ -53,7 +55,7 @@ JobWriter::~JobWriter() {
   }
 }
 
-void JobWriter::refuse_quarantined() const {
+void JobWriter::meet_fleet() const {
   const Fleet fleet(Fleet::shared_folder().value_or(folder_.root()));
   for (const Standing& standing : fleet.standings()) {
     for (const Seat& seat : launch_.seats) {
@@ -61,7 +63,16 @@ void JobWriter::refuse_quarantined() const {
       refuse("{}: quarantines {}, which rank {} has: {}. Launch without it, or lift that with lockstep quarantine",
              fleet.file().string(), describe(seat.device), seat.rank, standing.reason);
     }
+    // A job's CPU ranks are not known by their cores.
+    if (standing.quarantined && !standing.device.has_uuid() && !standing.device.hardware.empty() &&
+        std::ranges::any_of(launch_.seats, [&](const Seat& s) {
+          return !s.device.has_uuid() && same_host(s.device.host(), standing.device.host());
+        })) {
+      Console(true).say("warning: this job computes on {}, where {} is quarantined: {}", standing.device.host(),
+                        standing.device.hardware, standing.reason);
+    }
   }
+  if (Fleet::shared_folder()) fleet.note_launch(folder_.root(), launch_.seats);
 }
 
 void JobWriter::resume(const Start& start) {
@@ -152,7 +163,7 @@ JobWriter::Recorded JobWriter::record(const std::vector<Value>& measured) {
     writer_->append(Note{step, Note::Kind::incident, to_value(incident)});
     writer_->sync();
     outcome = {fmt::format("STOPPED  step {} fails a check: {}\n{}", step, evidence,
-                           report_line("next", "lockstep triage " + shell_word(folder_.root().string()))),
+                           report_line("next", command_on("triage", folder_.root()))),
                true};
   }
   ledger_->catch_up();

@@ -47,7 +47,7 @@ class JobWriter {
   void finish_snapshot(const std::vector<SnapshotPart>& parts);
 
  private:
-  void refuse_quarantined() const;
+  void meet_fleet() const;
   void resume(const Start& start);
   void branch(const std::string& why);
   void bound_inputs();

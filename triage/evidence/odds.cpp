@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 
 namespace lockstep {
 
 double z_above(double chance) { return quantile(complement(boost::math::normal(), chance)); }
+
+double t_above(double chance, double degrees) { return quantile(complement(boost::math::students_t(degrees), chance)); }
+
+double chance_of_count(double count, double mean) { return count <= 0 ? 1 : boost::math::gamma_p(count, mean); }
 
 int64_t tries_needed(double rate, double confidence) {
   return rate >= 1 ? 1 : static_cast<int64_t>(std::min(1e18, std::ceil(std::log1p(-confidence) / std::log1p(-rate))));

@@ -8,6 +8,10 @@ namespace lockstep {
 
 /// The value that a standard normal variable passes with this chance.
 double z_above(double chance);
+/// The same for Student's t.
+double t_above(double chance, double degrees);
+/// That a Poisson count with this mean is at least `count`.
+double chance_of_count(double count, double mean);
 /// The tries after which a fault of this rate has shown itself, with that confidence.
 int64_t tries_needed(double rate, double confidence);
 /// The least rate that this many tries with no failure rule out.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checkpoint/run/device_history.h"
+#include "checkpoint/run/measurements.h"
 #include "triage/report/report.h"
 
 namespace lockstep::fleet {
@@ -18,6 +19,7 @@ struct Assessment {
   std::vector<Value> finding_facts;
   /// For the devices' history.
   std::vector<DeviceEvent> events;
+  std::vector<Measurements> measurements;
   bool drill = false;
 
   Verdict verdict() const;

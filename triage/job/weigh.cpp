@@ -10,7 +10,7 @@ constexpr int64_t kLeastToConvict = 3;
 /// Of an address such as forward/layers.1.mlp, or backward/layers.1.mlp.weight.
 std::string module_at(const std::string& address, const std::string& tensor) {
   const auto owner = [](const std::string& parameter) { return parameter.substr(0, parameter.rfind('.')); };
-  const std::string name = address.substr(address.find('/') + 1);
+  std::string name = address.substr(address.find('/') + 1);
   if (address.starts_with("forward/")) return name;
   if (address.starts_with("backward/")) return owner(name);
   return tensor.find('.') == std::string::npos ? "" : owner(tensor.substr(tensor.rfind(' ') + 1));

@@ -27,11 +27,11 @@ body{font:15px/1.45 system-ui,sans-serif;color:#1c2430;background:#fff;max-width
 h1{font-size:22px;margin:0 0 8px;overflow-wrap:anywhere}h2{font-size:17px;margin:26px 0 2px}p{margin:2px 0 8px;color:#4a5568}
 pre{font:13px/1.45 ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere;margin:8px 0}
 .verdict{border-left:6px solid #b7791f;background:#f7f8fa;padding:12px 16px}.hardware,.damaged{border-color:#c53030}
-.clean{border-color:#2b6cb0}.next{background:#1c2430;color:#fff;padding:8px 12px}
+.plain{color:#1c2430;font-size:16px}.clean{border-color:#2b6cb0}.next{background:#1c2430;color:#fff;padding:8px 12px}
 svg{width:100%;height:auto;display:block}svg text{font-size:12px;fill:#4a5568}svg .strong{font-weight:700;fill:#c53030}
 svg .inside{fill:#fff}table{border-collapse:collapse;font:13px ui-monospace,monospace;display:block;overflow-x:auto}
 th,td{text-align:left;padding:3px 12px 3px 0;border-bottom:1px solid #e2e8f0;vertical-align:top}
-td{overflow-wrap:anywhere}mark{background:#c53030;color:#fff}.legend{font-size:13px;color:#4a5568}
+td,h2,p{overflow-wrap:anywhere}.whole{white-space:nowrap}mark{background:#c53030;color:#fff}.legend{font-size:13px;color:#4a5568}
 .legend i{display:inline-block;width:11px;height:11px;margin:0 5px 0 14px}
 )";
 
@@ -170,7 +170,7 @@ std::string draw(const Chart& chart) {
   for (const double tick : ys.ticks(5, chart.is_logarithmic ? 1 : 0)) {
     svg += line(kLeft, y_of(tick), kRight, y_of(tick), "#e2e8f0") +
            label(kLeft - 6, y_of(tick) + 4, "end",
-                 fmt::format("{:.4g}", chart.is_logarithmic ? std::pow(10, tick) : tick));
+                 fmt::format("{:.6g}", chart.is_logarithmic ? std::pow(10, tick) : tick));
   }
   std::vector<Swatch> legend;
   for (const Series& series : chart.series) {
@@ -217,6 +217,7 @@ std::string draw(const Grid& grid) {
     svg += "</g>";
     y += kRowHeight;
   }
+  if (grid.x_text.empty()) return figure(y + 2, "", svg, grid.legend);
   return figure(y + 2 + kAxisHeight, grid.x_text, svg + x_axis(xs, y + 2, grid.x_text), grid.legend);
 }
 

@@ -7,6 +7,15 @@
 
 namespace lockstep::html {
 
+// Blue and red stay apart for readers who cannot tell red from green.
+constexpr const char* kRed = "#c53030";
+constexpr const char* kOrange = "#ed8936";
+constexpr const char* kBlue = "#2b6cb0";
+constexpr const char* kPaleBlue = "#90cdf4";
+constexpr const char* kPurple = "#b794f4";
+constexpr const char* kGrey = "#d9dee6";
+constexpr const char* kDark = "#1c2430";
+
 std::string escaped(std::string_view text);
 /// `inner` is markup.
 std::string tag(std::string_view name, std::string_view inner, std::string_view style_class = "");
@@ -71,6 +80,7 @@ struct Swatch {
 
 /// Rows of colored cells over one axis: a heat map, or a tree by levels.
 struct Grid {
+  /// Without it there is no axis.
   std::string x_text;
   double first = 0;
   double end = 1;

@@ -5,17 +5,7 @@
 namespace lockstep {
 namespace {
 
-using html::escaped;
-using html::tag;
-
-// Blue and red stay apart for readers who cannot tell red from green.
-constexpr const char* kRed = "#c53030";
-constexpr const char* kOrange = "#ed8936";
-constexpr const char* kBlue = "#2b6cb0";
-constexpr const char* kPaleBlue = "#90cdf4";
-constexpr const char* kPurple = "#b794f4";
-constexpr const char* kGrey = "#d9dee6";
-constexpr const char* kDark = "#1c2430";
+using namespace html;
 
 constexpr int64_t kMostRows = 32;
 constexpr size_t kMostElements = 8;
@@ -23,7 +13,7 @@ constexpr size_t kMostElements = 8;
 std::string verdict_part(const Report& report) {
   const std::string text = describe_verdict(report);
   const size_t end = text.find("\n ");
-  std::string markup = tag("h1", escaped(text.substr(0, end)));
+  std::string markup = tag("h1", escaped(text.substr(0, end))) + tag("p", escaped(explain(report)), "plain");
   if (const auto commands = next_commands(report); !commands.empty())
     markup += tag("pre", escaped(join(commands, "\n")), "next");
   if (end != std::string::npos) markup += tag("pre", escaped(report_line("run", report.run) + text.substr(end + 1)));
@@ -42,8 +32,26 @@ std::string course_part(const Report& report, const Timeline& timeline) {
   const std::string norm =
       html::draw(html::Chart{"step", "gradient norm", true, {{"", kBlue, timeline.grad_norm}}, marks});
   for (html::Marks& some : marks) some.text.clear();
-  return html::section("Loss and gradient norm", "As the ledger recorded them. A small fault leaves no mark on either.",
+  return html::section("Loss and gradient norm", "Over the whole run.",
                        html::draw(html::Chart{"", "loss", false, {{"", kBlue, timeline.loss}}, marks}) + norm);
+}
+
+/// In a long run, the steps around the first wrong one take up less than a pixel of the whole.
+std::string surroundings_part(const Report& report, const Timeline& timeline) {
+  constexpr double kStepsAround = 25;
+  const auto first = std::ranges::find(report.findings, false, &Finding::in_replay);
+  if (first == report.findings.end() && !report.anomaly) return "";
+  const auto step = static_cast<double>(first != report.findings.end() ? first->step : report.anomaly->step);
+  const auto chart = [&](const char* x_text, const char* y_text, std::vector<html::Point> points, const char* mark) {
+    std::erase_if(points, [&](const html::Point& p) { return std::abs(p.x - step) > kStepsAround; });
+    return html::draw(html::Chart{x_text, y_text, false, {{"", kBlue, points}}, {{mark, kRed, {step}}}});
+  };
+  return html::section(
+      fmt::format("Around step {}", step),
+      "The loss and the gradient norm, as the ledger recorded them. A small fault leaves no mark on either.",
+      chart("", "loss", timeline.loss, "") +
+          chart("step", "gradient norm", timeline.grad_norm,
+                first != report.findings.end() ? "first wrong step" : "out of range"));
 }
 
 const std::vector<html::Swatch> kWorkLegend = {{"wrong", kRed},
@@ -221,7 +229,7 @@ std::string drift_part(const std::vector<Drift>& drift) {
 
 std::string report_page(const Report& report, const Timeline& timeline) {
   std::string body = verdict_part(report);
-  if (!timeline.loss.empty()) body += course_part(report, timeline);
+  if (!timeline.loss.empty()) body += surroundings_part(report, timeline) + course_part(report, timeline);
   if (!timeline.work.lines().empty()) body += work_part(timeline.work);
   if (!timeline.departures.empty()) body += departures_part(timeline.departures);
   if (!report.tree.empty()) body += tree_part(report);

@@ -100,6 +100,8 @@ class Replayer {
     Dispute dispute{replayed, began, &recorded, {}, &update};
     if (!is_sharded()) dispute.redo = [&] { return redo_through(step); };
     Findings findings = judge_step(witnesses, dispute);
+    if (findings.is_quiet() && !findings.needs_redo && !findings.record_is_wrong)
+      compare_lone_sum(recorded, replayed, findings);
     if (!is_sharded() || !findings.needs_redo) return findings;
 
     if (!go_back_before(step)) return {.doubts = {"its update is in dispute, and could not be done again"}};
@@ -112,6 +114,23 @@ class Replayer {
     findings = judge_step(witnesses, {again, began, &recorded, {}, &by_all, &earlier});
     if (findings.needs_redo) return {.doubts = {"the replaying devices differ on its update, with no majority"}};
     return findings;
+  }
+
+  /// Ranks compare their digests of the sum, so a lone rank's is first compared here. The step itself is right.
+  void compare_lone_sum(const RecordedStep& recorded, const StepRecord& replayed, Findings& findings) const {
+    const StepRecord& then = recorded.record;
+    const RankRecord &own = then.ranks.front(), &right = replayed.ranks.front();
+    if (then.ranks.size() > 1 || then.skipped || then.sharded || replayed.sharded || own.sum == right.sum ||
+        own.after_compute != right.after_compute)
+      return;
+    Finding fault{.seat = seat_of(recorded.seats, own.rank), .step = then.step, .guard = Guard::replay};
+    for (const RankRecord& rank : replayed.ranks) {
+      if (rank.sum == right.sum) fault.add_witness(seat_of(team_->seats(), rank.rank).device.name);
+    }
+    fault.evidence = fmt::format("its digest of the sum was {}, and the replay's is {}, though the update is right",
+                                 hex(own.sum), hex(right.sum));
+    if (fault.witnesses.size() < 2) return findings.doubts.push_back(fault.seat->device.name + ": " + fault.evidence);
+    findings.faults.push_back(fault);
   }
 
   /// A microbatch is evidence only if its rank computed it from the weights that the replay has.

@@ -74,13 +74,45 @@ std::vector<Stretch> not_yet_replayed(std::vector<Stretch> stretches, const std:
   return stretches;
 }
 
-void announce(const Session& session, int64_t done, int64_t pending) {
+/// From the times that the run recorded for some of the steps. A CPU that replays a GPU's run goes by the arithmetic.
+std::string estimate(const Session& session, const std::vector<Stretch>& pending, int64_t members) {
+  constexpr size_t kSamples = 8;
+  constexpr double kCpuFlops = 5e10;
+  const RecordedRun& subject = session.subject;
+  double steps = 0, each = 0, microbatches = 1;
+  for (const Stretch& stretch : pending) steps += static_cast<double>(stretch.steps());
+  const size_t count = std::min(kSamples, pending.size());
+  for (size_t i = 0; i < count; ++i) {
+    const StepRecord record = subject.ledger->step(pending[i * pending.size() / count].last);
+    microbatches = static_cast<double>(std::max<size_t>(record.microbatches.size(), 1));
+    const double share =
+        microbatches / (microbatches + static_cast<double>(record.rechecks.size())) / static_cast<double>(count);
+    for (const RankRecord& rank : record.ranks) each += share * rank.compute_seconds;
+  }
+  const bool is_other_kind =
+      subject.is_on_cpus && !subject.is_inference && subject.ledger->launches().back().seats.front().device.has_uuid();
+  if (is_other_kind)
+    each = 6 * static_cast<double>(Layout(subject.config.model).size()) *
+           static_cast<double>(subject.config.tokens_per_step()) / kCpuFlops;
+  const double at_once =
+      std::min(static_cast<double>(members), microbatches * static_cast<double>(std::max<size_t>(pending.size(), 1)));
+  const double seconds = std::isfinite(each) ? std::max(1.0, steps * each / at_once) : 1;
+  return fmt::format("estimate: {} should take about {}, if each rank here {}",
+                     counted(static_cast<int64_t>(steps), "step"), describe_duration(seconds),
+                     is_other_kind ? "does 50 GFLOP/s" : "is as fast as the run's were");
+}
+
+void announce(const Session& session, int64_t done, const std::vector<Stretch>& stretches, Group& group) {
+  const int64_t pending = std::ssize(stretches);
   if (done > 0) {
     session.console.say("going on with an unfinished triage, which has replayed {}; --afresh starts again",
                         counted(done, "stretch", "stretches"));
   }
   session.console.say("replaying {}, from the alarms and the end backward{}", counted(pending, "stretch", "stretches"),
                       session.budget.seconds() ? ", for at most " + describe_duration(*session.budget.seconds()) : "");
+  group.run_checked([&] {
+    if (group.index() == 0 && pending > 0) session.console.say("{}", estimate(session, stretches, group.size()));
+  });
 }
 
 /// One member's part in a turn.
@@ -114,7 +146,7 @@ Replayed replay_in_teams(Session& session, Group& group, const std::vector<Stret
   std::vector<Evidence> done = group.share(keeps_bookmark ? bookmark.read(stretches) : std::vector<Evidence>(), 0);
   const int64_t done_before = std::ssize(done);
   const std::vector<Stretch> pending = not_yet_replayed(stretches, done);
-  announce(session, done_before, std::ssize(pending));
+  announce(session, done_before, pending, group);
 
   Pace pace(session.console, pending);
   Stopwatch since_bookmark;

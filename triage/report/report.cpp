@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "checkpoint/run/commands.h"
+
 namespace lockstep {
 namespace {
 
@@ -82,18 +84,28 @@ std::string headline(const Report& report) {
 
 std::vector<std::string> next_commands(const Report& report) {
   std::vector<std::string> commands;
-  const std::string run = shell_word(report.run);
-  if (report.verdict == Verdict::damaged) return {"lockstep inspect " + run};
+  if (report.verdict == Verdict::damaged) return {command_on("inspect", report.run)};
   if (report.train_arguments.empty()) return commands;
-  if (report.anomaly && report.verdict == Verdict::reproducible && !report.anomaly->from_verified_state) {
-    commands.push_back(fmt::format("lockstep triage {} --steps :{}    (on other devices)", run, report.anomaly->step));
-  }
+  const auto triage_until = [&](int64_t step) {
+    std::string command = fmt::format("{} --steps :{}", command_on("triage", report.run), step);
+    for (const std::string& word : report.triage_options) command += " " + shell_word(word);
+    return command;
+  };
+  if (report.anomaly && report.verdict == Verdict::reproducible && !report.anomaly->from_verified_state)
+    commands.push_back(triage_until(report.anomaly->step) + "  # on other devices");
   if (report.findings.empty()) return commands;
   const auto first = std::ranges::find(report.findings, false, &Finding::in_replay);
   // Rewinding to a later fault would keep an earlier one.
-  if (!report.unseen_before.empty()) return {fmt::format("lockstep triage {} --steps :{}", run, first->step)};
-  if (first != report.findings.end()) commands.push_back(fmt::format("lockstep rewind {} {}", run, first->step - 1));
-  if (!report.is_job) commands.push_back(train_command(report.train_arguments, report.run, report.findings));
+  if (!report.unseen_before.empty()) return {triage_until(first->step)};
+  if (first != report.findings.end())
+    commands.push_back(fmt::format("{} {}", command_on("rewind", report.run), first->step - 1));
+  std::vector<std::string> more = report.train_overrides;
+  std::ranges::copy(excluding(report.findings), std::back_inserter(more));
+  if (!report.is_job) {
+    const bool was_alone = values_of(report.train_arguments, "--ranks") == std::vector<std::string>{"1"};
+    commands.push_back(train_command(report.run, report.train_arguments, more) +
+                       (was_alone ? "  # on another machine" : ""));
+  }
   if (report.is_job && first != report.findings.end())
     commands.emplace_back("# then launch the job as before, on other hardware than is named above");
   return commands;
@@ -205,15 +217,53 @@ std::string describe(const Report& report) {
   return text;
 }
 
-std::string train_command(const std::vector<std::string>& arguments, const std::string& run,
-                          const std::vector<Finding>& findings) {
-  std::string command = "lockstep train";
-  for (const std::string& argument : arguments) command += " " + shell_word(argument);
-  command += " --out " + shell_word(run);
-  for (const Finding& finding : findings) {
-    if (finding.seat) command += " --exclude " + shell_word(finding.seat->device.name);
+std::string explain(const Report& report) {
+  switch (report.verdict) {
+    case Verdict::clean:
+      return "The steps that were replayed came out with the same bits as the run recorded. They need no repair.";
+    case Verdict::reproducible:
+      return "A value goes out of range on every device that computes this step, so no device is blamed. Look at the "
+             "learning rate, the precision and the data.";
+    case Verdict::inconclusive:
+      return "The run is not cleared, and no device is blamed. The reasons below say what would settle it.";
+    case Verdict::incomparable:
+      return "Nothing was checked. Triage the run again with the data, or on the kind of device, that is named below.";
+    case Verdict::damaged:
+      return "A file of the run has changed on disk since it was written. That says nothing of any device. Find out "
+             "which files are whole:";
+    case Verdict::unrepeatable:
+      return "The job gives other bits each time it is run, so a fault cannot be told from its own noise. Make it "
+             "deterministic first.";
+    case Verdict::suspect:
+    case Verdict::hardware: break;
   }
-  return command;
+  const auto first = std::ranges::find(report.findings, false, &Finding::in_replay);
+  if (first == report.findings.end())
+    return "A device of this triage computed wrong numbers during the replay. Keep it out of later launches.";
+  const std::string what =
+      fmt::format("{} {} wrong numbers at step {}. ", first->seat ? first->seat->device.name : "A link between devices",
+                  first->is_suspect ? "may have computed"
+                  : first->seat     ? "computed"
+                                    : "carried",
+                  first->step);
+  if (!report.wrong_requests.empty() || report.train_arguments.empty())
+    return what + "Keep it out of later launches, and do its work again elsewhere.";
+  if (!report.unseen_before.empty())
+    return what +
+           "Earlier steps were not all replayed, and the fault may have begun there. Check those before you repair the "
+           "run:";
+  return what +
+         fmt::format(
+             "Every later step builds on that one. To repair the run, go back to step {} and train on without it:",
+             first->step - 1);
+}
+
+std::vector<std::string> excluding(const std::vector<Finding>& findings) {
+  std::vector<std::string> words;
+  for (const Finding& finding : findings) {
+    if (finding.seat) words.insert(words.end(), {"--exclude", finding.seat->device.name});
+  }
+  return words;
 }
 
 std::string drill_line() {

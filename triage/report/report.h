@@ -85,13 +85,14 @@ struct Report {
 
   // For the next commands.
   std::string run;
-  std::vector<std::string> train_arguments;
+  /// As the last launch stored them, and the keys and options that say where moved data is.
+  std::vector<std::string> train_arguments, train_overrides, triage_options;
   bool is_job = false;
   auto fields() {
     return std::tie(diagnoses, mismatches, exposures, confidence, whole, taken_on_trust, repeats, ruled_out, tree,
                     probed_devices, reproducer, notes, verdict, findings, steps, unchecked, unseen_before, self_checked,
                     last_good_checkpoint, rounds, anomaly, reasons, rank, drill, run, train_arguments, race_ruled_out,
-                    unstable_op, is_job, wrong_requests);
+                    unstable_op, is_job, wrong_requests, train_overrides, triage_options);
   }
 };
 
@@ -102,9 +103,11 @@ std::string describe(const Report& report);
 std::string describe_verdict(const Report& report);
 std::vector<std::string> next_commands(const Report& report);
 
-/// The command that goes on with `run`, without the devices of `findings`.
-std::string train_command(const std::vector<std::string>& arguments, const std::string& run,
-                          const std::vector<Finding>& findings);
+/// What happened and what to do about it, in a few plain sentences.
+std::string explain(const Report& report);
+
+/// The options of train that leave out the devices of `findings`.
+std::vector<std::string> excluding(const std::vector<Finding>& findings);
 /// Says that faults were injected.
 std::string drill_line();
 

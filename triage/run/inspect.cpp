@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "checkpoint/run/folder.h"
+#include "checkpoint/run/events.h"
+#include "checkpoint/run/lock.h"
 #include "checkpoint/state/snapshot.h"
 #include "trainer/config/config.h"
 #include "triage/report/stragglers.h"
@@ -56,6 +57,37 @@ Value describe_launch(const LaunchRecord& launch, const Path& ledger) {
        {"devices", Value::list_of(launch.seats, [](const Seat& seat) { return Value(seat.device.name); })}});
 }
 
+/// Each once, with the live steps that it took part in.
+Value devices_of(const Ledger& ledger) {
+  std::vector<std::pair<Device, std::vector<StepRange>>> all;
+  std::map<std::pair<std::string, std::string>, size_t> places;
+  for (size_t launch = 0; launch < ledger.launches().size(); ++launch) {
+    for (size_t seat = 0; const std::vector<StepRange>& steps : ledger.steps_of_seats(launch)) {
+      const Device& device = ledger.launches()[launch].seats[seat++].device;
+      const size_t place = places.try_emplace({device.name, device.hardware}, all.size()).first->second;
+      if (place == all.size()) all.push_back({device, {}});
+      all[place].second.insert(all[place].second.end(), steps.begin(), steps.end());
+    }
+  }
+  return Value::list_of(all, [](const auto& entry) {
+    return Value::map({{"device", entry.first.name},
+                       {"hardware", null_if_empty(entry.first.hardware)},
+                       {"steps", to_value(merged(entry.second))}});
+  });
+}
+
+/// Those since the run last went back, which are about the steps that it has now.
+Value triages_of(const RunFolder& folder) {
+  Value triages = Value::list();
+  if (noted_events(folder).empty()) return triages;
+  for (const RunEvent& event : events_of(folder)) {
+    const std::string& kind = event.facts["event"].text();
+    if (kind == "triage") triages.push(event.facts);
+    if (kind == "rewind" || kind == "rollback" || kind == "undo") triages = Value::list();
+  }
+  return triages;
+}
+
 Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
   Value incidents = Value::list();
   Value anomalies = Value::list();
@@ -81,6 +113,13 @@ Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
        {"incidents", incidents},
        {"anomalies", anomalies},
        {"stragglers", Value::list_of(find_stragglers(ledger), [](const Finding& f) { return to_value(f); })}});
+  const std::optional<std::string> holder = living_holder(folder.lock());
+  const auto idle = std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(folder.ledger());
+  merge(facts, Value::map({{"alive", holder.has_value()},
+                           {"holder", holder},
+                           {"devices", devices_of(ledger)},
+                           {"triages", triages_of(folder)}}));
+  if (holder) facts.set("idle_seconds", std::max(0.0, std::chrono::duration<double>(idle).count()));
   add_recipe(facts, ledger.launches().back().setup, ledger.origin().lineage, folder.ledger());
   return facts;
 }
@@ -135,18 +174,45 @@ std::string describe(const Inspection& inspection) {
                          ? "INTACT  every hash holds; nothing was replayed, and only triage checks the computing\n"
                          : "DAMAGED\n";
   for (const std::string& problem : inspection.problems) text += report_line("problem", problem);
+  const Value& facts = inspection.facts;
+  if (!facts["alive"].is_null()) {
+    text += report_line("job", !facts["alive"].boolean()
+                                   ? "not running"
+                                   : fmt::format("alive on {}; it last wrote {} ago", shown(facts["holder"]),
+                                                 describe_duration(facts["idle_seconds"].real())));
+  }
   std::vector<std::string> steps;
   for (const int64_t step : inspection.checkpoints) steps.push_back(std::to_string(step));
   text += report_line("checkpoints", steps.empty() ? "none" : join(steps, ", "));
   for (const auto& [key, fact] : inspection.facts.members()) {
     std::string label = key;
     std::ranges::replace(label, '_', ' ');
-    if (fact.kind() == Value::Kind::list || fact.kind() == Value::Kind::map) continue;
+    if (fact.kind() == Value::Kind::list || fact.kind() == Value::Kind::map || key == "alive" || key == "holder" ||
+        key == "idle_seconds")
+      continue;
     text += report_line(label, key != "verified"     ? shown(fact)
                                : fact.integer() == 0 ? "no step"
                                                      : fmt::format("up to step {}, by two devices", shown(fact)));
   }
   const auto each = [&](std::string_view key) { return items_or_none(inspection.facts[key]); };
+  for (const Value& triage : each("triages")) text += report_line("triage", shown(triage["summary"]));
+  // Devices that took part in the same steps share a line.
+  constexpr size_t kMostNamed = 16;
+  std::map<std::vector<std::pair<int64_t, int64_t>>, std::vector<std::string>> by_steps;
+  for (const Value& device : each("devices")) {
+    std::vector<std::pair<int64_t, int64_t>> own;
+    for (const Value& range : device["steps"].items())
+      own.emplace_back(range.items()[0].integer(), range.items()[1].integer());
+    by_steps[own].push_back(shown(device["device"]));
+  }
+  for (auto& [ranges, names] : by_steps) {
+    std::vector<StepRange> own;
+    for (const auto& [first, last] : ranges) own.push_back({first, last});
+    const std::string more =
+        names.size() > kMostNamed ? fmt::format(" and {} more, which --json lists", names.size() - kMostNamed) : "";
+    names.resize(std::min(names.size(), kMostNamed));
+    text += report_line("devices", fmt::format("{}{}: {}", join(names, ", "), more, describe(own)));
+  }
   for (const Value& launch : each("launches")) {
     const std::string nccl = launch["nccl"].is_null() ? "" : ", NCCL " + shown(launch["nccl"]["version"]);
     text += report_line("launch", fmt::format("{}, {}{}", counted(std::ssize(launch["devices"].items()), "device"),

@@ -83,14 +83,20 @@ void open_run(RecordedRun& subject, bool from_checkpoint) {
 void open_data(RecordedRun& subject) {
   Config& config = subject.config;
   const std::string recorded = config.contents["data.train"];
-  if (!subject.request.data.empty()) set_key(config, "data.train", Value::list_of(subject.request.data), "--data");
+  if (!subject.request.data.empty()) {
+    const std::vector<double> weights = config.data.weights;
+    if (!weights.empty() && weights.size() != subject.request.data.size())
+      refuse("--data: the run was trained on a mix of {}; give --data once for each, in their order", weights.size());
+    set_key(config, "data.train", Value::list_of(subject.request.data), "--data");
+    config.data.weights = weights;
+  }
   try {
     subject.data.emplace(config, false);
   } catch (const Error& error) {
     if (error.exit() != Exit::bad_input || !subject.request.data.empty()) throw;
     fail(Exit::inconclusive, "{}; give the data that the run was trained on with --data PATH", error.what());
   }
-  const Corpus& corpus = *subject.data->training().corpus;
+  const Corpus& corpus = subject.data->corpus();
   if (corpus.fingerprint() != recorded) {
     fail(Exit::inconclusive, "{} has {}, but the run was trained on {}; give that data with --data PATH", corpus.name(),
          corpus.fingerprint(), recorded);
@@ -110,6 +116,7 @@ RecordedRun::RecordedRun(const TriageRequest& asked, Group& group, const Backend
       open_lone_checkpoint(*this);
     }
     if (is_job) return;
+    is_on_cpus = backend->gpu_stream() == nullptr;
     replay_class = lockstep::replay_class(config, *backend);
     if (lone_checkpoint) check_class(*this, lone_checkpoint->replay_class, lone_checkpoint->step);
     for (int64_t step = range.first; ledger && step <= range.last; ++step)
@@ -182,7 +189,7 @@ void RecordedRun::check_comparable(const StepRecord& recorded, const std::vector
         Exit::inconclusive,
         fmt::format(
             "{} gives other tokens for step {}, microbatch {} than the run had; give the run's data with --data PATH",
-            data->training().corpus->name(), recorded.step, execution.microbatch));
+            data->corpus().name(), recorded.step, execution.microbatch));
   }
 }
 
@@ -193,7 +200,18 @@ Report RecordedRun::blank_report() const {
   report.confidence = request.confidence;
   report.drill = request.drill || (ledger ? ledger->is_drill() : lone_checkpoint->drill);
   report.run = folder ? folder->root() : request.target;
-  if (ledger) report.train_arguments = ledger->launches().back().arguments;
+  if (!ledger) return report;
+  const LaunchRecord& last = ledger->launches().back();
+  report.train_arguments = last.arguments;
+  // Older launches did not store how many ranks they had.
+  if (!is_job && !is_inference && values_of(last.arguments, "--ranks").empty()) {
+    const size_t ranks = last.seats.size() + values_of(last.arguments, "--exclude").size();
+    report.train_arguments.insert(report.train_arguments.end(), {"--ranks", std::to_string(ranks)});
+  }
+  if (request.data.empty()) return report;
+  for (const std::string& path : config.data.train)
+    report.triage_options.insert(report.triage_options.end(), {"--data", path});
+  report.train_overrides = {"data.train=" + to_json(parse_json(to_setup(config), "the setup")["keys"]["data.train"])};
   return report;
 }
 

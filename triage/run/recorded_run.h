@@ -71,6 +71,8 @@ struct RecordedRun {
   bool is_job = false;
   /// It has no data and no checkpoints, and a replay can begin at any step.
   bool is_inference = false;
+  /// Of this triage.
+  bool is_on_cpus = false;
   /// Nothing said which steps, so `range` is all that there is.
   bool is_whole_run = false;
   /// Otherwise only their roots are checked beforehand, since one member would take too long over the rest.

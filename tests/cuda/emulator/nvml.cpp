@@ -34,7 +34,7 @@ nvmlReturn_t open(const std::string& uuid, unsigned index, nvmlDevice_t* device)
   static std::list<nvmlDevice_st> opened;
   if (uuid.size() < 6) return kLost;
   *device = &opened.emplace_back(nvmlDevice_st{uuid, index, index < manners().size() ? manners()[index] : "sound"});
-  return (*device)->manner == "lost" ? kLost : kDone;
+  return (*device)->manner == "lost" ? kLost : (*device)->manner == "forbidden" ? NVML_ERROR_NO_PERMISSION : kDone;
 }
 
 nvmlReturn_t put(char* text, unsigned size, const std::string& value) {
@@ -128,6 +128,9 @@ nvmlReturn_t nvmlDeviceGetTemperatureV(nvmlDevice_t device, nvmlTemperature_t* t
 }
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t, unsigned* temp) {
   return give(device, temp, 91);
+}
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t, unsigned* clock) {
+  return give(device, clock, 1980);
 }
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* value) { return give(device, value, 7); }
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t errorType, nvmlEccCounterType_t,

@@ -2,6 +2,7 @@
 
 #include "checkpoint/run/device_history.h"
 #include "checkpoint/run/folder.h"
+#include "kernels/devices/hosts.h"
 #include "tools/lockstep/job.h"
 
 namespace lockstep {
@@ -26,7 +27,8 @@ class Quarantine : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.required("ACTION", action_, "list, add or lift");
-    arguments.optional("DEVICE", word_, "DEVICE", "Such as node7/gpu3, a GPU's UUID, or node7/cores:4-7");
+    arguments.optional("DEVICE", word_, "DEVICE",
+                       "Such as node7/gpu3, a GPU's UUID, node7/cores:4-7 or node[1-4]/gpu0");
     arguments.optional("--run", run_, "RUN",
                        "A run whose devices are meant; without LOCKSTEP_FLEET, the list is in it");
     arguments.optional("--reason", reason_, "TEXT", "Kept with the entry");
@@ -36,11 +38,7 @@ class Quarantine : public Command {
     return job.once([&] {
       check_arguments();
       const Fleet fleet(folder());
-      if (action_ == "add")
-        fleet.append(DeviceEvent{.kind = DeviceEvent::Kind::quarantine,
-                                 .device = device(fleet),
-                                 .reason = reason_.value_or("added by hand")});
-      if (action_ == "lift") lift(fleet);
+      if (action_ != "list") change(fleet);
       const std::vector<Standing> standings = fleet.standings();
       Value quarantined = Value::list();
       for (const Standing& s : standings) {
@@ -59,7 +57,7 @@ class Quarantine : public Command {
     if (action_ != "list" && action_ != "add" && action_ != "lift")
       refuse("quarantine {}: expected list, add or lift{}", action_, suggestion(action_, {"list", "add", "lift"}));
     if (action_ == "list" && word_) refuse("quarantine list takes no device; for a run's own list, give --run RUN");
-    if (action_ == "add" ? !is_device_word(word_.value_or("")) : action_ == "lift" && !word_)
+    if (action_ != "list" && (words().empty() || (action_ == "add" && !std::ranges::all_of(words(), is_device_word))))
       refuse("quarantine {} {}: expected a device, such as node7/gpu3, a GPU's UUID or node7/cores:4-7", action_,
              word_.value_or(""));
   }
@@ -71,39 +69,67 @@ class Quarantine : public Command {
     return shared ? *shared : Path(*run_);
   }
 
+  /// A list of cores has commas of its own.
+  std::vector<std::string> words() const {
+    return word_ && word_->find("cores:") != std::string::npos ? std::vector{*word_}
+                                                               : expand_host_list(word_.value_or(""));
+  }
+
+  void change(const Fleet& fleet) const {
+    const FleetState state = fleet.read();
+    std::vector<DeviceEvent> events;
+    for (const std::string& word : words()) {
+      const bool adds = action_ == "add";
+      for (const Device& own : adds ? std::vector{device(word, state)} : to_lift(word, state)) {
+        events.push_back({.kind = adds ? DeviceEvent::Kind::quarantine : DeviceEvent::Kind::lift,
+                          .device = own,
+                          .reason = reason_.value_or(adds ? "added by hand" : "")});
+      }
+    }
+    if (events.empty()) refuse("{}: has nothing against {}", fleet.file().string(), *word_);
+    fleet.append(events);
+  }
+
   /// A seat stands for the hardware that it had in the run's last launch, or else at its last fault.
-  Device device(const Fleet& fleet) const {
-    Device known = Device::named_by(*word_, own_placement().host);
-    const std::string name = known.name;
-    if (name.empty()) return known;
+  Device device(const std::string& word, const FleetState& state) const {
+    Device named = state.names.as_launched(Device::named_by(word, host_name()));
+    if (named.name.empty()) return named;
     if (run_) {
       const Ledger ledger(RunFolder(*run_).ledger());
       for (const Seat& seat : ledger.launches().back().seats) {
-        if (seat.device.name == name) return seat.device;
+        if (same_device(seat.device, named)) return seat.device;
       }
     }
-    for (const Standing& standing : fleet.history()) {
-      if (standing.device.name == name) known = standing.device;
+    std::vector<Device> known;
+    for (const Standing& standing : state.standings) {
+      if (same_device(standing.device, named) && !standing.is_removed) known.push_back(standing.device);
     }
-    return known;
+    if (std::ranges::count_if(known, &Device::has_uuid) > 1) refuse_as_ambiguous(word, known);
+    return known.empty() ? named : known.back();
   }
 
-  void lift(const Fleet& fleet) const {
-    std::vector<Standing> standings = fleet.history();
-    std::erase_if(standings, [&](const Standing& s) {
-      return (s.faults == 0 && !s.quarantined && s.suspicions.empty()) ||
-             (!names_device(*word_, s.device) &&
-              Device::named_by(*word_, s.device.host()) != Device{"", s.device.hardware});
-    });
-    if (standings.empty()) refuse("{}: has nothing against {}", fleet.file().string(), *word_);
-    if (standings.size() > 1) {
-      std::vector<std::string> labels;
-      labels.reserve(standings.size());
-      for (const Standing& standing : standings) labels.push_back(describe(standing.device));
-      refuse("quarantine lift {}: could mean {}; name one by its host or hardware", *word_, join(labels, " or "));
+  /// A host stands for all that is only suspected on it. A conviction is lifted by the device's own name.
+  std::vector<Device> to_lift(const std::string& word, const FleetState& state) const {
+    const std::string own =
+        word.find('/') != std::string::npos || !is_device_word(word) ? state.names.as_launched({word}).name : word;
+    std::vector<Device> named, on_host;
+    for (const Standing& s : state.standings) {
+      if (s.faults == 0 && !s.quarantined && s.suspicions.empty()) continue;
+      if (s.faults == 0 && !s.quarantined && same_host(own, s.device.host())) {
+        on_host.push_back(s.device);
+      } else if (names_device(own, s.device) ||
+                 Device::named_by(own, s.device.host()) == Device{"", s.device.hardware}) {
+        named.push_back(s.device);
+      }
     }
-    fleet.append(DeviceEvent{
-        .kind = DeviceEvent::Kind::lift, .device = standings.front().device, .reason = reason_.value_or("")});
+    if (named.size() > 1) refuse_as_ambiguous(word, named);
+    return named.empty() ? on_host : named;
+  }
+
+  [[noreturn]] void refuse_as_ambiguous(const std::string& word, const std::vector<Device>& devices) const {
+    std::vector<std::string> labels(devices.size());
+    std::ranges::transform(devices, labels.begin(), [](const Device& device) { return describe(device); });
+    refuse("quarantine {} {}: could mean {}; name one by its host or hardware", action_, word, join(labels, " or "));
   }
 
   std::string action_;

@@ -39,6 +39,7 @@ class Scan : public Command {
  private:
   void prepare(const Job& job) {
     request_.seconds = seconds_.value_or(recipe_ ? 60 : request_.seconds);
+    request_.gpus_on_offer = job.gpus_on_offer();
     request_.seed = seed_.value_or(0);
     request_.memory_bytes = memory_mib_.value_or(0) << 20;
     if (sysfs_ && !std::filesystem::is_directory(*sysfs_)) refuse("--sysfs {}: is not a folder", *sysfs_);

@@ -1,5 +1,6 @@
 #include "triage/fleet/logs/sentinel.h"
 
+#include "kernels/devices/hosts.h"
 #include "tools/lockstep/assessment.h"
 
 namespace lockstep {
@@ -14,7 +15,8 @@ class Sentinel : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.repeated("SOURCES", request_.sources, "LOG|RUN",
-                       "dmesg, syslog or journalctl text, - for stdin, or runs (default: this kernel's log)");
+                       "Output of dmesg, syslog, journalctl or a parallel shell, /dev/kmsg, - for stdin, or runs "
+                       "(default: this kernel's log)");
     arguments.optional("--host", request_.host, "HOST", "For lines that name none (default: the file's name)");
     arguments.integer("--cores", request_.cores, 1, 1 << 16, "Of a host (default: at least 16)");
   }
@@ -22,6 +24,12 @@ class Sentinel : public Command {
   Exit run(Job& job) override {
     fleet::Assessment assessment;
     job.once([&] {
+      if (request_.host && !is_host_name(*request_.host)) refuse("--host {}: expected one host's name", *request_.host);
+      try {
+        if (const auto folder = Fleet::shared_folder()) request_.names = Fleet(*folder).read().names;
+      } catch (const Error& error) {
+        job.console().say("warning: {}", error.what());
+      }
       assessment = fleet::keep_watch(request_);
       return Exit::done;
     });

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/devices/hosts.h"
 #include "tools/lockstep/assessment.h"
 #include "triage/fleet/scan/expectation.h"
 #include "triage/fleet/telemetry/prometheus.h"
@@ -44,7 +45,9 @@ class Telemetry : public Command {
           compare(expect_ ? fleet::read_expectation(*expect_) : fleet::Expectation(), telemetry);
       out.findings = fleet::problems_in(telemetry);
       out.findings.insert(out.findings.end(), short_of.findings.begin(), short_of.findings.end());
-      out.reasons = short_of.unknown;
+      out.reasons = fleet::unread_in(telemetry);
+      out.reasons.insert(out.reasons.end(), short_of.unknown.begin(), short_of.unknown.end());
+      out.measurements = fleet::measurements_in(telemetry);
       out.summary = "nothing that can be read is degraded";
       out.details = lines_of(telemetry, "  ");
       out.facts.set("telemetry", telemetry);
@@ -60,7 +63,9 @@ class Telemetry : public Command {
   static std::vector<Standing> history_of(const std::string& host) {
     std::vector<Standing> all =
         Fleet::shared_folder() ? Fleet(*Fleet::shared_folder()).history() : std::vector<Standing>();
-    std::erase_if(all, [&](const Standing& s) { return s.device.host() != host; });
+    std::erase_if(all, [&](const Standing& s) {
+      return !same_host(s.device.host(), host) || s.is_removed || (s.gpus > 0 && s.suspicions.empty());
+    });
     return all;
   }
 

@@ -41,7 +41,7 @@ class Eval : public Command {
       Config& config = saved.emplace(target_, job.console()).config;
       job.check_faults(config);
       if (choices_) items = read_choices(*choices_, config.model);
-      split = open_split(config);
+      split = open_split(config, job.console());
       weights = buffers.add(config.train.precision, 1, saved->state.parameters);
       digest = buffers.add(Type::int64, 1, 1);
       buffers.allocate(backend);
@@ -52,7 +52,7 @@ class Eval : public Command {
     if (verifies_ && world.any(world.share(loaded, 0) != loaded))
       throw SharedError(Exit::bad_input,
                         target_ + ": reads differently on some ranks than on others; no device is to blame");
-    if (verifies_) test_lone_device(job, backend, saved->config);
+    if (verifies_) verification_.findings = test_lone_device(job, backend, saved->config);
     const auto examine = [&] {
       backend.run({"check/all/digest", TakeDigest{digest, weights}});
       const auto mismatch = self_test(backend, saved->config);
@@ -118,9 +118,9 @@ class Eval : public Command {
                         share(score.right_per_token), counted(score.items, "item"));
   }
 
-  Split open_split(Config& config) const {
+  Split open_split(Config& config, const Console& console) const {
     if (context_ > config.model.positions)
-      refuse("--context {}: the model has {} positions", *context_, config.model.positions);
+      refuse("--context {}: the model has {}", *context_, describe_positions(config.model));
     config.model.context = context_.value_or(config.model.context);
     if (data_.empty()) {
       if (choices_) return {};
@@ -129,8 +129,9 @@ class Eval : public Command {
       return split;
     }
     if (format_) set_key(config, "data.format", *format_, "--format");
-    const auto corpus =
-        std::make_shared<Corpus>(data_, config.data.format, config.model.vocab, config.seed, 1, config.tokenizer);
+    config.data.trusts_format = false;
+    const auto corpus = std::make_shared<Corpus>(data_, config, 1);
+    if (const auto warning = corpus->warning()) console.say("warning: {}", *warning);
     if (corpus->size() < 2) refuse("{}: ends at token {}, and a loss needs 2", corpus->name(), corpus->size());
     return {corpus, 0, corpus->size()};
   }

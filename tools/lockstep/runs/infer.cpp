@@ -1,5 +1,5 @@
 #include "kernels/collectives/signals.h"
-#include "tools/lockstep/job.h"
+#include "tools/lockstep/assessment.h"
 #include "trainer/serving/requests.h"
 #include "trainer/serving/server.h"
 #include "trainer/step/known_blocks.h"
@@ -92,7 +92,7 @@ class Infer : public Command {
   }
 
   Exit run(Job& job) override {
-    job.take_devices();
+    job.take_devices(Job::Quarantine::idles);
     Group& world = job.world();
     Backend& backend = job.start_backend(world);
     std::optional<SavedModel> saved;
@@ -121,9 +121,9 @@ class Infer : public Command {
       text += describe(finding);
       const int64_t unchecked = served.unchecked.at(finding.seat->device.name);
       if (unchecked == 0) continue;
-      text += report_line("caution", fmt::format("it had given out {} that no other device checked",
-                                                 counted(unchecked, "answer"))) +
-              report_line("next", "lockstep triage " + shell_word(out_) + "    (on other devices)");
+      text += report_line("caution",
+                          fmt::format("it gave out {} that no other device checked", counted(unchecked, "answer"))) +
+              report_line("next", command_on("triage", out_) + "  # on other devices");
     }
     if (!served.findings.empty() && job.is_drill()) text += drill_line();
     const bool is_cut = client.is_interrupted() || !served.has_devices;
@@ -135,7 +135,7 @@ class Infer : public Command {
                         counted(served.tokens, "token"), speed);
     if (served.departures > 0)
       text += fmt::format("; {} from the usual activations", counted(served.departures, "departure"));
-    const Value json =
+    Value json =
         Value::map({{"answers", served.answers},
                     {"verified", served.verified},
                     {"errors", errors},
@@ -144,6 +144,8 @@ class Infer : public Command {
                     {"departures", served.departures},
                     {"drill", job.is_drill()},
                     {"incidents", Value::list_of(served.findings, [](const Finding& f) { return to_value(f); })}});
+    if (const std::string touched = what_else_they_touched(served.findings, json, job.console()); !touched.empty())
+      text = touched + text;
     job.console().say("{}", job.wants_json() ? to_json(json) : text);
     return !served.has_devices    ? Exit::hardware
            : served.unsettled > 0 ? Exit::inconclusive

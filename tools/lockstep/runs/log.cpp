@@ -1,6 +1,7 @@
 #include <cmath>
+#include <deque>
 
-#include "checkpoint/run/folder.h"
+#include "checkpoint/run/events.h"
 #include "tools/lockstep/job.h"
 
 namespace lockstep {
@@ -62,24 +63,49 @@ std::string to_line(const StepRecord& record) {
 class Log : public Command {
  public:
   Help help() const override {
-    return {"log", "Print the ledger's live branch, a line a step", "lockstep log runs/a --json"};
+    return {"log", "Print a run's steps, with its launches, alarms, rollbacks and triages",
+            "lockstep log runs/a --steps 1030:1040"};
   }
 
-  void declare(Arguments& arguments) override { arguments.required("RUN", run_, "The run"); }
+  void declare(Arguments& arguments) override {
+    arguments.required("RUN", run_, "The run");
+    arguments.optional("--steps", steps_, "A:B", "Only these steps, both ends included");
+    arguments.flag("--events", only_events_, "Only what happened besides the steps, which --json otherwise leaves out");
+  }
 
   Exit run(Job& job) override {
     return job.once([&] {
-      const Ledger ledger(RunFolder::existing(run_).ledger());
-      for (int64_t step = ledger.origin().step + 1; step <= ledger.last_step(); ++step) {
+      const std::optional<StepRange> asked = steps_ ? parse_step_range(*steps_) : StepRange();
+      if (!asked) refuse("--steps {}: expected a step or a range, such as 37, 37:50 or 37:", *steps_);
+      const RunFolder folder = RunFolder::existing(run_);
+      const Ledger ledger(folder.ledger(), steps_ ? Ledger::Reading::indexed : Ledger::Reading::whole);
+      const StepRange held{ledger.origin().step + 1, ledger.last_step()},
+          shown{std::max(asked->first, held.first), std::min(asked->last, held.last)};
+      std::deque<RunEvent> events;
+      for (RunEvent& event : only_events_ || !job.wants_json() ? events_of(folder) : std::vector<RunEvent>()) {
+        if (asked->contains(event.step) || asked->contains(event.after_step) || event.after_step + 1 == asked->first)
+          events.push_back(std::move(event));
+      }
+      if (steps_ && shown.last < shown.first && events.empty() && !ledger.damage())
+        refuse("--steps {}: {} has {}", *steps_, run_, describe(merged({held})));
+      const auto print_events_before = [&](int64_t step) {
+        for (; !events.empty() && events.front().after_step < step; events.pop_front())
+          job.print(events.front().facts, describe(events.front()) + "\n");
+      };
+      for (int64_t step = shown.first; step <= shown.last && !only_events_; ++step) {
+        print_events_before(step);
         const StepRecord record = ledger.step(step);
         job.print(job.wants_json() ? to_value(record, ledger.launch_of(step)) : Value(), to_line(record));
       }
+      print_events_before(StepRange::kOpen);
       ledger.require_whole();
       return Exit::done;
     });
   }
 
  private:
+  std::optional<std::string> steps_;
+  bool only_events_ = false;
   std::string run_;
 };
 

@@ -86,7 +86,7 @@ class Sample : public Command {
   }
 
   Exit run(Job& job) override {
-    job.take_devices();
+    job.take_devices(verifies_ ? Job::Quarantine::idles : Job::Quarantine::only_warns);
     Backend& backend = job.start_backend(job.world());
     sampling_.seed = seed_.value_or(0);
     sampling_.top_k = top_k_.value_or(0);
@@ -117,7 +117,8 @@ class Sample : public Command {
     const Config& config = saved->config;
     require_right_blocks(backend, config.train.math, group);
     backend.announce(saved->step.value_or(0), job.world().seats());
-    if (verifies_) test_lone_device(job, backend, config);
+    Verification verification;
+    if (verifies_) verification.findings = test_lone_device(job, backend, config);
     if (as_text_ && !job.wants_json()) write_out(prompt_.value_or(""));
 
     const int64_t capacity = std::min(std::ssize(whole.prompt) + whole.length, config.model.positions);
@@ -127,13 +128,13 @@ class Sample : public Command {
       tokens_.push_back(token);
       show(job, *codec, false);
     });
-    Verification verification;
     const ServerSettings settings{.sizes = sizes_for(config, 1, capacity), .shadow = 1};
     if (verifies_) {
       const Served served =
           serve(*saved, {.settings = settings, .fleet = Fleet::shared_folder(), .drill = job.is_drill()}, client, group,
                 backend);
-      verification = {served.verified == served.answers, served.findings};
+      verification.is_verified = served.answers > 0 && served.verified == served.answers;
+      append(verification.findings, served.findings);
       if (served.unsettled > 0) verification.give_up("the devices could not agree on the sample");
     } else {
       run_alone(*saved, settings.sizes, client, backend);

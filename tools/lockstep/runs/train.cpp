@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kernels/collectives/signals.h"
+#include "kernels/devices/hosts.h"
 #include "tools/lockstep/assessment.h"
 #include "tools/lockstep/profile.h"
 #include "trainer/run/footprint.h"
@@ -42,10 +43,10 @@ Value to_json_result(const TrainResult& result, const RunPlan& plan, const Value
 }
 
 std::string next_steps(const TrainResult& result, const RunPlan& plan) {
-  const std::string run = shell_word(plan.folder.root().string());
+  const Path& run = plan.folder.root();
   const bool heals = plan.config.guard.action == GuardAction::heal;
   const auto again = [&](const std::vector<Finding>& without) {
-    return train_command(plan.request.arguments(), plan.folder.root(), without);
+    return train_command(run, plan.request.arguments(), excluding(without));
   };
   std::vector<std::string> commands;
   const bool is_sound = heals || result.findings.empty();
@@ -53,13 +54,13 @@ std::string next_steps(const TrainResult& result, const RunPlan& plan) {
       (heals && (result.exit == Exit::done || !result.quarantined.empty()))) {
     if (result.exit != Exit::done) commands = {again({})};
     if (result.exit == Exit::done && !result.unaudited.empty())
-      commands = {fmt::format("lockstep triage {} --steps {}:{}", run, result.unaudited.front().first,
+      commands = {fmt::format("{} --steps {}:{}", command_on("triage", run), result.unaudited.front().first,
                               result.unaudited.back().last)};
   } else if (result.exit != Exit::done || !result.findings.empty()) {
     // A device that was caught once may have gone wrong unseen before, so triage comes first.
-    commands = {"lockstep triage " + run};
+    commands = {command_on("triage", run)};
     if (result.exit == Exit::inconclusive)
-      commands.push_back(fmt::format("lockstep rewind {} {}", run, result.stopped_at - 1));
+      commands.push_back(fmt::format("{} {}", command_on("rewind", run), result.stopped_at - 1));
     if (result.exit == Exit::hardware) commands.push_back(again(by_culprit(result.findings)));
   }
   std::string text;
@@ -100,12 +101,12 @@ class Train : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.required("CONFIG", request_.config_path, "A YAML config");
+    arguments.required("CONFIG", request_.config_path, "A YAML config, or a run to go on with under its stored config");
     arguments.repeated("OVERRIDES", request_.overrides, "KEY=VALUE", "Config keys to change");
     arguments.optional("--out", out_, "RUN", "The run's folder (default: runs/ and the config's name)");
     arguments.integer("--until", request_.until, 0, StepRange::kOpen, "Stop after this step, with a checkpoint");
     arguments.repeated("--exclude", request_.excluded, "DEVICE",
-                       "Leave a device idle, such as node7/cpu3; may be repeated");
+                       "Leave devices or hosts idle, such as node7/cpu3 or node[1-4]; may be repeated");
     arguments.integer("--spares", spares_, 0, 1 << 30, "Keep the last N ranks ready to take an evicted device's work");
     arguments.optional("--from", from_, "CHECKPOINT", "Start a new run from another run's whole state");
     arguments.flag("--new-replay-class", request_.new_replay_class,
@@ -119,9 +120,13 @@ class Train : public Command {
   }
 
   Exit run(Job& job) override {
-    job.take_devices();
+    job.take_devices(Job::Quarantine::is_left_to_caller);
     Group& world = job.world();
-    request_.out = out_ ? Path(*out_) : "runs" / Path(request_.config_path).stem();
+    read_stored_setup(job);
+    request_.out = out_                    ? Path(*out_)
+                   : request_.stored_setup ? Path(request_.config_path)
+                                           : "runs" / Path(request_.config_path).stem();
+    request_.ranks = world.size();
     request_.from = from_;
     request_.timeout_seconds = job.timeout_seconds();
     request_.abort = [&job](const Error& error) { job.launch().abort(error); };
@@ -156,12 +161,33 @@ class Train : public Command {
       }
       Value json = to_json_result(*result, *plan, incidents);
       if (profiler) json.set("profile", to_value(*profiler));
-      job.print(json, (profiler ? describe(*profiler) : "") + to_text(*result, *plan));
+      const std::string touched = what_else_they_touched(result->findings, json, job.console());
+      job.print(json, (profiler ? describe(*profiler) : "") + to_text(*result, *plan) + touched);
     });
     return std::ranges::max(world.gather(result ? result->exit : Exit::done));
   }
 
  private:
+  /// Only one rank need see the run's folder.
+  void read_stored_setup(const Job& job) {
+    job.once([&] {
+      if (std::error_code none; !std::filesystem::is_directory(request_.config_path, none)) return Exit::done;
+      const Ledger ledger(RunFolder::existing(request_.config_path).ledger(), Ledger::Reading::indexed);
+      const LaunchRecord& last = ledger.launches().back();
+      if (last.is_inference())
+        refuse("{}: holds a run of lockstep infer, and no config to train with", request_.config_path);
+      if (ledger.origin().has_parent() && out_ && !from_ && !RunFolder(*out_).holds_run()) {
+        refuse("{}: started from another run's checkpoint, so a new run with its config needs --from",
+               request_.config_path);
+      }
+      request_.stored_setup = last.setup;
+      if (const auto left_out = values_of(last.arguments, "--exclude"); !left_out.empty() && request_.excluded.empty())
+        job.console().say("warning: the last launch left out {}, and this one has no --exclude", join(left_out, ", "));
+      return Exit::done;
+    });
+    request_.stored_setup = job.world().share(request_.stored_setup, 0);
+  }
+
   Exit dry_run(Job& job) const {
     Backend& backend = job.start_backend(job.world());
     return job.once([&] {
@@ -188,8 +214,11 @@ class Train : public Command {
   }
 
   bool is_excluded(const Seat& seat) const {
-    return std::ranges::any_of(request_.excluded,
-                               [&](const std::string& word) { return names_device(word, seat.device); });
+    return std::ranges::any_of(request_.excluded, [&](const std::string& word) { return means(word, seat); });
+  }
+
+  static bool means(const std::string& word, const Seat& seat) {
+    return names_device(word, seat.device) || same_host(word, seat.device.host());
   }
 
   bool is_quarantined(const Seat& seat) const { return standing_of(seat.device, request_.standings).quarantined; }
@@ -213,6 +242,8 @@ class Train : public Command {
                           standing.drill ? ", by a drill" : "", standing.reason);
       left += standing.quarantined || is_excluded(seat) ? 0 : 1;
     }
+    job.warn_of_quarantine(request_.standings,
+                           [&](const Seat& seat) { return !is_excluded(seat) && !is_quarantined(seat); });
     if (left == 0) {
       throw SharedError(
           Exit::hardware,
@@ -226,16 +257,25 @@ class Train : public Command {
                                                 }));
   }
 
-  void check_arguments(const Job& job) const {
+  void check_arguments(const Job& job) {
     if (request_.out.empty()) refuse("--out must name a folder");
     if (planned_ranks_ && !is_dry_) refuse("--ranks goes with --dry-run; mpirun -np starts the ranks of a real run");
     const std::vector<Seat>& seats = job.world().seats();
-    for (const std::string& word : request_.excluded) {
-      if (!is_device_word(word))
-        refuse("--exclude {}: expected a device, such as cpu2 or {}", word, seats.back().device.name);
-      if (std::ranges::none_of(seats, [&](const Seat& seat) { return names_device(word, seat.device); })) {
-        job.console().say("warning: --exclude {}: no device of this launch has that name", word);
+    for (const std::string& list : std::exchange(request_.excluded, {})) {
+      // A list of cores has commas of its own.
+      const bool is_one = list.find("cores:") != std::string::npos || list.empty();
+      const std::vector<std::string> words = is_one ? std::vector{list} : expand_host_list(list);
+      const auto is_here = [&](const std::string& word) {
+        return std::ranges::any_of(seats, [&](const Seat& seat) { return means(word, seat); });
+      };
+      for (const std::string& word : words) {
+        if (!is_device_word(word) && !is_here(word) && (word == list || !is_host_name(word)))
+          refuse("--exclude {}: expected a device, such as cpu2 or {}, a host of this launch, or a host list", list,
+                 seats.back().device.name);
+        if (is_device_word(word) || is_here(word)) request_.excluded.push_back(word);
       }
+      if (std::ranges::none_of(words, is_here))
+        job.console().say("warning: --exclude {}: no device of this launch has that name", list);
     }
     if (std::ranges::all_of(seats, [&](const Seat& seat) { return is_excluded(seat); }))
       refuse("--exclude leaves no device to train on; add ranks, or go on on another machine");

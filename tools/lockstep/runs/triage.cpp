@@ -1,28 +1,12 @@
 #include "triage/triage.h"
 
+#include "checkpoint/run/events.h"
 #include "tools/lockstep/assessment.h"
 #include "tools/lockstep/consent.h"
+#include "tools/lockstep/output_file.h"
 
 namespace lockstep {
 namespace {
-
-/// Learns before a long search, and not after it, that a file cannot be written. Only a file of `suffix` is replaced.
-std::optional<Path> output_file(const std::optional<std::string>& name, const char* flag, const char* suffix,
-                                bool writes) {
-  if (!name) return std::nullopt;
-  const Path path = *name;
-  if (!writes) return path;
-  if (path.filename().empty() || std::filesystem::is_directory(path)) refuse("{} {}: must name a file", flag, *name);
-  if (std::filesystem::exists(path) && (path.extension() != suffix || path.filename().string().starts_with("step-")))
-    refuse("{} {}: would replace a file that is not one of its own; choose a name that ends in {}", flag, *name,
-           suffix);
-  try {
-    std::filesystem::remove(File::create(temporary_for(path)).path());
-  } catch (const Error& error) {
-    refuse("{} {}: {}", flag, *name, error.what());
-  }
-  return path;
-}
 
 Residence parse_residence(const std::string& word) {
   constexpr std::array kNames = {"whole", "sharded", "streamed"};
@@ -49,6 +33,28 @@ void tell_fleet(const Report& report, const Console& console) {
     }
   } catch (const Error& error) {
     console.say("warning: {}; the device history will not know of this", error.what());
+  }
+}
+
+/// For `log` and `inspect`. A run that is read-only goes without.
+void tell_run(const Report& report) {
+  std::string summary = fmt::format("of {}: {}", describe(report.steps), name_of(report.verdict));
+  for (const Finding& finding : report.findings)
+    summary +=
+        fmt::format(", {} at step {}", finding.seat ? finding.seat->device.name : "no single device", finding.step);
+  const int64_t step = !report.findings.empty() ? report.findings.front().step
+                       : report.steps.empty()   ? 0
+                                                : report.steps.back().last;
+  try {
+    const RunFolder folder(report.run);
+    if (report.steps.empty() || !std::filesystem::is_directory(report.run)) return;
+    note_event(folder, Value::map({{"event", "triage"},
+                                   {"step", step},
+                                   {"verdict", name_of(report.verdict)},
+                                   {"steps", to_value(report.steps)},
+                                   {"summary", summary + (report.drill ? ", a drill" : "")}}));
+  } catch (const Error&) {
+    return;
   }
 }
 
@@ -120,7 +126,9 @@ class Triage : public Command {
     json.set("findings", findings);
     return job.once([&] {
       tell_fleet(report, job.console());
-      job.print(json, describe(report));
+      tell_run(report);
+      const std::string touched = what_else_they_touched(report.findings, json, job.console());
+      job.print(json, describe(report) + touched);
       return exit_for(report.verdict);
     });
   }

@@ -1,7 +1,7 @@
 """Text as a model's tokens, and models by their hub names.
 
-The lockstep command carries this file, runs it with the user's Python, and sends it lines of JSON on descriptor 3. So it
-imports nothing of this package.
+The lockstep command carries this file, runs it with the user's Python, and sends it lines of JSON on descriptor 3.
+So it imports nothing of this package.
 """
 
 import gzip
@@ -104,6 +104,8 @@ class Service:
     def open(self, file: str) -> None:
         from tokenizers import Tokenizer
 
+        if not hasattr(Tokenizer, "encode_batch"):
+            raise RuntimeError("this version of tokenizers has another interface; pip install 'tokenizers<1'")
         self.tokenizer = Tokenizer.from_file(file)
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
@@ -124,7 +126,9 @@ class Service:
         opening, closing, is_open = sample.ids[:first], sample.ids[last:] or end, False
         for batch in batches(pieces_of(path, "text")):
             texts = [text.replace("\r\n", "\n") for text, _ in batch]
-            for piece, (_, ends) in zip(self.tokenizer.encode_batch(texts, add_special_tokens=False), batch, strict=True):
+            for piece, (_, ends) in zip(
+                self.tokenizer.encode_batch(texts, add_special_tokens=False), batch, strict=True
+            ):
                 if piece.ids or is_open:
                     yield ([] if is_open else opening) + piece.ids + (closing if ends else [])
                     is_open = not ends

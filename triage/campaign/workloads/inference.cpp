@@ -19,8 +19,8 @@ bool is_finite(const std::vector<float>& values) {
 }
 
 Batch window_of(const Scenario& scenario, int64_t length, int64_t input) {
-  const Split& split =
-      scenario.data->validation().predictions() >= length ? scenario.data->validation() : scenario.data->training();
+  const Split& split = scenario.data->validation().predictions() >= length ? scenario.data->validation()
+                                                                           : scenario.data->sources().front();
   if (split.predictions() < length) refuse("{}: has fewer than {} tokens", split.corpus->name(), length + 1);
   Batch text;
   split.append_window(input % (split.predictions() / length), length, text);

@@ -20,8 +20,8 @@ void train_first(const ModelSettings& model, const Path& run, Group& group, Back
   group.run_split([&] { result = train(plan, group.split(0), backend, "campaign"); });
   group.run_checked([&] {
     if (result && (result->exit != Exit::done || !result->findings.empty()))
-      fail(result->findings.empty() ? result->exit : Exit::hardware,
-           "{}: its training had trouble; see lockstep inspect {}", model.place, run.string());
+      fail(result->findings.empty() ? result->exit : Exit::hardware, "{}: its training had trouble; see {}",
+           model.place, command_on("inspect", run));
   });
 }
 

@@ -12,6 +12,8 @@ struct SentinelRequest {
   std::optional<std::string> host;
   /// The cores of a host, if it is known.
   std::optional<int64_t> cores;
+  /// What the fleet's history knows of hosts.
+  NodeNames names;
 };
 
 Assessment keep_watch(const SentinelRequest& request);

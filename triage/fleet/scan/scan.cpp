@@ -1,8 +1,10 @@
 #include "triage/fleet/scan/scan.h"
 
 #include <algorithm>
+#include <ctime>
 #include <set>
 
+#include "kernels/inventory/facts.h"
 #include "trainer/workload/vote.h"
 #include "triage/fleet/scan/recipe_vote.h"
 
@@ -40,12 +42,13 @@ class Judge {
       const size_t before = out_.reasons.size() + out_.findings.size();
       listed.push(list_tests(seats_[i], devices_[i]));
       if (!blames_software) judge_tests(seats_[i], devices_[i]);
+      if (!blames_software) measure(seats_[i], devices_[i]);
       if (!blames_software && before == out_.reasons.size() + out_.findings.size())
-        out_.events.push_back({.kind = DeviceEvent::Kind::scan, .device = seats_[i].device});
+        out_.events.push_back({.kind = DeviceEvent::Kind::scan, .device = out_.measurements.back().device});
     }
     std::set<std::string> hosts;
     for (size_t i = 0; i < seats_.size(); ++i) {
-      if (hosts.insert(seats_[i].device.host()).second) judge_host(parse_json(devices_[i].telemetry, "telemetry"));
+      if (hosts.insert(seats_[i].device.host()).second) judge_host(seats_[i].device.host(), devices_[i]);
     }
     out_.facts = Value::map({{"devices", listed}, {"seed", request_.seed}});
     out_.summary = fmt::format("{} passed {}", counted(std::ssize(seats_), "device"), counted(tries_, "test"));
@@ -129,7 +132,41 @@ class Judge {
                            .source = "telemetry"});
   }
 
-  void judge_host(const Value& telemetry) {
+  void measure(const Seat& seat, const DeviceResult& device) {
+    const std::vector<Measurements> read = measurements_in(parse_json(device.telemetry, "telemetry"));
+    const auto own =
+        std::ranges::find(read, seat.device.hardware, [](const Measurements& m) { return m.device.hardware; });
+    Measurements measured =
+        own != read.end() ? *own : Measurements{seat.device, device.model, device.firmware, {{std::time(nullptr)}}};
+    // A launch numbers only its own GPUs, so the host's number for one is the better name.
+    if (measured.device.pci_address.empty()) measured.device.pci_address = seat.device.pci_address;
+    Observation& now = measured.readings.front();
+    now[Metric::scan_hours] = device.seconds / 3600;
+    now[Metric::scan_mismatches] = 0;
+    for (const TestResult& t : device.tests) now[Metric::scan_mismatches] += static_cast<double>(t.failures);
+    out_.measurements.push_back(measured);
+  }
+
+  /// A scan of some of a node's GPUs does not pass the node.
+  void count_gpus(const std::string& host, const Value& telemetry, int64_t on_offer) {
+    const int64_t present = std::max<int64_t>(on_offer, std::ssize(items_or_none(telemetry["gpus"])));
+    const int64_t scanned =
+        std::ranges::count_if(seats_, [&](const Seat& s) { return s.device.has_uuid() && s.device.host() == host; });
+    if (present > 0) out_.events.push_back({.kind = DeviceEvent::Kind::seen, .device = {host}, .gpus = present});
+    if (scanned >= present) return;
+    const std::string text =
+        fmt::format("{} of the {} of {}, so the node has not passed", present - scanned, counted(present, "GPU"), host);
+    if (scanned < std::max(on_offer, request_.expectation ? std::min(present, request_.expectation->gpus) : 0)) {
+      out_.reasons.push_back(
+          fmt::format("{}; start a rank for each, as in mpirun -np {} lockstep scan", text, present));
+    } else {
+      out_.details += report_line("not scanned", text);
+    }
+  }
+
+  void judge_host(const std::string& host, const DeviceResult& device) {
+    const Value telemetry = parse_json(device.telemetry, "telemetry");
+    count_gpus(host, telemetry, device.gpus_on_offer);
     const Shortfalls shortfalls = compare(request_.expectation.value_or(Expectation()), telemetry);
     for (const auto& some : {problems_in(telemetry), shortfalls.findings}) {
       for (const Finding& finding : some) add_suspect(finding, Value::map({{"telemetry", telemetry}}));
@@ -187,11 +224,17 @@ void check_answers(std::vector<DeviceResult>& devices) {
 
 Assessment scan(const ScanRequest& request, Group& group, Backend& backend) {
   const double seconds = request.recipe ? request.seconds / 2 : request.seconds;
+  const Stopwatch watch;
   Pacer pacer(request.is_background);
   const auto votes =
       request.recipe ? vote_on_recipe(*request.recipe, seconds, pacer, group, backend) : std::vector<TestResult>();
   DeviceResult own = test_device(request, seconds, backend, group.self());
   if (!votes.empty()) own.tests.push_back(votes[group.index()]);
+  const Value facts = device_facts(group.self().device, backend);
+  own.model = text_or_empty(facts["model"]);
+  own.firmware = text_or_empty(facts[facts["vbios"].is_null() ? "microcode" : "vbios"]);
+  own.seconds = watch.seconds() * (request.is_background ? kBackgroundShare : 1);
+  own.gpus_on_offer = request.gpus_on_offer;
   group.sleeping_barrier();
   std::vector<DeviceResult> devices = group.gather(own);
   check_answers(devices);

@@ -19,6 +19,8 @@ struct ScanRequest {
   std::optional<Config> recipe;
   std::optional<Expectation> expectation;
   Path sysfs = "/sys";
+  /// Those of this host that the scan was meant for, if it was not told which to take.
+  int64_t gpus_on_offer = 0;
 };
 
 struct DeviceResult;

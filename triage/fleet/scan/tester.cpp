@@ -15,7 +15,6 @@ namespace lockstep::fleet {
 namespace {
 
 constexpr double kSliceSeconds = 0.01;
-constexpr double kBackgroundShare = 0.1;
 /// New inputs are made when the old have been in use this many times as long as making them took.
 constexpr double kUseOfASuite = 8;
 constexpr int64_t kCpuMemoryBytes = 64 << 20;

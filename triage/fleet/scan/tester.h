@@ -6,6 +6,9 @@
 
 namespace lockstep::fleet {
 
+/// Of the time, how much a scan in the background works.
+constexpr double kBackgroundShare = 0.1;
+
 struct TestResult {
   std::string name;
   int64_t tries = 0;
@@ -30,7 +33,14 @@ struct DeviceResult {
   /// A GPU's model, and whether it has shown the blocks of hopper or of ampere math.
   std::string kind{};
   bool has_known_blocks = false;
-  auto fields() { return std::tie(tests, cores, failing_cores, answers, gb_per_s, telemetry, kind, has_known_blocks); }
+  /// For its measurements.
+  std::string model{}, firmware{};
+  double seconds = 0;
+  int64_t gpus_on_offer = 0;
+  auto fields() {
+    return std::tie(tests, cores, failing_cores, answers, gb_per_s, telemetry, kind, has_known_blocks, model, firmware,
+                    seconds, gpus_on_offer);
+  }
 };
 
 /// Lets a background scan work in short slices, for a small share of the time.

@@ -1,6 +1,7 @@
 #include "triage/fleet/telemetry/telemetry.h"
 
 #include <algorithm>
+#include <ctime>
 #include <fstream>
 
 #include "kernels/cuda/choice.h"
@@ -104,12 +105,14 @@ Value throttle_names(std::optional<uint64_t> reasons) {
   return names;
 }
 
-Value read_gpu(const Path& sysfs, int64_t index, const std::string& uuid, std::string address) {
+Value read_gpu(const Path& sysfs, int64_t index, const Nvml::Counted& counted, std::string address) {
+  const std::string& uuid = counted.uuid;
   const Nvml gpu(uuid);
   if (nvmlPciInfo_t pci{}; gpu.get("PciInfo_v3", &pci))
     address = fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
   auto reasons = gpu.number<uint64_t>("CurrentClocksEventReasons");
   if (!reasons) reasons = gpu.number<uint64_t>("CurrentClocksThrottleReasons");
+  const bool is_busy = reasons && (*reasons & nvmlClocksEventReasonGpuIdle) == 0;
   unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
   const bool has_rows = gpu.get("RemappedRows", &corrected, &uncorrected, &pending, &failed);
   nvmlTemperature_t temperature{nvmlTemperature_v1, NVML_TEMPERATURE_GPU, 0};
@@ -120,7 +123,12 @@ Value read_gpu(const Path& sysfs, int64_t index, const std::string& uuid, std::s
       {{"index", index},
        {"uuid", null_if_empty(uuid)},
        {"pci_address", null_if_empty(address)},
-       {"pcie", read_pcie(sysfs, address, reasons && (*reasons & nvmlClocksEventReasonGpuIdle) == 0)},
+       {"lost", counted.is_lost},
+       {"model", gpu.device_text("Name")},
+       {"vbios", gpu.device_text("VbiosVersion")},
+       {"busy", is_busy},
+       {"clock_mhz", gpu.number<unsigned>("ClockInfo", NVML_CLOCK_SM)},
+       {"pcie", read_pcie(sysfs, address, is_busy)},
        {"pcie_replays", gpu.number<unsigned>("PcieReplayCounter")},
        {"nvlinks", read_nvlinks(gpu)},
        {"ecc_corrected", gpu.number<uint64_t>("TotalEccErrors", NVML_MEMORY_ERROR_TYPE_CORRECTED, NVML_VOLATILE_ECC)},
@@ -136,13 +144,13 @@ Value read_gpu(const Path& sysfs, int64_t index, const std::string& uuid, std::s
 
 Value read_gpus(const Path& sysfs) {
   Value gpus = Value::list();
-  if (const auto uuids = Nvml("").all_uuids()) {
-    for (const std::string& uuid : *uuids) gpus.push(read_gpu(sysfs, std::ssize(gpus.items()), uuid, ""));
+  if (const auto all = Nvml("").all_gpus()) {
+    for (const Nvml::Counted& gpu : *all) gpus.push(read_gpu(sysfs, std::ssize(gpus.items()), gpu, ""));
     return gpus;
   }
   const std::vector<Path> devices = entries(sysfs / "bus/pci/devices");
   for (const Path& device : devices) {
-    if (is_nvidia_gpu(device)) gpus.push(read_gpu(sysfs, std::ssize(gpus.items()), "", device.filename()));
+    if (is_nvidia_gpu(device)) gpus.push(read_gpu(sysfs, std::ssize(gpus.items()), {}, device.filename()));
   }
   return devices.empty() ? Value() : gpus;
 }
@@ -218,6 +226,41 @@ Seat seat_of_gpu(const Value& telemetry, const Value& gpu) {
                           text_or_empty(gpu["pci_address"]))};
 }
 
+std::vector<std::string> unread_in(const Value& telemetry) {
+  std::vector<std::string> unread;
+  for (const Value& gpu : items_or_none(telemetry["gpus"])) {
+    if (gpu["pci_address"].is_null() && !gpu["lost"].boolean())
+      unread.push_back(seat_of_gpu(telemetry, gpu).device.name + ": this user or control group may not open it");
+  }
+  return unread;
+}
+
+std::vector<Measurements> measurements_in(const Value& telemetry) {
+  const auto number = [](const Value& value) { return value.is_null() ? NAN : value.real(); };
+  std::vector<Measurements> all;
+  for (const Value& gpu : items_or_none(telemetry["gpus"])) {
+    if (gpu["uuid"].is_null()) continue;
+    Observation now{std::time(nullptr)};
+    now[Metric::corrected_errors] = number(gpu["ecc_corrected"]);
+    now[Metric::remapped_rows] = number(gpu["remapped_rows"]);
+    double& errors = now[Metric::link_errors] = number(gpu["pcie_replays"]);
+    for (const Value& link : items_or_none(gpu["nvlinks"])) {
+      for (const char* counter : {"replays", "recoveries", "crc_errors"})
+        errors = link[counter].is_null() ? errors : std::fmax(errors, 0) + link[counter].real();
+    }
+    // What an idle GPU shows cannot be compared with the rest.
+    if (gpu["busy"].boolean()) {
+      now[Metric::celsius] = number(gpu["celsius"]);
+      now[Metric::clock_mhz] = number(gpu["clock_mhz"]);
+      if (gpu["pcie"]["state"].text() != "unknown")
+        now[Metric::link_gt_per_s] = gpu["pcie"]["width"].real() * gpu["pcie"]["gt_per_s"].real();
+    }
+    all.push_back(
+        {seat_of_gpu(telemetry, gpu).device, text_or_empty(gpu["model"]), text_or_empty(gpu["vbios"]), {now}});
+  }
+  return all;
+}
+
 std::vector<Finding> problems_in(const Value& telemetry) {
   std::vector<Finding> findings;
   const auto add = [&](const Seat& seat, Site site, const std::optional<std::string>& evidence) {
@@ -228,7 +271,7 @@ std::vector<Finding> problems_in(const Value& telemetry) {
     const Seat seat = seat_of_gpu(telemetry, gpu);
     add(seat, Site::transport, pcie_problem(gpu["pcie"]));
     for (const std::string& problem : nvlink_problems(telemetry["gpus"], gpu)) add(seat, Site::transport, problem);
-    if (gpu["pci_address"].is_null()) add(seat, Site::transport, "the driver counts it, and it does not answer");
+    if (gpu["lost"].boolean()) add(seat, Site::transport, "the driver counts it, and it does not answer");
     if (!gpu["ecc_uncorrected"].is_null() && gpu["ecc_uncorrected"].integer() > 0)
       add(seat, Site::memory,
           counted(gpu["ecc_uncorrected"].integer(), "uncorrected ECC error") + " since the driver was loaded");
@@ -240,7 +283,9 @@ std::vector<Finding> problems_in(const Value& telemetry) {
     const Seat seat{-1, {telemetry["host"].text() + "/" + port["port"].text()}};
     add(seat, Site::transport, pcie_problem(port["pcie"]));
     // Two lanes are how a split cable should be, and one is usual for Ethernet, so only --expect can judge those.
-    if (to_json(port["link_layer"]) != "\"Ethernet\"" && !port["lanes"].is_null() && port["lanes"].integer() == 1)
+    // Adapters of other kinds, such as Amazon's EFA, make a width up from the rate.
+    const bool is_infiniband = port["link_layer"].is_null() || port["link_layer"].text() == "InfiniBand";
+    if (is_infiniband && !port["lanes"].is_null() && port["lanes"].integer() == 1)
       add(seat, Site::transport, "it has trained down to one lane");
   }
   return findings;

@@ -1,4 +1,4 @@
-#include "kernels/cpu/thread_pool.h"
+#include "kernels/collectives/thread_pool.h"
 
 #include <chrono>
 #include <system_error>
