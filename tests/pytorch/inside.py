@@ -83,12 +83,24 @@ def check_refusals():
             if zeroes:
                 optimizer.zero_grad()
 
+    def with_a_second_optimizer(folder, is_declared):
+        model = nn.Linear(2, 2)
+        first, second = (torch.optim.Adam([p]) for p in model.parameters())
+        for _ in lockstep.attach(model, first, folder, also=[second] * is_declared).steps(range(2)):
+            model(torch.ones(2)).sum().backward()
+            second.step()
+            first.step()
+            model.zero_grad()
+
     assert "that the model lacks" in refusal(lambda: lockstep.attach(parts()[0], parts()[1], "run"))
     assert "also[0]" in refusal(lambda: lockstep.attach(*parts(), "run", also=[3]))
     assert "checkpoint_every=0" in refusal(lambda: lockstep.attach(*parts(), "run", checkpoint_every=0))
     assert "the run's folder" in refusal(lambda: lockstep.attach(*parts()))
     assert "last one's gradients" in refusal(lambda: loop("kept", 0, False))
     assert "once at most" in refusal(lambda: loop("twice", 2, True))
+    assert "add it to also" in refusal(lambda: with_a_second_optimizer("undeclared", False))
+    run.Run.attached = False
+    with_a_second_optimizer("declared", True)
 
 
 def check_sums():
@@ -110,10 +122,16 @@ def check_sums():
             if step == 2 and rank == 1:
                 # An adder that errs once gives every rank the same wrong sum, which no replica can notice.
                 errors = iter([1.0])
-                collectives.add_in_order = lambda *pieces, e=errors: right(*pieces) + next(e, 0.0)
+                collectives.add_in_order = lambda *pieces, e=errors: right(*pieces).add_(next(e, 0.0))
             wrapped(values[rank][:5]).backward()
             dist.all_reduce(own := values[rank].clone())
-            assert own.equal(total) and model.weight.grad[0].equal(total[:5] / world) == (step == 1)
+            collectives.GATHERED_BY_PAIRS.clear()
+            dist.all_reduce(as_on_gpus := values[rank].clone())
+            dist.all_reduce(narrow := values[rank].bfloat16())
+            collectives.GATHERED_BY_PAIRS.add("cpu")
+            assert narrow.equal(functools.reduce(torch.add, [each.bfloat16().float() for each in values]).bfloat16())
+            assert own.equal(total) and as_on_gpus.equal(total)
+            assert model.weight.grad[0].equal(total[:5] / world) == (step == 1)
             optimizer.step()
             optimizer.zero_grad()
     except SystemExit as stop:

@@ -5,8 +5,8 @@ Every collective passes PyTorch's dispatcher, whether Python, DDP, FSDP or a sha
 
 import contextlib
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Generator, Iterator
+from typing import Any, TypeVar
 
 import torch
 import torch.distributed as dist
@@ -38,8 +38,14 @@ OPS = {
     "send": (0, 0, False),
     "recv_": (0, 0, False),
 }
+# gloo's all-gather copies through a buffer of its own, and so takes nearly twice as long.
+GATHERED_BY_PAIRS = {"cpu"}
+GATHER_TAG = 0x10C57E9
 # Where some elements lie in a flat tensor, how many they are, and the number that digests give the first.
 Span = tuple[int, int, int]
+T = TypeVar("T")
+# Work that pauses whenever it has begun an exchange, so that the backward pass can go on meanwhile.
+Staged = Generator[None, None, T]
 
 
 def digest_spans(piece: Tensor, start: int, spans: list[Span]) -> Digest:
@@ -51,18 +57,36 @@ def digest_spans(piece: Tensor, start: int, spans: list[Span]) -> Digest:
     return total
 
 
-def add_in_order(pieces: Tensor, averages: bool) -> Tensor:
-    total = pieces[0].to(torch.promote_types(pieces.dtype, torch.float32), copy=True)
-    for piece in pieces[1:]:
+def add_in_order(pieces: Tensor, averages: bool, out: Tensor) -> Tensor:
+    """`out` may be the first piece. On a CPU, fresh memory would cost three times as much as the adding."""
+    first = pieces[0].to(torch.promote_types(pieces.dtype, torch.float32))
+    total = out if out.dtype == first.dtype else first
+    if len(pieces) == 1:
+        return out.copy_(first)
+    torch.add(first, pieces[1], out=total)
+    for piece in pieces[2:]:
         total += piece
-    return (total.div_(len(pieces)) if averages else total).to(pieces.dtype)
+    return out.copy_(total.div_(len(pieces)) if averages else total)
+
+
+def begin_gather(pieces: list[Tensor], group: Any) -> list[Any]:
+    """Each rank has its own piece, and gets the others."""
+    own = pieces[group.rank()]
+    if own.device.type not in GATHERED_BY_PAIRS:
+        return [dist.all_gather(pieces, own, group=group, async_op=True)]
+    others = [rank for rank in range(group.size()) if rank != group.rank()]
+    return [group.recv([pieces[r]], r, GATHER_TAG) for r in others] + [group.send([own], r, GATHER_TAG) for r in others]
+
+
+def at_once(work: Staged[Any]) -> None:
+    for _ in work:
+        pass
 
 
 class Collectives:
     def __init__(self, taps: Taps) -> None:
         self.taps = taps
-        # The digest of what the last sum sent.
-        self.left: Digest = 0
+        self.buckets_under_way: list[Staged[None]] = []
         self.buckets_sent: Digest = 0
         self.buckets_received: Digest = 0
         self.kernels = torch.library.Library("c10d", "IMPL")
@@ -70,7 +94,7 @@ class Collectives:
         for name in OPS:
             self.kernels.impl(name, functools.partial(self.intercept, name), "BackendSelect", with_keyset=True)
         for module in taps.job.replicated:
-            module.register_comm_hook(module.process_group, self.sum_bucket)
+            module.register_comm_hook(module, self.on_bucket)
 
     @contextlib.contextmanager
     def unwatched(self) -> Iterator[None]:
@@ -81,49 +105,76 @@ class Collectives:
         finally:
             self.taps.is_busy = False
 
-    def sum_own_piece(self, values: Tensor, group: Any, averages: bool, spans: list[Span] | None = None) -> Tensor:
-        """Rank r gets the r-th piece of every rank's flat `values`, and adds them in rank order, twice."""
+    def sum_own_piece(
+        self, values: Tensor, out: Tensor, group: Any, averages: bool, spans: list[Span] | None = None
+    ) -> Staged[Digest]:
+        """Rank r gets the r-th piece of every rank's flat `values`, and adds them into `out` in rank order, twice.
+
+        Gives the digest of what this rank sent.
+        """
+        step, spans = self.taps.step, spans or [(0, len(values), 0)]
+        sent = digest_spans(values, 0, spans) if step else 0
         pieces = torch.empty_like(values)
-        dist.all_to_all_single(pieces, values, group=group)
+        exchange = dist.all_to_all_single(pieces, values, group=group, async_op=True)
+        yield
+        exchange.wait()
         pieces = pieces.view(group.size(), -1)
-        total = add_in_order(pieces, averages)
-        if step := self.taps.step:
-            spans = spans or [(0, len(values), 0)]
-            self.left = digest_spans(values, 0, spans)
-            step.count("balance", -self.left)
+        add_in_order(pieces, averages, out)
+        if step:
+            step.count("balance", -sent)
             for piece in pieces:
                 step.count("balance", digest_spans(piece, group.rank() * len(piece), spans))
-            step.count("added", digest([total]))
-            step.count("added_again", digest([add_in_order(pieces, averages)]))
-        return total
+            step.count("added", digest([out]))
+            step.count("added_again", digest([add_in_order(pieces, averages, pieces[0])]))
+        return sent
 
-    def sum_everywhere(self, tensor: Tensor, group: Any, averages: bool, spans: list[Span] | None = None) -> None:
+    def sum_everywhere(
+        self, tensor: Tensor, group: Any, averages: bool, spans: list[Span] | None = None
+    ) -> Staged[Digest]:
         padding = -tensor.numel() % group.size()
         is_in_place = padding == 0 and tensor.is_contiguous()
         values = tensor.view(-1) if is_in_place else torch.nn.functional.pad(tensor.reshape(-1), (0, padding))
-        own = self.sum_own_piece(values, group, averages, spans)
-        dist.all_gather(list(values.chunk(group.size())), own, group=group)
+        pieces = list(values.view(group.size(), -1))
+        sent = yield from self.sum_own_piece(values, pieces[group.rank()], group, averages, spans)
+        exchanges = begin_gather(pieces, group)
+        yield
+        for exchange in exchanges:
+            exchange.wait()
         if not is_in_place:
             tensor.copy_(values[: tensor.numel()].view(tensor.shape))
+        return sent
 
-    def sum_bucket(self, group: Any, bucket: dist.GradBucket) -> torch.futures.Future[Tensor]:
+    def sum_bucket(self, values: Tensor, group: Any, spans: list[Span], future: Any) -> Staged[None]:
+        sent = yield from self.sum_everywhere(values, group, True, spans)
+        if self.taps.open_step:
+            self.buckets_sent = add(self.buckets_sent, sent)
+            self.buckets_received = add(self.buckets_received, digest_spans(values, 0, spans))
+        future.set_result(values)
+
+    def advance_buckets(self) -> None:
+        """By one stage each. No rank goes by what has arrived, so all begin their exchanges in the same order."""
+        with self.unwatched():
+            self.buckets_under_way = [work for work in self.buckets_under_way if next(work, "ended") != "ended"]
+
+    def on_bucket(self, module: Any, bucket: dist.GradBucket) -> torch.futures.Future[Tensor]:
         """DDP lays its buckets out anew after its first pass, so the events are of the whole sum, by parameter."""
         values, numbers = bucket.buffer(), self.taps.job.numbers
         spans = [
             (gradient.storage_offset() - values.storage_offset(), gradient.numel(), numbers[id(parameter)] << 40)
             for parameter, gradient in zip(bucket.parameters(), bucket.gradients(), strict=True)
         ]
-        with self.unwatched():
-            self.sum_everywhere(values, group, True, spans)
-        if step := self.taps.open_step:
-            self.buckets_sent = add(self.buckets_sent, self.left)
-            self.buckets_received = add(self.buckets_received, digest_spans(values, 0, spans))
-            if bucket.is_last():
-                step.note_digest(SENT, "reduce/all/send", self.buckets_sent)
-                step.note_digest(RECEIVED, "reduce/all/receive", self.buckets_received)
-                step.count("shared", self.buckets_received)
-                self.buckets_sent = self.buckets_received = 0
-        return finished(values)
+        future: torch.futures.Future[Tensor] = future_on([values])
+        self.buckets_under_way.append(self.sum_bucket(values, module.process_group, spans, future))
+        self.advance_buckets()
+        # A module that leaves out unused buckets may never come to its last.
+        while self.buckets_under_way and (bucket.is_last() or getattr(module, "skip_all_reduce_unused_params", False)):
+            self.advance_buckets()
+        if bucket.is_last() and (step := self.taps.open_step):
+            step.note_digest(SENT, "reduce/all/send", self.buckets_sent)
+            step.note_digest(RECEIVED, "reduce/all/receive", self.buckets_received)
+            step.count("shared", self.buckets_received)
+            self.buckets_sent = self.buckets_received = 0
+        return future
 
     def intercept(self, name: str, keys: Any, *arguments: Any) -> Any:
         def native() -> Any:
@@ -163,16 +214,17 @@ class Collectives:
                 inputs = [torch.cat([part.reshape(-1) for part in inputs])]
             for values, output in zip(inputs, outputs, strict=True):
                 if "scatter" in name:
-                    output.copy_(self.sum_own_piece(values.reshape(-1), group, kind == AVERAGE).view(output.shape))
+                    own = output.reshape(-1)
+                    at_once(self.sum_own_piece(values.reshape(-1), own, group, kind == AVERAGE))
+                    output.copy_(own.view(output.shape))
                 else:
                     is_kept = name != "reduce_" or arguments[3] == group.rank()
-                    self.sum_everywhere(values if is_kept else values.clone(), group, kind == AVERAGE)
-        work = torch._C._distributed_c10d._create_work_from_future(finished(outputs)).boxed()
+                    at_once(self.sum_everywhere(values if is_kept else values.clone(), group, kind == AVERAGE))
+        future = future_on(outputs)
+        future.set_result(outputs)
+        work = torch._C._distributed_c10d._create_work_from_future(future).boxed()
         return work if name == "reduce_" or "coalesced" in name else (arguments[0], work)
 
 
-def finished(value: Any) -> Any:
-    devices = [tensor.device for tensor in tensors_in(value) if tensor.is_cuda]
-    future: Any = torch.futures.Future(devices=devices[:1])
-    future.set_result(value)
-    return future
+def future_on(tensors: list[Tensor]) -> Any:
+    return torch.futures.Future(devices=[tensor.device for tensor in tensors if tensor.is_cuda][:1])

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from .digest import Digest, Readout, add, digest, plain, solve
 from .engine import Refused
@@ -112,6 +113,7 @@ class Taps:
             module.register_forward_pre_hook(self.on_gathered)
         job.optimizer.register_step_pre_hook(self.before_update)
         job.optimizer.register_step_post_hook(self.after_update)
+        register_optimizer_step_post_hook(self.check_is_declared)
         self.watch_backward()
 
     @property
@@ -190,6 +192,18 @@ class Taps:
         if self.updating == 0:
             self.step.note(UPDATE, "update/all/weights", self.job.parameters, self.job.names)
             self.step.is_updated = True
+
+    def check_is_declared(self, optimizer: Any, *_: Any) -> None:
+        """One that the job's own optimizer calls, or that keeps nothing from step to step, needs no declaring."""
+        if torch.compiler.is_compiling() or self.step is None or self.updating or not any(optimizer.state.values()):
+            return
+        declared = [getattr(item, "state", None) for item in (self.job.optimizer, *self.job.also)]
+        trains_the_model = any(id(parameter) in self.job.numbers for parameter in optimizer.state)
+        if trains_the_model and not any(state is optimizer.state for state in declared):
+            raise Refused(
+                f"this job cannot be recorded: a second optimizer, a {type(optimizer).__name__}, keeps state that no "
+                "snapshot would hold; add it to also"
+            )
 
     def watch_backward(self) -> None:
         """The loss is what the backward pass starts from."""
