@@ -19,8 +19,10 @@ class EventCollector {
     if (frame.kind == FrameKind::note) take(read_note(unpack<StoredNote>(frame.payload)));
     if (frame.kind != FrameKind::branch) return;
     const int64_t from = std::exchange(last_step_, unpack<int64_t>(frame.payload));
-    for (auto event = events_.rbegin(); event != events_.rend() && event->after_step > last_step_; ++event)
+    for (auto event = events_.rbegin(); event != events_.rend() && event->after_step >= last_step_; ++event) {
       event->after_step = last_step_;
+      if (event->step > last_step_) event->facts.set("abandoned", true);
+    }
     // A rewind by hand has noted itself.
     const auto made_it = [&](const Value& v) {
       return v["event"].text() == "rewind" && v["ledger_bytes"].integer() == frame.next.offset;
@@ -121,6 +123,7 @@ std::string describe(const RunEvent& event) {
                          : fmt::format("from step {} to {}", shown("from_step"), event.step);
   if (facts["unix_time"].kind() == Value::Kind::integer)
     text += fmt::format(" ({})", describe_time(facts["unix_time"].integer()));
+  if (!facts["abandoned"].is_null()) text += " [that step has since been set aside]";
   std::ranges::replace(text, '\n', ' ');
   return fmt::format("{} {}", kind, text);
 }

@@ -85,9 +85,12 @@ def test_log_shows_what_happened_where_it_happened():
     assert lines() == ["launch", "1", "incident", "2", "3", "triage", "rewind", "launch", "4", "5", "6"]
     assert lines("--steps", "5:") == ["5", "6"]
     assert [json.loads(line) for line in lockstep("log", "run", "--steps", "2:3").out.splitlines()] == log("run")[1:3]
-    events = [json.loads(line)["event"] for line in lockstep("log", "run", "--events").out.splitlines()]
-    assert events == ["launch", "incident", "triage", "rewind", "launch"]
+    events = [json.loads(line) for line in lockstep("log", "run", "--events").out.splitlines()]
+    assert [event["event"] for event in events] == ["launch", "incident", "triage", "rewind", "launch"]
+    assert not any("abandoned" in event for event in events[:2])
     assert "has steps 1-6" in lockstep("log", "run", "--steps", "9:", code=2).err
+    lockstep("rewind", "run", 1)
+    assert re.search(r"incident at step 2,.*set aside", lockstep("log", "run", as_json=False).out)
 
 
 def test_inspect_says_whether_the_job_is_alive():
