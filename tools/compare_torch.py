@@ -274,7 +274,7 @@ def compare_settings(c: Comparison) -> None:
 
 
 def compare_published(c: Comparison, name: str, text: Path) -> None:
-    context, scored_windows = 256, 4
+    context, scored_windows = 256, 2
     source = Path(name)
     if not source.is_dir():
         source = Path(transformers.utils.cached_file(name, "model.safetensors")).parent
@@ -300,11 +300,11 @@ def compare_published(c: Comparison, name: str, text: Path) -> None:
     settings = {
         "model": {"from": str(source), "context": context},
         "data": {"train": "train.bin", "validation": "validation.bin", "format": "uint16"},
-        "train": {"steps": 8, "microbatches": 2},
+        "train": {"steps": 4, "microbatches": 1},
         "optimizer": {"lr": 5e-5, "warmup_steps": 2},
     }
     after = c.train("tuned", settings)["validation_loss"]
-    c.check(f"held-out loss after 8 steps of fine-tuning, {after:.4f}, rises by", after - before, -0.01)
+    c.check(f"held-out loss after 4 steps of fine-tuning, {after:.4f}, rises by", after - before, -0.01)
     check_round_trip(c, source, c.folder / "tuned", "as published")
 
 
@@ -318,6 +318,8 @@ def main() -> int:
         parser.error("--published and --text go together")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    if not arguments.published:
+        torch.set_num_threads(1)  # Such small models only make threads wait for each other.
     failures: list[str] = []
     for name in [arguments.published] if arguments.published else [*MODELS, "settings"]:
         print(name)

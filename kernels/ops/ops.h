@@ -99,7 +99,7 @@ struct AdamScalars {
 };
 
 template <class T>
-constexpr int64_t kWordsIn = sizeof(T) / sizeof(int64_t);
+constexpr int64_t kWordsIn = sizeof(T) / sizeof(int64_t);  // NOLINT(bugprone-sizeof-expression): T may be one word.
 
 /// out[r] = table[tokens[r]], plus positions[r mod positions.rows] if given.
 struct Embed {

@@ -32,6 +32,16 @@ void multiply_in_blocks(const Product& op) {
   });
 }
 
+/// One FMA chain for each element of row `r`. Without the instruction at hand, each link would be a call into libm.
+#ifdef __x86_64__
+[[gnu::target_clones("fma", "default")]]
+#endif
+void extend_chains(Matrix& sums, const Matrix& a, const Matrix& b, int64_t r) {
+  for (int64_t k = 0; k < a.columns(); ++k) {
+    for (int64_t c = 0; c < b.columns(); ++c) sums(r, c) = scalar::fma(a(r, k), b(k, c), sums(r, c));
+  }
+}
+
 }  // namespace
 
 void execute(const Embed& op) {
@@ -59,13 +69,13 @@ void execute(const EmbedBackward& op) {
 void execute(const Product& op) {
   if (is_block_math(op.math)) return multiply_in_blocks(op);
   const Matrix a(op.a);
-  const Matrix b(op.b.transposed());
-  const Matrix start(op.start);
+  const Matrix b(op.b);
   const Matrix bias(op.bias);
   const Matrix residual(op.residual);
+  Matrix sums = op.start ? Matrix(op.start) : Matrix(op.out.rows, op.out.columns);
+  for (int64_t r = 0; r < op.out.rows; ++r) extend_chains(sums, a, b, r);
   fill(op.out, [&](int64_t r, int64_t c) {
-    float sum = op.start ? start(r, c) : 0;
-    for (int64_t k = 0; k < op.a.columns; ++k) sum = scalar::fma(a(r, k), b(c, k), sum);
+    float sum = sums(r, c);
     // Adding +0 turns -0 into +0, so that a kernel may pad a chain with zeros.
     sum += op.bias ? bias(0, c) + 0.F : 0.F;
     return op.residual ? sum + residual(r, c) : sum;

@@ -71,7 +71,7 @@ def test_two_faulty_devices_do_not_outvote_a_sound_one(infer, effect):
 
 
 def test_two_losses_that_are_not_numbers_are_no_agreement():
-    tiny("m", "train.steps=1")
+    tiny("m", "train.steps=1", "data.holdout=0.0002")
     faults = [fault(f"cpu{i}", f"forward/0/{op}", effect="nan") for i, op in enumerate(["mlp.up", "attention.qkv"])]
     done = lockstep("eval", "m", "--verify", ranks=3, faults=faults, code=10)
     assert done["loss"] == lockstep("eval", "m")["loss"]

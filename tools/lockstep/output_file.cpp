@@ -5,7 +5,7 @@ namespace lockstep {
 std::optional<Path> output_file(const std::optional<std::string>& name, const char* flag, const char* suffix,
                                 bool writes) {
   if (!name) return std::nullopt;
-  const Path path = *name;
+  Path path = *name;
   if (!writes) return path;
   if (path.filename().empty() || std::filesystem::is_directory(path)) refuse("{} {}: must name a file", flag, *name);
   if (std::filesystem::exists(path) && (path.extension() != suffix || path.filename().string().starts_with("step-")))

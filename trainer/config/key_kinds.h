@@ -13,7 +13,8 @@ constexpr int64_t kMostSteps = 1'000'000'000'000;
 
 /// A key whose value is one word, which `parse` turns into an optional.
 template <class T, class Parse>
-Key scalar(std::string name, Scope scope, T& field, std::string expected, std::function<Value()> schema, Parse parse) {
+Key scalar(std::string name, Scope scope, T& field, std::string expected, std::function<Value()> schema,
+           const Parse& parse) {
   const auto set = [&field, parse](const Value& value, const Path&) {
     const auto parsed = value.kind() == Value::Kind::text ? parse(value.text()) : std::nullopt;
     if (parsed) field = *parsed;
@@ -56,7 +57,7 @@ inline Key real(std::string name, Scope scope, double& field, double least, doub
 }
 
 inline Key boolean(std::string name, Scope scope, bool& field) {
-  return scalar(std::move(name), scope, field, "true or false", schema::boolean, parse_boolean);
+  return scalar(std::move(name), scope, field, "true or false", schema::boolean, &parse_boolean);
 }
 
 /// `words` are in the order of the enumerators.

@@ -31,10 +31,13 @@ int64_t written_at(const struct stat& status) { return status.st_mtim.tv_sec * 1
 /// Lines such as "47+385=432".
 std::string sums_text(uint64_t seed, int64_t stream) {
   const int64_t lines = stream == 0 ? 1 << 16 : 1 << 10;
+  std::vector<std::string> numbers(2000);
+  for (size_t n = 0; n < numbers.size(); ++n) numbers[n] = std::to_string(n);
   std::string text;
   for (int64_t line = 0; line < lines; ++line) {
     const auto [a, b] = random_bits(seed, Purpose::sums, stream, line);
-    text += fmt::format("{}+{}={}\n", a % 1000, b % 1000, a % 1000 + b % 1000);
+    text.append(numbers[a % 1000]).append(1, '+').append(numbers[b % 1000]).append(1, '=');
+    text.append(numbers[a % 1000 + b % 1000]).append(1, '\n');
   }
   return text;
 }

@@ -47,8 +47,8 @@ std::optional<std::string> doubt_first_state(const Config& config, Group& group,
       others.push_back(fmt::format("{} beside {}", hex(made), group.seats()[member].device.name));
     ballots.push_back({member++, made});
   }
-  const std::string evidence = fmt::format("the run's state 0 is {}, and making it again gave {}", hex(digest),
-                                           others.empty() ? "another, once" : join(others, ", "));
+  std::string evidence = fmt::format("the run's state 0 is {}, and making it again gave {}", hex(digest),
+                                     others.empty() ? "another, once" : join(others, ", "));
   if (!others.empty() && majority(ballots, group.size()) != digest) return evidence;
   console.say("warning: {}; the others bear the run out. Run lockstep scan --device cpu", evidence);
   return std::nullopt;

@@ -182,6 +182,7 @@ std::string describe(const Inspection& inspection) {
                                                  describe_duration(facts["idle_seconds"].real())));
   }
   std::vector<std::string> steps;
+  steps.reserve(inspection.checkpoints.size());
   for (const int64_t step : inspection.checkpoints) steps.push_back(std::to_string(step));
   text += report_line("checkpoints", steps.empty() ? "none" : join(steps, ", "));
   for (const auto& [key, fact] : inspection.facts.members()) {

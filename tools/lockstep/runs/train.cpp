@@ -14,6 +14,7 @@ namespace {
 
 Value incidents_of(const TrainResult& result) {
   std::vector<Value> incidents;
+  incidents.reserve(result.earlier_incidents.size() + result.findings.size());
   for (const Note& note : result.earlier_incidents) incidents.push_back(note.facts);
   for (const Finding& finding : result.findings) incidents.push_back(to_value(finding));
   std::ranges::stable_sort(incidents, {}, [](const Value& incident) { return incident["step"].integer(); });
