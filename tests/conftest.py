@@ -1,5 +1,6 @@
 import os
 import re
+import tempfile
 
 import pytest
 
@@ -14,6 +15,15 @@ def pytest_runtest_makereport():
     if accepted and report.skipped and not re.search(accepted, report.longrepr[2]):
         report.outcome = "failed"
         report.longrepr = f"{report.longrepr[2]}, though this test could run here"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def with_a_folder_for_mpirun():
+    """An mpirun that ends removes the folder that all share, even as another is making its own in it."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        os.chmod(folder, 0o1777)
+        os.environ.update(OMPI_MCA_orte_tmpdir_base=folder, PRTE_MCA_prte_tmpdir_base=folder)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -54,4 +54,6 @@ use_local_mpi() {
   case $(mpirun --version) in *") 4."*) export OMPI_MCA_oob_tcp_if_include=lo ;; esac
   # No other host is reached, so no ssh is needed; and a failed rank's peers need no second of grace.
   export OMPI_MCA_plm_rsh_agent=false OMPI_MCA_odls_base_sigkill_timeout=0
+  # A third of a launch would go to looking for network cards, and to setting up what one host does not need.
+  export HWLOC_COMPONENTS=-linux:pci,-linux:io HWLOC_PLUGINS_PATH=/nonexistent PMIX_MCA_gds=hash OMPI_MCA_osc=sm
 }
