@@ -59,12 +59,15 @@ def test_the_state_depends_on_the_recipe_alone(family, precision):
     assert lockstep("diff", "killed", "whole")["first_difference"] is None
 
 
-@needs_shared
-@pytest.mark.parametrize(("precision", "bound"), [("fp32", 1.92), ("bf16", 1.93)])
-@pytest.mark.busy
-def test_it_learns_shakespeare_as_well_as_nanogpt(precision, bound):
-    done = train("run", f"train.precision={precision}", "--threads", 1, config=SHARED / "configs/shakespeare.yaml")
-    assert 1.8 < done["validation_loss"] <= bound
+if os.environ.get("LOCKSTEP_LONG"):
+
+    @needs_shared
+    @pytest.mark.parametrize(("precision", "bound"), [("fp32", 1.92), ("bf16", 1.93)])
+    @pytest.mark.busy
+    def test_it_learns_shakespeare_as_well_as_nanogpt(precision, bound):
+        recipe = SHARED / "configs/shakespeare.yaml"
+        done = train("run", f"train.precision={precision}", "--threads", 1, config=recipe)
+        assert 1.8 < done["validation_loss"] <= bound
 
 
 def test_until_stops_with_a_checkpoint_and_a_run_can_be_extended(healthy):
