@@ -2,13 +2,14 @@
 
 torch      training beside PyTorch at its best, and beside the machine's FMA peak
 sharded    the same with train.shard_ranks, beside PyTorch's FSDP2 over gloo
-options    what the guards, checkpoints, sharding, bf16 and Llama cost
+options    what the guards, checkpoints, sharding, the roll call, bf16 and Llama cost
 kernels    the matrix products of a config's step beside OpenBLAS, which has only FP32
 growth     the commands that read or plan a run, at ten times the steps, ranks and checkpoints
 long       a short triage and a resume in runs of 10,000 and 1,000,000 steps
 recording  what recording costs a PyTorch job, and what replaying it costs
 infer      lockstep infer beside transformers' generate; it takes models, and not configs
 guards     what infer's default guards cost, and each that --set names
+fleet      sentinel on a large log, and fleet on a year's history of 10,000 GPUs
 
 tools/bench gpu-estimate CONFIG [KEY=VALUE ...] counts a step on the emulator, and estimates its time on an H100.
 """
@@ -21,6 +22,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import fleet
 import growth
 import inference
 from timing import KERNEL_BENCH, LOCKSTEP, ROOT, Command, Sample, flops_per_token, row, run, spread, train
@@ -37,7 +39,9 @@ OPTIONS = {
     "sharded": ["optimizer.shard=true"],
     "bf16": ["train.precision=bf16"],
     "llama": ["model.family=llama"],
+    "no roll call": [],
 }
+VARIABLES = {"no roll call": ["LOCKSTEP_ROLL_CALL=off"]}
 
 
 def peak_flops(cores: int) -> float:
@@ -96,10 +100,13 @@ def versus_torch(config: Path, arguments: argparse.Namespace) -> None:
 def options(config: Path, arguments: argparse.Namespace) -> None:
     chosen = {name: [*arguments.set, *OPTIONS[name]] for name in ["defaults", *(arguments.only or OPTIONS)]}
     shape = {"ranks": arguments.cores} if arguments.ranks else {"threads": arguments.cores}
+    commands: dict[str, Command] = {
+        name: ["env", *VARIABLES.get(name, []), *train(config, *keys, **shape)] for name, keys in chosen.items()
+    }
     rates: list[dict[str, float]] = []
     for number in range(arguments.rounds):
         turn = list(chosen)[:: -1 if number % 2 else 1]
-        rates.append({name: run(train(config, *chosen[name], **shape)).speed for name in turn})
+        rates.append({name: run(commands[name]).speed for name in turn})
     flops = {name: flops_per_token(config, *overrides) for name, overrides in chosen.items()}
     row(config.name, "Tokens/s", "FLOP rate against the defaults")
     for name in chosen:
@@ -143,7 +150,7 @@ def main() -> None:
     benchmarks = {"torch": versus_torch, "sharded": versus_torch, "options": options, "kernels": kernels}
     of_models = {"infer": inference.versus_generate, "guards": inference.guard_costs}
     benchmarks |= {"recording": recording, **of_models}
-    of_runs = {"growth": growth.measure, "long": growth.measure_long}
+    of_runs = {"growth": growth.measure, "long": growth.measure_long, "fleet": fleet.measure}
     parser.add_argument("benchmark", nargs="?", default="torch", choices=[*benchmarks, *of_runs])
     parser.add_argument("configs", nargs="*", type=Path, default=[ROOT / "configs/bench-10m.yaml"])
     parser.add_argument("--python", default=os.environ.get("LOCKSTEP_TORCH_PYTHON", sys.executable), help="has PyTorch")

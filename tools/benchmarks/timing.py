@@ -28,7 +28,7 @@ class Sample:
         return float(self.result["tokens_per_second"])
 
 
-def run(command: Command) -> Sample:
+def run(command: Command, codes: tuple[int, ...] = (0,)) -> Sample:
     """Runs in an empty folder. The last line of the output is JSON."""
     # These would hold a BLAS to an older instruction set, or inject faults.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS_", "LOCKSTEP_"))}
@@ -44,7 +44,7 @@ def run(command: Command) -> Sample:
         child.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        if child.returncode != 0:
+        if child.returncode not in codes:
             raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{err.read()[-2000:]}")
         return Sample(json.loads(out.read().splitlines()[-1]), seconds, usage.ru_maxrss / 1024)
 
