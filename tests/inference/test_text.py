@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -84,6 +85,37 @@ def test_bad_text_and_a_missing_python_are_named(ids, infer):
     assert "LOCKSTEP_PYTHON" in lockstep("sample", "source", "--prompt", "the", env=env, code=2).err
     done = infer([{"id": 1, "prompt_ids": [0], "length": 2}, {"id": 2, "prompt": "the"}], model="source", env=env)
     assert done.answers[1]["text"] is None and "needs Python" in done.answers[2]["error"]
+
+
+def test_a_folder_whose_text_transformers_would_read_otherwise_is_warned_of(ids):
+    def warnings(name, text):
+        Path("source", name).write_text(text)
+        Path("text.txt").touch()
+        return "".join(re.findall("warning: .*", lockstep("eval", "source", "--data", "text.txt").err))
+
+    assert warnings("tokenizer_config.json", '{"split_special_tokens": false, "add_prefix_space": null}') == ""
+    assert "split_special_tokens=true" in warnings("tokenizer_config.json", '{"split_special_tokens": true}')
+    assert "token 99, which is no special" in warnings("generation_config.json", '{"eos_token_id": 99}')
+    assert "they run together" in warnings("generation_config.json", "{}")
+    Path("half.jsonl").write_text('{"text": "the"}\n{"text": "a\\ud83d"}')
+    assert "half.jsonl:2: character 2" in lockstep("eval", "source", "--data", "half.jsonl", code=2).err
+
+
+def test_other_text_of_the_same_size_and_date_is_tokenized_again(ids):
+    losses = set()
+    for text in (TEXT, TEXT.replace("sum", "mus")):
+        Path("text.txt").write_text(text)
+        os.utime("text.txt", (0, 0))
+        losses.add(lockstep("eval", "source", "--data", "text.txt")["loss"])
+    assert len(losses) == 2
+
+
+def test_an_export_that_has_lost_its_tokenizer_says_so(ids):
+    train("run", *TUNE, config="empty.yaml")
+    shutil.copy(checkpoint("run", 4), "alone.h5")
+    for gone in ("run", "source"):
+        shutil.rmtree(gone)
+    assert "gets none" in lockstep("export", "alone.h5", "--out", "out").err
 
 
 GREEDY = """

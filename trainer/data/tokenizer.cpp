@@ -1,6 +1,7 @@
 #include "trainer/data/tokenizer.h"
 
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <system_error>
 
@@ -19,6 +20,16 @@ constexpr int64_t kMostTokenizerBytes = int64_t{1} << 30;
 std::string variable(const char* name, const std::string& otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+void say_warnings(const Value& warnings) {
+  for (const Value& warning : warnings.items()) Console(true).say("warning: {}", warning.text());
+}
+
+/// Unlike the time of the last write, no archive or copy can set it.
+int64_t changed_at(const Path& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec : 0;
 }
 
 }  // namespace
@@ -50,7 +61,11 @@ Value TextService::call(const std::string& name, std::vector<Value::Member> argu
 }
 
 Tokenizer::Tokenizer(const Path& folder) : service_(folder / "tokenizer.json") {
-  service_.call("open", {{"file", (folder / "tokenizer.json").string()}});
+  say_warnings(service_.call("open", {{"file", (folder / "tokenizer.json").string()}}));
+}
+
+void Tokenizer::check_end(const Path& folder, const std::vector<int32_t>& end) {
+  say_warnings(service_.call("check_end", {{"folder", folder.string()}, {"end", Value::list_of(end)}}));
 }
 
 std::vector<int32_t> Tokenizer::encode(const std::string& text) {
@@ -111,9 +126,7 @@ Path TokenCache::shard_of(const Path& text) {
     version_ =
         hash_bytes(pack(std::string(kService), read_input(folder_ / "tokenizer.json", kMostTokenizerBytes), end_));
   }
-  const uint64_t key = hash_bytes(
-      pack(fs::canonical(text).string(), fs::file_size(text), fs::last_write_time(text).time_since_epoch().count()),
-      *version_);
+  const uint64_t key = hash_bytes(pack(fs::canonical(text).string(), fs::file_size(text), changed_at(text)), *version_);
   const Path folder = Path(variable("XDG_CACHE_HOME", variable("HOME", ".") + "/.cache")) / "lockstep/tokens";
   Path shard = folder / (hex(key) + ".bin");
   if (fs::exists(shard)) return shard;
@@ -123,7 +136,7 @@ Path TokenCache::shard_of(const Path& text) {
   flock(lock.descriptor(), LOCK_EX);
   if (fs::exists(shard)) return shard;
   if (!tokenizer_) {
-    tokenizer_.emplace(folder_);
+    tokenizer_.emplace(folder_).check_end(folder_, end_);
     Console(true).say("tokenizing {} and any further text, once, into {}", text.string(), folder.string());
   }
   const ScratchFolder scratch(folder);

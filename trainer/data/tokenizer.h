@@ -28,6 +28,8 @@ class Tokenizer {
   std::vector<int32_t> encode(const std::string& text);
   /// The text that `tokens` add to those `before` them. Special tokens stay.
   std::string decode(std::span<const int32_t> before, std::span<const int32_t> tokens);
+  /// Warns unless documents will end with a special token.
+  void check_end(const Path& folder, const std::vector<int32_t>& end);
   void write_shard(const Path& text, const Path& out, const std::vector<int32_t>& end);
 
  private:

@@ -296,6 +296,8 @@ Type export_model(const Config& config, const StateSource& state, const Path& fo
   for (const auto& [offset, digest] : digests) total += digest;
   // Without its config the folder is no model.
   state.check_weights(total, config.source);
+  if (!config.tokenizer.empty() && !has_tokenizer(config.tokenizer))
+    Console(true).say("warning: the tokenizer is no longer in {}, so {} gets none", config.tokenizer, folder.string());
   if (!config.model_from.empty())
     copy_tokenizer(config.tokenizer.empty() ? config.model_from : config.tokenizer, folder);
   write_atomically(folder / "config.json", to_json(json, 2) + "\n");

@@ -56,6 +56,10 @@ def pieces_of(path: Path, field: str) -> Iterator[tuple[str, bool]]:
         for place, record in records_of(path):
             if not isinstance(record.get(field), str):
                 raise BadInputError(f"{place}: has no text under '{field}'; it has {list(record)}")
+            try:
+                record[field].encode()
+            except UnicodeEncodeError as error:
+                raise BadInputError(f"{place}: character {error.start + 1} is half of a surrogate pair") from None
             yield record[field], True
         return
     lines: list[str] = []
@@ -101,7 +105,8 @@ class Service:
         wanted = ["*.json", "model*.safetensors", "merges.txt", "tokenizer.model", "chat_template.jinja"]
         return str(snapshot_download(name, allow_patterns=wanted, ignore_patterns="*/*"))
 
-    def open(self, file: str) -> None:
+    def open(self, file: str) -> list[str]:
+        """Gives warnings of the settings beside `file` with which transformers would read text otherwise."""
         from tokenizers import Tokenizer
 
         if not hasattr(Tokenizer, "encode_batch"):
@@ -109,6 +114,32 @@ class Service:
         self.tokenizer = Tokenizer.from_file(file)
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
+        beside = Path(file).with_name("tokenizer_config.json")
+        settings = json.loads(beside.read_text("utf-8-sig")) if beside.is_file() else {}
+        ours = {"split_special_tokens": False}
+        if type(self.tokenizer.pre_tokenizer).__name__ == "ByteLevel":
+            ours["add_prefix_space"] = self.tokenizer.pre_tokenizer.add_prefix_space
+        return [
+            f"{beside}: has {key}={json.dumps(settings[key])}, but text is read by tokenizer.json alone"
+            for key, value in ours.items()
+            if settings.get(key) not in (None, value)
+        ]
+
+    def special_tokens(self) -> tuple[list[int], list[int]]:
+        """Those that the tokenizer puts before and after a text."""
+        sample = self.tokenizer.encode("a")
+        first = sample.special_tokens_mask.index(0) if 0 in sample.special_tokens_mask else 0
+        last = len(sample.ids) - sample.special_tokens_mask[::-1].index(0) if 0 in sample.special_tokens_mask else 0
+        return sample.ids[:first], sample.ids[last:]
+
+    def check_end(self, folder: str, end: list[int]) -> list[str]:
+        """Gives a warning unless documents will end with a special token."""
+        if self.special_tokens()[1] or (end and end[0] in self.tokenizer.get_added_tokens_decoder()):
+            return []
+        what = (
+            f"token {end[0]}, which is no special token of the tokenizer" if end else "no token, so they run together"
+        )
+        return [f"{folder}: documents end with {what}; eos_token_id in generation_config.json names the right one"]
 
     def encode(self, text: str) -> Any:
         return self.tokenizer.encode(text).ids
@@ -120,10 +151,8 @@ class Service:
 
     def documents(self, path: Path, end: list[int]) -> Iterator[list[int]]:
         """Each has the tokenizer's special tokens around it, and ends with `end`."""
-        sample = self.tokenizer.encode("a")
-        first = sample.special_tokens_mask.index(0) if 0 in sample.special_tokens_mask else 0
-        last = len(sample.ids) - sample.special_tokens_mask[::-1].index(0) if 0 in sample.special_tokens_mask else 0
-        opening, closing, is_open = sample.ids[:first], sample.ids[last:] or end, False
+        opening, closing = self.special_tokens()
+        closing, is_open = closing or end, False
         for batch in batches(pieces_of(path, "text")):
             texts = [text.replace("\r\n", "\n") for text, _ in batch]
             for piece, (_, ends) in zip(
