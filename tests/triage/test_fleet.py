@@ -42,7 +42,7 @@ def test_a_machine_has_one_name_and_two_machines_keep_two():
     quarantine("add", "n1.a.example/cpu0")
     hosts = fleet()["hosts"]
     assert (hosts["bad"], hosts["good"]) == (["n1.a.example", "node7"], ["n1.b.example"])
-    quarantine("lift", "node7.cluster.example/cpu0")
+    assert [name.lower()[:5] for name in quarantine("lift", "node7.cluster.example/cpu0")["lifted"]] == ["node7"]
     assert fleet()["hosts"]["good"] == ["n1.b.example", "node7"]
 
 
@@ -181,6 +181,7 @@ def test_a_conviction_lists_what_else_the_device_computed_since_it_passed():
     # A fault that comes and goes may pass a scan afterwards.
     remember(("scan", f"{HOST}/cpu1", {"unix_time": int(time.time()) + 99}))
     assert fleet("--touched", "cpu1")["touched"] == [touched]
+    assert "does not clear it" in fleet("--touched", "mistyped/cpu1", as_json=False).out
 
 
 def test_telemetry_is_kept_once_while_nothing_moves():

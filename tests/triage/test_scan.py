@@ -97,7 +97,7 @@ def test_a_background_scan_holds_a_host_to_an_expectation():
         in scan("--expect", "node.yaml", "--background", env=fleet, code=10)["findings"][0]["evidence"]
     )
     assert lockstep("fleet", "--hosts", "bad", env=fleet, as_json=False).out == HOST + "\n"
-    lockstep("quarantine", "lift", HOST, env=fleet)
+    assert lockstep("quarantine", "lift", HOST, env=fleet, as_json=False).out.startswith(f"LIFTED       {HOST}")
     assert lockstep("fleet", "--hosts", "good", env=fleet, as_json=False).out == HOST + "\n"
 
 

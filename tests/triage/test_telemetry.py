@@ -35,10 +35,10 @@ def pci_device(bus, width=16, speed=32.0, bridge_width=None, slot_width=16):
     Path("sys/bus/pci/devices", device.name).symlink_to(device)
 
 
-def telemetry(node, *arguments, code=0):
+def telemetry(node, *arguments, **options):
     Path("sys").mkdir(exist_ok=True)
     env = {"LD_LIBRARY_PATH": str(ROOT / "build/release/tests/nvml"), "NVML_NODE": node, "LOCKSTEP_FLEET": "fleet"}
-    return lockstep("telemetry", "--sysfs", "sys", *arguments, env=env, code=code)
+    return lockstep("telemetry", "--sysfs", "sys", *arguments, env=env, **options)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,11 @@ def test_a_narrow_link_is_degraded_and_an_idle_one_is_fine(manner, link, state):
     done = telemetry(manner, code=10 if state == "degraded" else 0)
     assert done["telemetry"]["gpus"][0]["pcie"]["state"] == state
     assert [f["hardware"] for f in done["findings"]] == ["GPU-00"] * (state == "degraded")
+
+
+def test_the_verdict_says_how_much_was_read():
+    assert "of 2 GPUs and 0 InfiniBand ports" in telemetry("sound sound", as_json=False).out
+    assert "no GPU or InfiniBand port was found" in telemetry("", as_json=False).out
 
 
 def test_each_generation_is_read_its_own_way_and_what_is_unsupported_is_unknown():

@@ -8,6 +8,8 @@
 namespace lockstep {
 namespace {
 
+std::string label_of(const Device& device) { return device.name.empty() ? device.hardware : device.name; }
+
 std::string to_text(const std::vector<Standing>& standings, const Fleet& fleet) {
   if (standings.empty()) return fmt::format("no device is quarantined or watched in {}\n", fleet.file().string());
   std::string text;
@@ -38,16 +40,23 @@ class Quarantine : public Command {
     return job.once([&] {
       check_arguments();
       const Fleet fleet(folder());
-      if (action_ != "list") change(fleet);
+      Value lifted = Value::list();
+      std::string text;
+      for (const DeviceEvent& event : action_ == "list" ? std::vector<DeviceEvent>() : change(fleet)) {
+        if (event.kind != DeviceEvent::Kind::lift) continue;
+        lifted.push(label_of(event.device));
+        text += fmt::format("{:<13}{}\n", "LIFTED", describe(event.device));
+      }
       const std::vector<Standing> standings = fleet.standings();
       Value quarantined = Value::list();
       for (const Standing& s : standings) {
-        if (s.quarantined) quarantined.push(s.device.name.empty() ? s.device.hardware : s.device.name);
+        if (s.quarantined) quarantined.push(label_of(s.device));
       }
       job.print(Value::map({{"quarantined", quarantined},
                             {"devices", Value::list_of(standings, [](const Standing& s) { return to_value(s); })},
+                            {"lifted", lifted},
                             {"file", fleet.file().string()}}),
-                to_text(standings, fleet));
+                text + to_text(standings, fleet));
       return Exit::done;
     });
   }
@@ -75,7 +84,7 @@ class Quarantine : public Command {
                                                                : expand_host_list(word_.value_or(""));
   }
 
-  void change(const Fleet& fleet) const {
+  std::vector<DeviceEvent> change(const Fleet& fleet) const {
     const FleetState state = fleet.read();
     std::vector<DeviceEvent> events;
     for (const std::string& word : words()) {
@@ -88,6 +97,7 @@ class Quarantine : public Command {
     }
     if (events.empty()) refuse("{}: has nothing against {}", fleet.file().string(), *word_);
     fleet.append(events);
+    return events;
   }
 
   /// A seat stands for the hardware that it had in the run's last launch, or else at its last fault.

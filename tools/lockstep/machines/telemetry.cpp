@@ -23,6 +23,14 @@ std::string lines_of(const Value& value, const std::string& indent) {
   return text;
 }
 
+std::string summary_of(const Value& telemetry) {
+  const int64_t gpus = std::ssize(items_or_none(telemetry["gpus"]));
+  const int64_t ports = std::ssize(items_or_none(telemetry["infiniband"]));
+  if (gpus + ports == 0) return "no GPU or InfiniBand port was found to read; --expect says what there should be";
+  return fmt::format("nothing that can be read of {} and {} is degraded", counted(gpus, "GPU"),
+                     counted(ports, "InfiniBand port"));
+}
+
 class Telemetry : public Command {
  public:
   Help help() const override {
@@ -48,7 +56,7 @@ class Telemetry : public Command {
       out.reasons = fleet::unread_in(telemetry);
       out.reasons.insert(out.reasons.end(), short_of.unknown.begin(), short_of.unknown.end());
       out.measurements = fleet::measurements_in(telemetry);
-      out.summary = "nothing that can be read is degraded";
+      out.summary = summary_of(telemetry);
       out.details = lines_of(telemetry, "  ");
       out.facts.set("telemetry", telemetry);
       out.suspect_all("telemetry");

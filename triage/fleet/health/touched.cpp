@@ -89,6 +89,12 @@ Value to_value(const Touched& touched) {
 }
 
 std::string describe(const Touched& touched) {
+  if (touched.runs.empty() && touched.passed_at == 0) {
+    return report_line("touched",
+                       fmt::format("no run and no passed scan of {} is known, which does not clear it; check "
+                                   "the name. fleet --touched takes other runs with --run",
+                                   lockstep::describe(touched.device)));
+  }
   const std::string since = touched.passed_at > 0 ? "since it passed a scan on " + describe_time(touched.passed_at)
                                                   : "and no scan vouches for any of them";
   std::string text =
