@@ -13,6 +13,7 @@ add_library(lockstep_checkpoint STATIC
   run/measurements.cpp
   run/metrics.cpp
   run/node_names.cpp
+  run/parent.cpp
   run/rewind.cpp
   run/tensorboard.cpp
   state/checkpoint.cpp

@@ -1,5 +1,8 @@
 #include "triage/triage.h"
 
+#include <cstdlib>
+
+#include "checkpoint/run/parent.h"
 #include "trainer/judge/first_state.h"
 #include "trainer/run/footprint.h"
 #include "trainer/step/known_answers.h"
@@ -17,7 +20,40 @@ namespace {
 /// A triage from the record that was told which steps to replay has no limit.
 constexpr double kDefaultBudgetSeconds = 3600;
 
+/// A fault before a fork is in the fork too, and no replay or rewind of the fork reaches it.
+void add_parent(Report& report, const Value& ancestor) {
+  const int64_t step = ancestor["step"].integer();
+  const auto parent =
+      look_at_parent(ancestor["checkpoint"].text(), step, std::strtoull(ancestor["chain"].text().c_str(), nullptr, 16));
+  if (!parent || step == 0 || (!parent->wrong_step && parent->has_step && parent->verified == step)) return;
+  report.inherited = fmt::format("this run started from step {} of {}, ", step, parent->run.string());
+  if (!parent->has_step) {
+    report.inherited += "which has since set that step aside. If that was for a fault, fork it again";
+  } else if (parent->wrong_step) {
+    report.inherited +=
+        fmt::format("where a triage found step {} wrong. Repair that run, and fork it again", *parent->wrong_step);
+  } else {
+    report.inherited += "and a fault up to there would be in this run too";
+  }
+  if (parent->has_step) report.parent_triage = fmt::format("{} --steps :{}", command_on("triage", parent->run), step);
+}
+
+void add_origin(Report& report, const RecordedRun& subject) {
+  const Origin& origin = subject.ledger->origin();
+  const Value lineage = parse_json(origin.lineage, subject.folder->ledger().string());
+  if (origin.has_parent()) add_parent(report, lineage.items().back());
+  if (std::filesystem::exists(subject.folder->checkpoint(origin.step)) ||
+      !(covers(report.unchecked, origin.step + 1) || covers(report.unseen_before, origin.step + 1)))
+    return;
+  report.restoring = {"--until", std::to_string(origin.step)};
+  if (origin.has_parent())
+    report.restoring.insert(report.restoring.end(), {"--from", lineage.items().back()["checkpoint"].text()});
+  report.notes.push_back(
+      fmt::format("checkpoint {} is missing; train can make it again from what the run started with", origin.step));
+}
+
 void add_context(Report& report, const RecordedRun& subject) {
+  if (subject.ledger && !subject.is_job && !subject.is_inference) add_origin(report, subject);
   if (report.steps.empty()) return;
   const int64_t verified = subject.ledger ? subject.ledger->verified_step() : 0;
   const bool has_parent = !subject.ledger || subject.ledger->origin().has_parent() || subject.is_job;

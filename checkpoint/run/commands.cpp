@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <set>
 #include <sstream>
 
 #include "kernels/support/text.h"
@@ -45,15 +46,23 @@ std::vector<std::string> values_of(const std::vector<std::string>& arguments, st
 
 std::string train_command(const Path& run, const std::vector<std::string>& arguments,
                           const std::vector<std::string>& more) {
-  std::string command = command_on("train", run);
-  for (const std::string& ranks : values_of(arguments, "--ranks")) {
-    if (ranks != "1") command = fmt::format("mpirun -np {} {}", shell_word(ranks), command);
-  }
+  const auto number = [&](std::string_view option, int64_t otherwise) {
+    const std::vector<std::string> values = values_of(arguments, option);
+    return values.empty() ? otherwise : parse_integer(values.back()).value_or(otherwise);
+  };
+  const int64_t ranks = number("--ranks", 1);
+  std::string command = (ranks > 1 ? fmt::format("mpirun -np {} ", ranks) : "") + command_on("train", run);
   for (const std::string& word : more) command += " " + shell_word(word);
-  for (const char* option : {"--exclude", "--spares"}) {
-    for (const std::string& value : values_of(arguments, option))
-      command += fmt::format(" {} {}", option, shell_word(value));
+  const std::vector<std::string> newly = values_of(more, "--exclude");
+  std::set<std::string> excluded(newly.begin(), newly.end());
+  for (const std::string& device : values_of(arguments, "--exclude")) {
+    if (excluded.insert(device).second) command += " --exclude " + shell_word(device);
   }
+  // Without new exclusions, the launch is one that has been accepted before.
+  const int64_t left = newly.empty() ? ranks : ranks - std::ssize(excluded);
+  if (const int64_t spares = std::min(number("--spares", 0), left - 1); spares > 0)
+    command += fmt::format(" --spares {}", spares);
+  if (left < 1) command += "  # on another machine";
   return command;
 }
 

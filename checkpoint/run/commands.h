@@ -15,7 +15,7 @@ std::string path_word(const Path& path);
 std::string command_on(std::string_view subcommand, const Path& run);
 
 /// Goes on with `run`, on as many ranks as the launch that had these stored `arguments`, and without what that left
-/// out.
+/// out. Spares stand in for the devices that `more` excludes, if too few are left.
 std::string train_command(const Path& run, const std::vector<std::string>& arguments,
                           const std::vector<std::string>& more = {});
 /// What follows each `option` among stored arguments.

@@ -105,6 +105,22 @@ std::vector<RunEvent> events_of(const RunFolder& folder) {
   return collector.finish();
 }
 
+std::optional<int64_t> first_convicted_step(const RunFolder& folder, const Ledger& ledger) {
+  const auto is_conviction = [&](const Value& event) {
+    const int64_t step = event["step"].integer();
+    return event["wrong_chain"].kind() == Value::Kind::text && event["abandoned"].is_null() &&
+           step > ledger.origin().step && step <= ledger.last_step() &&
+           event["wrong_chain"].text() == hex(ledger.chain_at(step));
+  };
+  std::optional<int64_t> first;
+  // The ledger is read whole only if it must be. A step that was redone has the same chain if its fault did no harm.
+  if (std::ranges::none_of(noted_events(folder), is_conviction)) return first;
+  for (const RunEvent& event : events_of(folder)) {
+    if (is_conviction(event.facts)) first = std::min(event.step, first.value_or(event.step));
+  }
+  return first;
+}
+
 std::string describe(const RunEvent& event) {
   const Value& facts = event.facts;
   const auto shown = [&](const char* key) {

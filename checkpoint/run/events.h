@@ -21,6 +21,8 @@ void note_event(const RunFolder& folder, Value facts);
 std::vector<Value> noted_events(const RunFolder& folder);
 /// All, in the order in which they happened, as far as the ledger is whole.
 std::vector<RunEvent> events_of(const RunFolder& folder);
+/// The first step that a triage has found wrong, if the run still has it.
+std::optional<int64_t> first_convicted_step(const RunFolder& folder, const Ledger& ledger);
 /// In one line.
 std::string describe(const RunEvent& event);
 

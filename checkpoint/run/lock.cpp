@@ -22,10 +22,15 @@ std::string claim_in(const Path& path) { return read_input(path, 1 << 12); }
 
 }  // namespace
 
+bool is_claimed(const Path& lock) {
+  std::error_code none;
+  return std::filesystem::is_regular_file(lock, none) && !claim_in(lock).empty();
+}
+
 std::optional<std::string> living_holder(const Path& lock) {
   constexpr std::string_view kProcess = ", process ";
   std::error_code none;
-  const std::string claim = std::filesystem::is_regular_file(lock, none) ? claim_in(lock) : "";
+  const std::string claim = is_claimed(lock) ? claim_in(lock) : "";
   const size_t host = claim.find(" on "), process = claim.find(kProcess);
   if (host == std::string::npos || process == std::string::npos || process < host) return std::nullopt;
   const std::string holder = claim.substr(host + 4, claim.find(' ', process + kProcess.size()) - host - 4);
@@ -110,7 +115,7 @@ bool RunLock::renew() {
 }
 
 void RunLock::fail_as_taken() const {
-  fail(Exit::failed, "{}: another job is writing this run; wait for it, or choose another folder",
+  fail(Exit::failed, "{}: another job is writing this run; stop it, or wait for it to end",
        file_.path().parent_path().string());
 }
 

@@ -37,6 +37,9 @@ class RunLock {
   std::jthread renewer_;
 };
 
+/// Whether a job has taken the lock and not given it back. It may have died since.
+bool is_claimed(const Path& lock);
+
 /// The host and process of the job that is writing the run, if one is. It takes no lock, and may wait three seconds for
 /// a sign of life.
 std::optional<std::string> living_holder(const Path& lock);

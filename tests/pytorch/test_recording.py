@@ -23,6 +23,7 @@ def test_a_killed_job_resumes_to_the_same_bits_with_other_buckets(cluster, kind)
     cluster.job("whole", *options)
     codes, _ = cluster.launch(ROOT / "tests/pytorch/job.py", "run", *options, env=fault_on(3, [6], kind="kill"))
     assert codes[3] == -9 and lockstep("inspect", "run")["step"] == 5
+    assert not lockstep("inspect", "whole")["ended_abruptly"]
     output = cluster.job("run", *options, env={"BUCKET_MB": "25"})
     assert "goes on after step 4" in output and "lockstep: warning" not in output and same_runs("run", "whole")
     assert "goes on" in cluster.job("run", *options) and same_runs("run", "whole")

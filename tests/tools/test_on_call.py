@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DRILL, ROOT, endless_job, lockstep, log, once, spoil, tiny, train
+from harness import DRILL, ROOT, TINY, checkpoint, endless_job, lockstep, log, once, spoil, tiny, train
 
 
 def files_of(run):
@@ -19,13 +19,17 @@ def files_of(run):
 @pytest.mark.parametrize("name", ["-a run's $name *", "line\nbreak"])
 def test_the_printed_commands_repair_a_run_from_any_folder_without_its_config(name):
     shutil.copy(DRILL, "gone.yaml")
-    Path("text").write_text("".join(f"{n}+{n}={2 * n}\n" for n in range(999)))
-    keys = ["train.steps=6", "data.train=text"]
+    Path("data/held").mkdir(parents=True)
+    Path("data/text").write_text("".join(f"{n}+{n}={2 * n}\n" for n in range(999)))
+    Path("data/held/out").write_text("1+2=3\n")
+    keys = ["train.steps=6", "data.train=data/text", "data.validation=data/held/*", "data.holdout=0"]
     right = train("right", *keys)["state"]
     spoil(f"./{name}", *keys, config="gone.yaml", ranks=2, faults=[once("cpu0", 4)])
     os.remove("gone.yaml")
-    os.rename("text", "moved, [too]")
-    report = lockstep("triage", f"./{name}", "--data", "moved, [too]", as_json=False, code=10)
+    os.rename("data", "moved, [too]")
+    shutil.copy("moved, [too]/text", "alone")
+    assert "data.validation=PATH" in lockstep("triage", f"./{name}", "--data", "alone", code=10)["notes"][0]
+    report = lockstep("triage", f"./{name}", "--data", "moved, [too]/text", as_json=False, code=10)
     assert re.search(r"estimate: 6 steps should take about \d", report.err)
     commands = report.out.split("  next ")[1]
     done = subprocess.run(
@@ -93,7 +97,65 @@ def test_log_shows_what_happened_where_it_happened():
     assert re.search(r"incident at step 2,.*set aside", lockstep("log", "run", as_json=False).out)
 
 
+def test_inspect_lists_a_triages_finding_for_as_long_as_the_run_has_that_step():
+    spoil("run", "train.steps=6", faults=[once("cpu0", 4)])
+    lockstep("triage", "run", code=10)
+    for word, is_listed in (4, True), (3, False), ("--undo", True), ("--undo", True), (0, False):
+        lockstep("rewind", "run", word)
+        assert ("cpu0 at step 4" in lockstep("inspect", "run", as_json=False).out) == is_listed, word
+
+
+def test_stopping_early_in_a_run_says_that_its_later_steps_stay():
+    assert "still has" not in tiny("run", "--until", 8).err
+    assert "still has its steps up to 8" in lockstep("train", "run", "--until", 3).err
+    assert "not running, at step 8 of 24\n" in lockstep("inspect", "run", as_json=False).out
+
+
 def test_inspect_says_whether_the_job_is_alive():
     with endless_job() as job:
         assert lockstep("inspect", "run")["holder"].endswith(f"process {job.pid}")
-    assert "not running" in lockstep("inspect", "run", as_json=False).out
+        assert f"process {job.pid}; stop it first" in lockstep("rewind", "run", 0, "--dry-run", as_json=False).out
+    assert re.search("not running, .* of 1000000; it was killed", lockstep("inspect", "run", as_json=False).out)
+
+
+def run_next(report):
+    """Runs the printed commands, and gives the exit of the last."""
+    commands = report.out.split("  next ")[1]
+    return subprocess.run(["bash", "-c", commands], cwd="/", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).returncode
+
+
+def test_a_fault_before_a_fork_is_not_forgotten():
+    spoil("parent", config=TINY, faults=[once("cpu0", 9, "forward/0/mlp.up")])
+    start = ["--from", checkpoint("parent", 12)]
+    assert "warning" not in tiny("fork", *start).err
+    assert run_next(lockstep("triage", "fork", as_json=False)) == 10
+    assert "found step 9 wrong" in lockstep("triage", "fork", "--report", "page.html")["inherited"]
+    assert "found step 9 wrong" in Path("page.html").read_text().split("</p>")[0]
+    assert "found step 9 of" in tiny("second", *start).err
+    assert "warning" not in tiny("earlier", "--from", checkpoint("parent", 6)).err
+    assert re.search(r"found step 9 wrong.* rewind \S+ 8", lockstep("train", "parent").err)
+    lockstep("rewind", "parent", 8)
+    lockstep("train", "parent")
+    assert "warning" not in lockstep("train", "parent").err
+    assert "set that step aside" in lockstep("triage", "fork")["inherited"]
+    tiny("checked", "guard.shadow=1", ranks=2)
+    tiny("sound", "--from", checkpoint("checked", 12))
+    assert lockstep("triage", "sound")["inherited"] is None
+
+
+@pytest.mark.parametrize("first", [0, 6])
+def test_the_printed_commands_bring_back_a_lost_first_checkpoint(first):
+    tiny("parent")
+    start = ["--from", checkpoint("parent", first)] if first else []
+    tiny("run", *start)
+    checkpoint("run", first).unlink()
+    assert run_next(lockstep("triage", "run", as_json=False, code=12)) == 0
+    assert lockstep("triage", "run")["steps"] == [[first + 1, 24]]
+
+
+def test_the_printed_launch_keeps_its_limits_and_has_a_device_left():
+    nan = [{"device": "cpu0", "op": "forward/0/mlp.up", "effect": "nan", "steps": 9, "count": 1}]
+    options = {"faults": nan, "code": 10, "as_json": False}
+    done = tiny("run", "guard.action=stop", "--spares", 1, "--until", 12, "--time-limit", "1h", ranks=2, **options)
+    assert "--time-limit 3600s" in done.out and run_next(done) == 0 and len(log("run")) == 12
+    assert "# on another machine" in tiny("alone", "guard.action=stop", **options).out

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import checkpoint, lockstep, log, tiny
+from harness import TINY, checkpoint, lockstep, log, tiny, train
 
 ONE_EACH = ["train.microbatch_size=1", "data.holdout=0"]
 
@@ -62,17 +62,38 @@ def test_validation_data_that_is_trained_on_is_warned_of():
         assert err.count("warning") == bool(words) and (words or "") in err
 
 
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ("[a, b]", None),
+        ("[a, a, b]", None),
+        ("[{path: a, weight: 1}, {path: b, weight: 3}]", None),
+        ("[a, b, a]", "/a is in data.holdout"),
+        ("[b, a, copy]", "/copy is in data.holdout"),
+        ("[{path: '[ab]', weight: 1}, {path: a, weight: 3}]", "/a is in data.holdout"),
+        ("twice", "32 of 32 passages from data.holdout"),
+    ],
+)
+def test_held_out_data_that_is_trained_on_is_warned_of(files, words):
+    write_text("a", 9000)
+    write_text("b", 9000, seed=1)
+    write_text("copy", 9000)
+    Path("twice").write_bytes(2 * Path("a").read_bytes())
+    err = tiny("run", f"data.train={files}", "data.holdout=0.05", "train.steps=1").err
+    assert err.count("warning") == bool(words) and (words or "") in err
+
+
 def test_forks_with_other_batch_sizes_go_on_from_the_next_unseen_sequence():
     write_text("text", 20000)
 
-    def train(out, microbatches, steps, *more):
+    def stage(out, microbatches, steps, *more):
         tiny(out, "data.train=text", *ONE_EACH, f"train.microbatches={microbatches}", f"train.steps={steps}", *more)
 
-    train("whole", 4, 30, "data.skip=2")
-    train("a", 4, 5, "data.skip=2")
-    train("b", 8, 8, "--from", checkpoint("a", 5))
-    train("c", 3, 12, "--from", checkpoint("b", 8), "--until", 10)
-    train("c", 3, 12, "--from", checkpoint("b", 8))
+    stage("whole", 4, 30, "data.skip=2")
+    stage("a", 4, 5, "data.skip=2")
+    stage("b", 8, 8, "--from", checkpoint("a", 5))
+    stage("c", 3, 12, "--from", checkpoint("b", 8), "--until", 10)
+    stage("c", 3, 12, "--from", checkpoint("b", 8))
     seen = sequences("a") + sequences("b") + sequences("c")
     assert seen == sequences("whole")[: 20 + 24 + 12]
     assert lockstep("triage", "c")["verdict"] == "clean"
@@ -110,6 +131,34 @@ def test_a_placeholder_step_count_fixes_no_schedule_in_silence():
     assert "every step after 8 has optimizer.min_lr" in tiny("run", "train.steps=9").err
     assert "every step after 8 has optimizer.min_lr" in lockstep("train", "run", "train.steps=10").err
     assert rates("run")[:8] == rates("whole")
+    tiny("typed", "train.steps=12")
+    lockstep("train", "run", "train.steps=12", "--out", "stored")
+    assert rates("stored") == rates("typed")
+
+
+def test_a_stored_config_keeps_what_was_given_even_if_it_equals_the_default():
+    given = ["optimizer.decay_steps=8", "optimizer.min_lr=1e-4"]
+    tiny("typed", *given, "train.steps=12", "optimizer.lr=0.01")
+    tiny("run", *given, "train.steps=8", "--until", 0)
+    lockstep("train", "run", "train.steps=12", "optimizer.lr=0.01", "--out", "copy")
+    assert rates("copy") == rates("typed")
+    lockstep("train", "run", "train.steps=12")
+    assert rates("run")[7:] == pytest.approx([1e-4] * 5)
+
+
+def test_a_fork_goes_on_in_its_parents_warm_up():
+    Path("bare.yaml").write_text("\n".join(line for line in TINY.read_text().splitlines() if "warmup" not in line))
+    train(
+        "a",
+        "train.steps=8",
+        "optimizer.warmup_steps=6",
+        "checkpoint.every=2",
+        "checkpoint.keep=all",
+        config="bare.yaml",
+    )
+    train("b", "train.steps=8", "train.microbatches=2", "--from", checkpoint("a", 2), config="bare.yaml")
+    assert rates("b") == rates("a")[2:]
+    assert ", train.microbatches (6, now 2)" in lockstep("inspect", "b", as_json=False).out
 
 
 def test_a_fork_of_a_stored_config_works_out_again_what_lockstep_had_worked_out():
@@ -137,3 +186,7 @@ def test_a_fork_keeps_its_parents_schedule_and_says_when_data_may_come_again():
     tiny("mix", "data.train=['0', {path: '1', weight: 3}]", "train.steps=1")
     other = ["data.train=['0', {path: '1', weight: 2}]", "train.steps=2", "--from", checkpoint("mix", 1)]
     assert "may come again" in tiny("remixed", *other).err
+    start = ["train.steps=2", "--from", checkpoint("mix", 1)]
+    assert "may come again" in tiny("globbed", "data.train=./[01]", *start).err
+    write_text("new", 900)
+    assert "may come again" not in tiny("fresh", "data.train=new", *start).err

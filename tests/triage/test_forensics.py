@@ -80,6 +80,12 @@ def test_in_hyper_checkpointing_one_occurrence_is_enough_for_any_op(op, precisio
     assert lockstep("reproduce", "one.h5", "--duration", "0s")["verdict"] == "clean"
 
 
+def test_a_live_search_in_which_nothing_recurs_does_not_advise_a_live_search():
+    spoil("run", *SHORT, ranks=3, faults=[once("cpu1", 17, "forward/0/mlp.up", bit=22)])
+    notes = live("run", "--rate", 0.5, "--reproducer", "none.h5")["notes"]
+    assert any("was seen to go wrong again" in note for note in notes) and not Path("none.h5").exists()
+
+
 def test_the_reproducer_holds_what_a_vendor_asks_for_and_none_of_the_weights(healthy):
     shutil.copytree(healthy[0], "run")
     faults = [fault("cpu2", element=17, probability=0.5, seed=3)]

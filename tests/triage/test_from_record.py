@@ -45,6 +45,7 @@ def test_two_culprits_are_found_stretch_by_stretch(ranks):
     first = report["findings"][0]
     assert (first["rank"], first["microbatch"], len(first["witnesses"])) == (5, 5, min(ranks, 7))
     assert (report["last_good_checkpoint"], report["unchecked"][0], report["drill"]) == (16, [22, 32], True)
+    assert ranks > 1 or "IN ALL  2 findings\n  checked" in lockstep("triage", "run", as_json=False, code=10).out
 
 
 def test_rank_replays_one_share():

@@ -125,6 +125,9 @@ void check_math(const Config& config) {
 void complete(Config& config) {
   complete_model(config);
   require_keys(config, {"data.train", "train.steps"});
+  for (const char* key : {"optimizer.min_lr", "optimizer.decay_steps", "data.holdout"}) {
+    if (!config.has(key)) config.derived.insert(key);
+  }
   by_default(config, "optimizer.min_lr", config.optimizer.min_lr, config.optimizer.lr / 10);
   by_default(config, "optimizer.decay_steps", config.optimizer.decay_steps,
              std::max<int64_t>(config.train.steps - config.optimizer.first_step, 0));

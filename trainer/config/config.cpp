@@ -1,5 +1,6 @@
 // Reading a config from a file, from arguments and from what a run has stored.
 #include <algorithm>
+#include <utility>
 
 #include "kernels/support/text.h"
 #include "trainer/config/reader.h"
@@ -21,6 +22,20 @@ std::string find_tokenizer(const std::string& stored, const Path& source) {
   while (run != source && (run.filename() == "checkpoints" || run.filename() == "superseded")) run = run.parent_path();
   const Path own = std::filesystem::absolute(run / kTokenizerFolder);
   return !stored.empty() && std::filesystem::exists(own / "tokenizer.json", none) ? own.string() : stored;
+}
+
+/// An older setup does not list them, so there a key that has its default's value is taken for one.
+std::set<std::string> derived_keys(const Value& setup, const Config& config) {
+  std::set<std::string> keys;
+  for (const Value& key : items_or_none(setup["derived"])) {
+    if (key.kind() == Value::Kind::text) keys.insert(key.text());
+  }
+  if (!setup["derived"].is_null()) return keys;
+  const OptimizerConfig& optimizer = config.optimizer;
+  if (optimizer.decay_steps == config.train.steps - optimizer.first_step) keys.insert("optimizer.decay_steps");
+  if (optimizer.min_lr == optimizer.lr / 10) keys.insert("optimizer.min_lr");
+  if (config.data.holdout == DataConfig().holdout && config.data.validation.empty()) keys.insert("data.holdout");
+  return keys;
 }
 
 }  // namespace
@@ -51,15 +66,12 @@ Config read_config(const std::string& path, const std::vector<std::string>& over
 Config read_stored_config(const std::string& setup, const std::string& run, const std::vector<std::string>& overrides) {
   Config config = from_setup(setup, run);
   // What Lockstep worked out itself is worked out again, from the keys as they now are.
-  const OptimizerConfig stored = config.optimizer;
-  if (stored.decay_steps == config.train.steps - stored.first_step) config.places.erase("optimizer.decay_steps");
-  if (stored.min_lr == stored.lr / 10) config.places.erase("optimizer.min_lr");
-  if (config.data.holdout == Config().data.holdout && config.data.validation.empty())
-    config.places.erase("data.holdout");
+  const int64_t first_step = config.optimizer.first_step;
+  for (const std::string& key : std::exchange(config.derived, {})) config.places.erase(key);
   config.places.erase("data.skip_sequences");
   config.algorithms.clear();
   reader_of(config).set_arguments(overrides);
-  if (config.optimizer.first_step != stored.first_step && config.place("optimizer.decay_steps") == run)
+  if (config.optimizer.first_step != first_step && config.place("optimizer.decay_steps") == run)
     config.places.erase("optimizer.decay_steps");
   return config;
 }
@@ -73,6 +85,7 @@ void inherit(Config& config, const Config& from, std::string_view prefix) {
   for (const Key& key : keys_of(source)) {
     if (key.name.starts_with(prefix) && key.scope != Scope::content && !config.has(key.name)) {
       set_key(config, key.name, key.get(), from.source);
+      if (from.derived.contains(key.name)) config.derived.insert(key.name);
     }
   }
 }
@@ -89,6 +102,7 @@ std::string to_setup(const Config& config) {
   for (const auto& [product, algorithm] : config.algorithms) algorithms.set(product, algorithm);
   Value setup =
       Value::map({{"keys", keys}, {"contents", contents}, {"imported", config.imported}, {"algorithms", algorithms}});
+  setup.set("derived", Value::list_of(std::vector(config.derived.begin(), config.derived.end())));
   if (!config.data.trusts_format) setup.set("checks_formats", true);
   if (!config.tokenizer.empty()) setup.set("tokenizer", config.tokenizer);
   return to_json(setup);
@@ -115,6 +129,7 @@ Config from_setup(const std::string& json, const std::string& source) {
   config.data.trusts_format = setup["checks_formats"].is_null();
   if (setup["tokenizer"].kind() == Value::Kind::text)
     config.tokenizer = find_tokenizer(setup["tokenizer"].text(), source);
+  config.derived = derived_keys(setup, config);
   complete_model(config);
   check_math(config);
   return config;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -122,6 +123,8 @@ struct Config {
   std::map<std::string, std::string> algorithms;
   /// For each key that was given, where: FILE:LINE, or the argument.
   std::map<std::string, std::string> places;
+  /// The keys whose values Lockstep worked out from others, in this launch or in one that it inherits them from.
+  std::set<std::string> derived;
   std::string source;
   /// What the user should hear once about how it was read.
   std::vector<std::string> warnings;

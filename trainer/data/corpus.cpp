@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <set>
 
 #include "kernels/numbers/philox.h"
 #include "kernels/support/bytes.h"
@@ -81,6 +80,7 @@ Corpus::Corpus(const std::vector<std::string>& patterns, const Config& config, i
             shards_.emplace_back(examine_shard(path, config.data, config.tokenizer.empty() ? nullptr : &cache)).tokens;
         if (first_name_.empty()) first_name_ = path;
         written_at_.push_back(written_at(status_of(File::open(shards_.back().path))));
+        origins_.push_back({path, static_cast<uint64_t>(shards_.back().tokens)});
         hash = sample(shards_.size() - 1, hash);
         open_.clear();
       }
@@ -92,14 +92,20 @@ Corpus::Corpus(const std::vector<std::string>& patterns, const Config& config, i
 }
 
 Corpus::Corpus(const Corpus& whole, const std::vector<std::pair<int64_t, int64_t>>& ranges)
-    : vocab_(whole.vocab_), first_name_(whole.first_name_), fingerprint_(whole.fingerprint_) {
+    : vocab_(whole.vocab_),
+      first_name_(whole.first_name_),
+      built_in_(whole.built_in_),
+      fingerprint_(whole.fingerprint_) {
   for (auto [first, end] : ranges) {
     while (first < end) {
       const size_t index = std::ranges::upper_bound(whole.starts_, first) - whole.starts_.begin() - 1;
       Shard& part = shards_.emplace_back(whole.shards_[index]);
       part.first_byte += (first - whole.starts_[index]) * part.token_bytes;
       part.tokens = std::min(end, whole.starts_[index + 1]) - first;
-      written_at_.push_back(whole.written_at_[index]);
+      if (built_in_.empty()) {
+        written_at_.push_back(whole.written_at_[index]);
+        origins_.emplace_back(whole.origins_[index]).first_token += first - whole.starts_[index];
+      }
       starts_.push_back(starts_.back() + part.tokens);
       first += part.tokens;
     }
@@ -119,9 +125,14 @@ std::optional<std::string> Corpus::warning() const {
 }
 
 std::optional<Path> Corpus::file_shared_with(const Corpus& other) const {
-  const std::set<uint64_t> theirs(other.hashes_.begin(), other.hashes_.end());
-  for (size_t i = 0; i < hashes_.size(); ++i) {
-    if (shards_[i].tokens > 0 && theirs.contains(hashes_[i])) return i == 0 ? Path(first_name_) : shards_[i].path;
+  std::multimap<uint64_t, size_t> theirs;
+  for (size_t j = 0; j < other.origins_.size(); ++j) theirs.emplace(other.origins_[j].hash, j);
+  for (size_t i = 0; i < origins_.size(); ++i) {
+    for (auto [same, end] = theirs.equal_range(origins_[i].hash); same != end; ++same) {
+      const int64_t own = origins_[i].first_token, their = other.origins_[same->second].first_token;
+      if (std::max(own, their) < std::min(own + shards_[i].tokens, their + other.shards_[same->second].tokens))
+        return origins_[i].file;
+    }
   }
   return std::nullopt;
 }
@@ -129,7 +140,7 @@ std::optional<Path> Corpus::file_shared_with(const Corpus& other) const {
 /// Hashes the tokens and not their bytes, so that converting a file to another format keeps the recipe.
 uint64_t Corpus::sample(size_t number, uint64_t hash) {
   const Shard& shard = shards_[number];
-  uint64_t& own = hashes_.emplace_back(shard.tokens);
+  uint64_t& own = origins_[number].hash;
   const bool whole = shard.tokens <= kWholeFileTokens;
   std::vector<int32_t> tokens(whole ? shard.tokens : kSampleTokens);
   Bytes bytes(tokens.size() * shard.token_bytes);

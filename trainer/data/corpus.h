@@ -28,10 +28,18 @@ class Corpus {
   void sign(const std::string& text) { fingerprint_ += text; }
   /// If text is read as bytes for a model that hardly expects them.
   std::optional<std::string> warning() const;
-  /// A file that `other` has too, or has a copy of.
+  /// A file of which `other` has some of the same tokens, in that file or in a copy.
   std::optional<Path> file_shared_with(const Corpus& other) const;
 
  private:
+  /// Where a shard's tokens come from.
+  struct Origin {
+    Path file;
+    /// Of the whole file, as far as it was sampled.
+    uint64_t hash = 0;
+    int64_t first_token = 0;
+  };
+
   void read_bytes(size_t shard, int64_t first_byte, std::span<std::byte> bytes) const;
   void decode(const Shard& shard, std::span<const std::byte> bytes, int64_t first_byte,
               std::span<int32_t> tokens) const;
@@ -46,8 +54,8 @@ class Corpus {
   std::vector<int64_t> starts_ = {0};
   /// Of each shard: when it was last written to, in nanoseconds.
   std::vector<int64_t> written_at_;
-  /// Of each shard, as far as it was sampled.
-  std::vector<uint64_t> hashes_;
+  /// Of each shard. Built-in data has none.
+  std::vector<Origin> origins_;
   std::vector<int64_t> pattern_ends_;
   mutable std::map<size_t, File> open_;
   std::string fingerprint_;

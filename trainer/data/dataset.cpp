@@ -133,7 +133,12 @@ std::vector<std::string> Dataset::warnings() const {
   std::vector<std::string> all;
   if (const auto warning = corpus().warning() ? corpus().warning() : validation_.corpus->warning())
     all.push_back(*warning);
-  if (const auto overlap = has_own_validation_ ? find_overlap(*validation_.corpus, corpus()) : std::nullopt)
+  std::vector<std::pair<int64_t, int64_t>> trained;
+  trained.reserve(sources_.size());
+  for (const Split& source : sources_) trained.emplace_back(source.first, source.first + source.size);
+  const Corpus validation(*validation_.corpus, {{validation_.first, validation_.first + validation_.size}});
+  if (const auto overlap =
+          find_overlap(validation, Corpus(corpus(), trained), has_own_validation_ ? "data.validation" : "data.holdout"))
     all.push_back(*overlap + ", so the validation loss will look better than it is");
   return all;
 }

@@ -25,9 +25,9 @@ void for_passages(std::span<const int32_t> tokens, const Take& take) {
 
 }  // namespace
 
-std::optional<std::string> find_overlap(const Corpus& validation, const Corpus& training) {
+std::optional<std::string> find_overlap(const Corpus& validation, const Corpus& training, std::string_view key) {
   if (const auto file = validation.file_shared_with(training))
-    return fmt::format("{} is in data.validation, and data.train has the same tokens", file->string());
+    return fmt::format("{} is in {}, and the training data has the same tokens", file->string(), key);
   if (validation.size() < kPassageTokens) return std::nullopt;
   std::set<uint64_t> wanted, found;
   std::bitset<1 << 16> may_be_wanted;
@@ -51,7 +51,7 @@ std::optional<std::string> find_overlap(const Corpus& validation, const Corpus& 
     });
   }
   if (found.empty() || 8 * found.size() < wanted.size()) return std::nullopt;
-  return fmt::format("{} of {} passages from data.validation ({}) are in data.train too", found.size(), wanted.size(),
+  return fmt::format("{} of {} passages from {} ({}) are in the training data too", found.size(), wanted.size(), key,
                      validation.name());
 }
 

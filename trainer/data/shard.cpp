@@ -216,6 +216,21 @@ std::vector<Path> list_data_files(const std::vector<std::string>& patterns) {
   return files;
 }
 
+std::set<Path> files_still_there(const std::vector<std::string>& patterns) {
+  std::set<Path> files;
+  for (const std::string& pattern : patterns) {
+    try {
+      for (const Path& path : list_data_files({pattern})) {
+        std::error_code gone;
+        if (Path real = std::filesystem::canonical(path, gone); !gone) files.insert(std::move(real));
+      }
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return files;
+}
+
 void expect_size(const File& file, int64_t expected, std::string_view promise) {
   if (file.size() == expected) return;
   refuse("{}: {} at byte {}, but {} ends at byte {}", file.path().string(),

@@ -22,6 +22,8 @@ struct Shard {
 
 /// Expands globs, in byte order of their matches. A Megatron pair counts once, whether named by .bin, .idx or prefix.
 std::vector<Path> list_data_files(const std::vector<std::string>& patterns);
+/// The same as real paths, passing over a pattern that matches nothing.
+std::set<Path> files_still_there(const std::vector<std::string>& patterns);
 
 /// Reads only the file's beginning. What that says of the file wins. Refuses a `data.format` that contradicts it, a
 /// file that is cut short, and one whose format would have to be guessed. With a `cache`, text whose format is not

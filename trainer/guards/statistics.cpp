@@ -130,7 +130,7 @@ std::vector<Alarm> Statistics::check(const StepRecord& record, const std::vector
         const double far = peers.shape_distance(own, history);
         if (far / shape_limit(history) > shapes[m].excess) {
           shapes[m] = {far / shape_limit(history),
-                       fmt::format("the gradient of {} is at Wasserstein distance {:.2f}, and the limit is {:.2f}",
+                       fmt::format("the gradient of {} is at Wasserstein distance {:.3f}, past the limit of {:.3f}",
                                    tensors_[t], far, shape_limit(history))};
         }
       }
@@ -155,7 +155,7 @@ std::optional<std::string> Statistics::norm_outlier(const std::vector<double>& d
     const double limit =
         (one_leads || all_moved) && distances[t] == sorted[0] ? outlier_octaves_ : norm_limit(history_[t]);
     if (distances[t] > limit) {
-      return fmt::format("the gradient norm of {} is {:.1f} octaves from the usual, and the limit is {:.1f}",
+      return fmt::format("the gradient norm of {} is {:.1f} octaves from the usual, past the limit of {:.1f}",
                          tensors_[t], distances[t], limit);
     }
   }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "checkpoint/run/commands.h"
+#include "checkpoint/run/events.h"
+#include "checkpoint/run/parent.h"
 #include "kernels/support/text.h"
 #include "trainer/launch/pretrained.h"
 #include "trainer/step/optimizer.h"
@@ -36,17 +39,21 @@ void check_same_parent(const RunPlan& plan, const Path& from) {
          from.string());
 }
 
-/// As far as the ledger beside the checkpoint can say.
-int64_t verified_until(const Path& checkpoint, const CheckpointHeader& header) {
-  try {
-    const std::optional<RunFolder> folder = RunFolder::around(checkpoint);
-    const std::optional<Ledger> ledger =
-        folder ? std::optional(Ledger(folder->ledger(), Ledger::Reading::indexed)) : std::nullopt;
-    return ledger && !ledger->damage() && ledger->is_live(header.step, header.chain)
-               ? std::min(header.step, ledger->verified_step())
-               : 0;
-  } catch (const Error&) {
-    return 0;
+/// Training may go on from a wrong step, for a study of the fault, but not unawares.
+void warn_of_convictions(const RunPlan& plan) {
+  const std::optional<Path>& from = plan.request.from;
+  if (plan.ledger) {
+    if (const auto wrong = first_convicted_step(plan.folder, *plan.ledger)) {
+      Console(true).say(
+          "warning: a triage found step {} wrong, and this launch builds on it; to repair the run, stop and: {} {}",
+          *wrong, command_on("rewind", plan.folder.root()), *wrong - 1);
+    }
+  } else if (from) {
+    const CheckpointHeader header = open_checkpoint(*from).header;
+    if (const auto parent = look_at_parent(*from, header.step, header.chain); parent && parent->wrong_step) {
+      Console(true).say("warning: a triage found step {} of {} wrong, and {} builds on it; repair that run first",
+                        *parent->wrong_step, parent->run.string(), from->string());
+    }
   }
 }
 
@@ -120,6 +127,7 @@ bool settle_schedule(Config& config, const Config& earlier, const OnDisk& stored
   const bool is_placeholder = !stored.has_trained && (earlier.train.steps <= stored.first_step || !stored.has_parent) &&
                               before.decay_steps == std::max<int64_t>(earlier.train.steps - before.first_step, 0);
   if (is_placeholder || (stored.parent_setup && config.optimizer.first_step != before.first_step)) return false;
+  if (stored.has_parent) inherit(config, earlier, "optimizer.warmup_steps");
   if (stored.has_parent) inherit(config, earlier, "optimizer.schedule");
   if (stored.has_parent && config.optimizer.schedule == before.schedule)
     inherit(config, earlier, "optimizer.cooldown_steps");
@@ -164,10 +172,16 @@ std::optional<Config> settle_keys(Config& config, const TrainRequest& request, c
   return earlier;
 }
 
+bool have_a_file_in_common(const std::vector<std::string>& patterns, const std::vector<std::string>& others) {
+  if (std::ranges::find_first_of(patterns, others) != patterns.end()) return true;
+  const std::set<Path> files = files_still_there(others);
+  return std::ranges::any_of(files_still_there(patterns), [&](const Path& file) { return files.contains(file); });
+}
+
 /// A fork goes on with the sequence that its parent would have taken next.
 void go_on_in_data(Config& config, const Config& parent, int64_t step) {
   if (parent.contents.contains("data.train") && parent.contents.at("data.train") != config.contents.at("data.train")) {
-    if (std::ranges::find_first_of(config.data.train, parent.data.train) != config.data.train.end())
+    if (have_a_file_in_common(config.data.train, parent.data.train))
       config.warnings.emplace_back(
           "other files or weights in data.train give the data a new order, so sequences that the parent run has seen "
           "may come again");
@@ -279,6 +293,7 @@ RunPlan::RunPlan(TrainRequest asked, Group& group, Backend& backend) : request(s
     for (const auto& some : {config.warnings, data->warnings()}) {
       for (const std::string& warning : some) Console(true).say("warning: {}", warning);
     }
+    warn_of_convictions(*this);
   });
 
   replay_class = settle_replay_class(config, stored.replay_class, backend, group);
@@ -323,12 +338,13 @@ FirstState RunPlan::first_state(bool verifies) const {
   first.state.scalars.updates = opened.state.scalars.updates;
   const Config parent = from_setup(first.header.setup, *request.from);
   if (parent.train.precision == config.train.precision) first.state.scalars = opened.state.scalars;
+  const auto known = look_at_parent(*request.from, first.header.step, first.header.chain);
   Value lineage = parse_json(first.header.lineage, request.from->string());
   lineage.push(Value::map({{"checkpoint", std::filesystem::absolute(*request.from).lexically_normal().string()},
                            {"step", first.header.step},
                            {"state", hex(first.header.state)},
                            {"chain", hex(first.header.chain)},
-                           {"verified", verified_until(*request.from, first.header)},
+                           {"verified", known ? known->verified : 0},
                            {"drill", first.header.drill},
                            {"changed", Value::list_of(recipe_differences(parent, config))}}));
   first.header.lineage = to_json(lineage);

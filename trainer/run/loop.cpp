@@ -54,6 +54,10 @@ class Loop {
     }
     if (!team_.has_self()) return std::nullopt;
     finish();
+    if (position_.goes_on() && position_.recorded_until > position_.result.step) {
+      team_.console().say("note: the run still has its steps up to {}; only rewind sets steps aside",
+                          position_.recorded_until);
+    }
     TrainResult result = healer_.conclude(position_.result);
     result.taken_on_trust = taken_on_trust(config_, plan_.has_parent, result.verified, result.step);
     return team_.is_writer() ? std::optional(result) : std::nullopt;

@@ -309,11 +309,13 @@ void examine(Session& session, Splice& splice, Group& group, Report& report) {
   problem = std::ranges::max(group.gather(problem));
   if (!problem.empty()) report.reproducer.reset();
   if (session.subject.request.reproducer && !report.reproducer) {
-    report.notes.push_back("no reproducer was written: " +
-                           (!problem.empty() ? problem
-                            : report.findings.empty()
-                                ? "no fault was found"
-                                : "no single op is known. Run triage --live on the suspect and two sound devices"));
+    if (problem.empty() && report.findings.empty()) problem = "no fault was found";
+    if (problem.empty()) {
+      problem = session.subject.request.live
+                    ? "no single op was seen to go wrong again here, which does not clear the device"
+                    : "no single op is known. Run triage --live on the suspect and two sound devices";
+    }
+    report.notes.push_back("no reproducer was written: " + problem);
   }
 }
 

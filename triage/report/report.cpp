@@ -77,7 +77,8 @@ std::string headline(const Report& report) {
   std::string text;
   for (size_t i = 0; i < report.findings.size(); ++i)
     text += describe(report.findings[i]) + describe(report.diagnoses.at(i), report.findings[i], report.confidence);
-  return text;
+  // What follows is not about the last of them.
+  return report.findings.size() > 1 ? text + fmt::format("IN ALL  {} findings\n", report.findings.size()) : text;
 }
 
 }  // namespace
@@ -91,6 +92,14 @@ std::vector<std::string> next_commands(const Report& report) {
     for (const std::string& word : report.triage_options) command += " " + shell_word(word);
     return command;
   };
+  std::vector<std::string> more = report.train_overrides;
+  std::ranges::copy(excluding(report.findings), std::back_inserter(more));
+  if (!report.restoring.empty()) {
+    more.insert(more.end(), report.restoring.begin(), report.restoring.end());
+    return {train_command(report.run, report.train_arguments, more),
+            triage_until(report.steps.empty() ? report.unchecked.back().last : report.steps.back().last)};
+  }
+  if (!report.parent_triage.empty()) commands.push_back(report.parent_triage + "  # the run that it started from");
   if (report.anomaly && report.verdict == Verdict::reproducible && !report.anomaly->from_verified_state)
     commands.push_back(triage_until(report.anomaly->step) + "  # on other devices");
   if (report.findings.empty()) return commands;
@@ -99,13 +108,7 @@ std::vector<std::string> next_commands(const Report& report) {
   if (!report.unseen_before.empty()) return {triage_until(first->step)};
   if (first != report.findings.end())
     commands.push_back(fmt::format("{} {}", command_on("rewind", report.run), first->step - 1));
-  std::vector<std::string> more = report.train_overrides;
-  std::ranges::copy(excluding(report.findings), std::back_inserter(more));
-  if (!report.is_job) {
-    const bool was_alone = values_of(report.train_arguments, "--ranks") == std::vector<std::string>{"1"};
-    commands.push_back(train_command(report.run, report.train_arguments, more) +
-                       (was_alone ? "  # on another machine" : ""));
-  }
+  if (!report.is_job) commands.push_back(train_command(report.run, report.train_arguments, more));
   if (report.is_job && first != report.findings.end())
     commands.emplace_back("# then launch the job as before, on other hardware than is named above");
   return commands;
@@ -137,6 +140,7 @@ Value to_value(const Report& report) {
        {"self_checked", Value::list_of(report.self_checked, self_checked)},
        {"last_good_checkpoint", report.last_good_checkpoint},
        {"taken_on_trust", to_value(report.taken_on_trust)},
+       {"inherited", null_if_empty(report.inherited)},
        {"rounds", report.rounds},
        {"repeats", report.repeats},
        {"confidence", report.confidence},
@@ -161,9 +165,10 @@ std::string describe_verdict(const Report& report) {
     text += report_line(!report.findings.empty() ? "also" : "why", reason);
   if (!report.steps.empty()) {
     text += report_line(
-        "checked", describe(report.steps) + (report.rounds ? ", live, in " + counted(*report.rounds, "round") +
-                                                                 " and " + counted(report.repeats.value_or(0), "repeat")
-                                                           : ""));
+        "checked",
+        describe(report.steps) + (report.rounds ? ", live, in " + counted(*report.rounds, "round") +
+                                                      " of halving and " + counted(report.repeats.value_or(0), "repeat")
+                                                : ""));
   }
   if (std::vector<std::string> ids = report.wrong_requests; !ids.empty()) {
     constexpr size_t kMostShown = 10;
@@ -188,6 +193,7 @@ std::string describe_verdict(const Report& report) {
     text += report_line("caution", "a rare race in the job could explain a suspect too; scan it before you pull it");
   if (!report.taken_on_trust.empty() && report.unseen_before.empty())
     text += report_line("on trust", describe(report.taken_on_trust) + ", which led to the first checkpoint used");
+  if (!report.inherited.empty()) text += report_line("caution", report.inherited);
   if (!report.unchecked.empty()) text += report_line("not checked", describe(report.unchecked));
   if (!report.unseen_before.empty())
     text += report_line("caution", "the fault may have begun earlier, in " + describe(report.unseen_before));
@@ -217,7 +223,7 @@ std::string describe(const Report& report) {
   return text;
 }
 
-std::string explain(const Report& report) {
+static std::string explain_verdict(const Report& report) {
   switch (report.verdict) {
     case Verdict::clean:
       return "The steps that were replayed came out with the same bits as the run recorded. They need no repair.";
@@ -256,6 +262,10 @@ std::string explain(const Report& report) {
          fmt::format(
              "Every later step builds on that one. To repair the run, go back to step {} and train on without it:",
              first->step - 1);
+}
+
+std::string explain(const Report& report) {
+  return (report.inherited.empty() ? "" : "Mind that " + report.inherited + ". ") + explain_verdict(report);
 }
 
 std::vector<std::string> excluding(const std::vector<Finding>& findings) {

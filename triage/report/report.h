@@ -72,6 +72,8 @@ struct Report {
   std::vector<Probed> tree;
   std::vector<std::string> probed_devices;
   std::optional<WrittenReproducer> reproducer;
+  /// Of a fork: why the steps that it took from another run may be wrong.
+  std::string inherited;
   /// What the reader should know, and does not bear on the verdict.
   std::vector<std::string> notes;
   std::optional<Anomaly> anomaly;
@@ -87,12 +89,17 @@ struct Report {
   std::string run;
   /// As the last launch stored them, and the keys and options that say where moved data is.
   std::vector<std::string> train_arguments, train_overrides, triage_options;
+  /// The command that checks those steps.
+  std::string parent_triage;
+  /// The words with which train stores the run's first checkpoint again, if the lack of it left steps unchecked.
+  std::vector<std::string> restoring;
   bool is_job = false;
   auto fields() {
     return std::tie(diagnoses, mismatches, exposures, confidence, whole, taken_on_trust, repeats, ruled_out, tree,
                     probed_devices, reproducer, notes, verdict, findings, steps, unchecked, unseen_before, self_checked,
                     last_good_checkpoint, rounds, anomaly, reasons, rank, drill, run, train_arguments, race_ruled_out,
-                    unstable_op, is_job, wrong_requests, train_overrides, triage_options);
+                    unstable_op, is_job, wrong_requests, train_overrides, triage_options, inherited, parent_triage,
+                    restoring);
   }
 };
 

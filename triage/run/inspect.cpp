@@ -1,6 +1,7 @@
 #include "triage/run/inspect.h"
 
 #include <algorithm>
+#include <array>
 
 #include "checkpoint/run/events.h"
 #include "checkpoint/run/lock.h"
@@ -76,16 +77,20 @@ Value devices_of(const Ledger& ledger) {
   });
 }
 
-/// Those since the run last went back, which are about the steps that it has now.
+/// Those whose first finding, or else whose last step, is among the steps that the run has now.
 Value triages_of(const RunFolder& folder) {
   Value triages = Value::list();
   if (noted_events(folder).empty()) return triages;
   for (const RunEvent& event : events_of(folder)) {
-    const std::string& kind = event.facts["event"].text();
-    if (kind == "triage") triages.push(event.facts);
-    if (kind == "rewind" || kind == "rollback" || kind == "undo") triages = Value::list();
+    if (event.facts["event"].text() == "triage" && event.facts["abandoned"].is_null()) triages.push(event.facts);
   }
   return triages;
+}
+
+/// Only a run of train has a plan.
+Value planned_steps(const LaunchRecord& launch, const Path& ledger) {
+  if (launch.is_inference() || !parse_json(launch.setup, ledger.string())["job"].is_null()) return {};
+  return from_setup(launch.setup, ledger).train.steps;
 }
 
 Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
@@ -117,6 +122,8 @@ Value ledger_facts(const RunFolder& folder, const Ledger& ledger) {
   const auto idle = std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(folder.ledger());
   merge(facts, Value::map({{"alive", holder.has_value()},
                            {"holder", holder},
+                           {"ended_abruptly", !holder && is_claimed(folder.lock())},
+                           {"planned_steps", planned_steps(ledger.launches().back(), folder.ledger())},
                            {"devices", devices_of(ledger)},
                            {"triages", triages_of(folder)}}));
   if (holder) facts.set("idle_seconds", std::max(0.0, std::chrono::duration<double>(idle).count()));
@@ -149,6 +156,18 @@ void inspect_run(const Path& root, Inspection& inspection) {
 
 std::string shown(const Value& value) { return value.kind() == Value::Kind::text ? value.text() : to_json(value); }
 
+std::string describe_job(const Value& facts) {
+  const std::string place = facts["planned_steps"].is_null() ? ""
+                                                             : fmt::format(", at step {} of {}", shown(facts["step"]),
+                                                                           shown(facts["planned_steps"]));
+  if (facts["alive"].boolean()) {
+    return fmt::format("alive on {}{}; it last wrote {} ago", shown(facts["holder"]), place,
+                       describe_duration(facts["idle_seconds"].real()));
+  }
+  return "not running" + place +
+         (facts["ended_abruptly"].boolean() ? "; it was killed or crashed, or this is a copy of a living run" : "");
+}
+
 }  // namespace
 
 Inspection inspect(const Path& target) {
@@ -175,21 +194,16 @@ std::string describe(const Inspection& inspection) {
                          : "DAMAGED\n";
   for (const std::string& problem : inspection.problems) text += report_line("problem", problem);
   const Value& facts = inspection.facts;
-  if (!facts["alive"].is_null()) {
-    text += report_line("job", !facts["alive"].boolean()
-                                   ? "not running"
-                                   : fmt::format("alive on {}; it last wrote {} ago", shown(facts["holder"]),
-                                                 describe_duration(facts["idle_seconds"].real())));
-  }
+  if (!facts["alive"].is_null()) text += report_line("job", describe_job(facts));
   std::vector<std::string> steps;
   steps.reserve(inspection.checkpoints.size());
   for (const int64_t step : inspection.checkpoints) steps.push_back(std::to_string(step));
   text += report_line("checkpoints", steps.empty() ? "none" : join(steps, ", "));
+  constexpr std::array kOfTheJob = {"alive", "holder", "idle_seconds", "ended_abruptly", "planned_steps"};
   for (const auto& [key, fact] : inspection.facts.members()) {
     std::string label = key;
     std::ranges::replace(label, '_', ' ');
-    if (fact.kind() == Value::Kind::list || fact.kind() == Value::Kind::map || key == "alive" || key == "holder" ||
-        key == "idle_seconds")
+    if (fact.kind() == Value::Kind::list || fact.kind() == Value::Kind::map || std::ranges::count(kOfTheJob, key) > 0)
       continue;
     text += report_line(label, key != "verified"     ? shown(fact)
                                : fact.integer() == 0 ? "no step"
@@ -236,8 +250,10 @@ std::string describe(const Inspection& inspection) {
                                  shown(anomalies.back()["step"]), shown(anomalies.back()["evidence"])));
   }
   for (const Value& parent : each("lineage")) {
+    std::vector<std::string> changes;
+    for (const Value& change : items_or_none(parent["changed"])) changes.push_back(shown(change));
     text += report_line("started from",
-                        fmt::format("{}, changing {}", shown(parent["checkpoint"]), shown(parent["changed"])));
+                        shown(parent["checkpoint"]) + (changes.empty() ? "" : ", changing " + join(changes, ", ")));
   }
   return text;
 }

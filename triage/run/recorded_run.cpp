@@ -43,6 +43,24 @@ StepRange stretch_after(const RecordedRun& subject) {
   return {step + 1, next == steps.end() ? StepRange::kOpen : *next};
 }
 
+/// Triage needs no validation data, but the command that it prints does. Files that are gone are looked for where they
+/// would be had they moved with the training data, and train checks that they are the same.
+void follow_moved_validation(const DataConfig& before, const DataConfig& now, Report& report) {
+  const auto are_there = [](const std::vector<std::string>& patterns) {
+    return std::ranges::none_of(patterns, [](const std::string& pattern) {
+      return !pattern.starts_with("builtin:") && files_still_there({pattern}).empty();
+    });
+  };
+  if (before.train.empty() || are_there(before.validation)) return;
+  const Path from = Path(before.train.front()).parent_path(), to = Path(now.train.front()).parent_path();
+  std::vector<std::string> moved(before.validation.size());
+  std::ranges::transform(before.validation, moved.begin(), [&](const std::string& pattern) {
+    return (to / Path(pattern).lexically_relative(from)).lexically_normal().string();
+  });
+  if (are_there(moved)) return report.train_overrides.push_back("data.validation=" + to_json(Value::list_of(moved)));
+  report.notes.emplace_back("the run's validation data is not where it was, so train will need data.validation=PATH");
+}
+
 void open_run(RecordedRun& subject, bool from_checkpoint) {
   // Listed first: a run that is still training records a step before it writes its checkpoint.
   const std::vector<int64_t> checkpoints = subject.folder->checkpoint_steps();
@@ -212,6 +230,8 @@ Report RecordedRun::blank_report() const {
   for (const std::string& path : config.data.train)
     report.triage_options.insert(report.triage_options.end(), {"--data", path});
   report.train_overrides = {"data.train=" + to_json(parse_json(to_setup(config), "the setup")["keys"]["data.train"])};
+  if (!is_job && !is_inference)
+    follow_moved_validation(from_setup(last.setup, folder->ledger()).data, config.data, report);
   return report;
 }
 

@@ -1,5 +1,6 @@
 #include "checkpoint/run/rewind.h"
 
+#include "checkpoint/run/lock.h"
 #include "tools/lockstep/job.h"
 #include "trainer/workload/finding.h"
 
@@ -48,7 +49,11 @@ class Rewind : public Command {
                                {undoes_ ? "restored" : "superseded", checkpoints}});
       if (!undoes_) json.set("resumes_from", rewound.resumes_from);
       json.set("dry_run", is_dry_);
-      job.print(json, undoes_ ? describe_undo(rewound) : describe_rewind(rewound));
+      std::string text = undoes_ ? describe_undo(rewound) : describe_rewind(rewound);
+      const std::optional<std::string> holder = is_dry_ ? living_holder(folder.lock()) : std::nullopt;
+      json.set("holder", holder);
+      if (holder) text += report_line("caution", "the job is alive on " + *holder + "; stop it first");
+      job.print(json, text);
       return Exit::done;
     });
   }

@@ -47,7 +47,11 @@ std::string next_steps(const TrainResult& result, const RunPlan& plan) {
   const Path& run = plan.folder.root();
   const bool heals = plan.config.guard.action == GuardAction::heal;
   const auto again = [&](const std::vector<Finding>& without) {
-    return train_command(run, plan.request.arguments(), excluding(without));
+    std::vector<std::string> more = excluding(without);
+    if (const auto step = plan.request.until) more.insert(more.end(), {"--until", std::to_string(*step)});
+    if (const auto seconds = plan.request.time_limit_seconds)
+      more.insert(more.end(), {"--time-limit", fmt::format("{}s", *seconds)});
+    return train_command(run, plan.request.arguments(), more);
   };
   std::vector<std::string> commands;
   const bool is_sound = heals || result.findings.empty();

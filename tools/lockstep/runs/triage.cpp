@@ -42,17 +42,24 @@ void tell_run(const Report& report) {
   for (const Finding& finding : report.findings)
     summary +=
         fmt::format(", {} at step {}", finding.seat ? finding.seat->device.name : "no single device", finding.step);
-  const int64_t step = !report.findings.empty() ? report.findings.front().step
-                       : report.steps.empty()   ? 0
-                                                : report.steps.back().last;
+  const auto wrong = std::ranges::find(report.findings, false, &Finding::in_replay);
+  const int64_t step = wrong != report.findings.end() ? wrong->step
+                       : report.steps.empty()         ? 0
+                                                      : report.steps.back().last;
   try {
     const RunFolder folder(report.run);
     if (report.steps.empty() || !std::filesystem::is_directory(report.run)) return;
-    note_event(folder, Value::map({{"event", "triage"},
-                                   {"step", step},
-                                   {"verdict", name_of(report.verdict)},
-                                   {"steps", to_value(report.steps)},
-                                   {"summary", summary + (report.drill ? ", a drill" : "")}}));
+    Value event = Value::map({{"event", "triage"},
+                              {"step", step},
+                              {"verdict", name_of(report.verdict)},
+                              {"steps", to_value(report.steps)},
+                              {"summary", summary + (report.drill ? ", a drill" : "")}});
+    if (wrong != report.findings.end()) {
+      const Ledger ledger(folder.ledger(), Ledger::Reading::indexed);
+      if (step > ledger.origin().step && step <= ledger.last_step())
+        event.set("wrong_chain", hex(ledger.chain_at(step)));
+    }
+    note_event(folder, event);
   } catch (const Error&) {
     return;
   }

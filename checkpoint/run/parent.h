@@ -1,0 +1,20 @@
+// What the run that a fork starts from knows today of the state that the fork takes.
+#pragma once
+
+#include "checkpoint/run/folder.h"
+
+namespace lockstep {
+
+struct ParentRun {
+  Path run;
+  /// Whether it still has that step. If not, nothing more is known.
+  bool has_step = false;
+  /// How far the steps up to that one are verified, and the first of them that a triage has found wrong.
+  int64_t verified = 0;
+  std::optional<int64_t> wrong_step{};
+};
+
+/// `checkpoint` need no longer be there. Nothing if it lay in no run, or if that run's ledger cannot be read whole.
+std::optional<ParentRun> look_at_parent(const Path& checkpoint, int64_t step, Digest chain);
+
+}  // namespace lockstep
