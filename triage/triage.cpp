@@ -42,14 +42,20 @@ void add_origin(Report& report, const RecordedRun& subject) {
   const Origin& origin = subject.ledger->origin();
   const Value lineage = parse_json(origin.lineage, subject.folder->ledger().string());
   if (origin.has_parent()) add_parent(report, lineage.items().back());
-  if (std::filesystem::exists(subject.folder->checkpoint(origin.step)) ||
+  std::error_code none;
+  if (std::filesystem::exists(subject.folder->checkpoint(origin.step), none) ||
       !(covers(report.unchecked, origin.step + 1) || covers(report.unseen_before, origin.step + 1)))
     return;
+  const std::string source =
+      origin.has_parent() ? lineage.items().back()["checkpoint"].text() : subject.config.model_from;
+  const bool is_lost = !source.empty() && !std::filesystem::exists(source, none);
+  report.notes.push_back(fmt::format(
+      "checkpoint {} is missing, {}", origin.step,
+      is_lost ? "and so is " + source + ", which it was made from; no triage can replay the steps up to the next one"
+              : "and train can make it again"));
+  if (is_lost) return;
   report.restoring = {"--until", std::to_string(origin.step)};
-  if (origin.has_parent())
-    report.restoring.insert(report.restoring.end(), {"--from", lineage.items().back()["checkpoint"].text()});
-  report.notes.push_back(
-      fmt::format("checkpoint {} is missing; train can make it again from what the run started with", origin.step));
+  if (origin.has_parent()) report.restoring.insert(report.restoring.end(), {"--from", source});
 }
 
 void add_context(Report& report, const RecordedRun& subject) {

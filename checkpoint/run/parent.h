@@ -14,7 +14,7 @@ struct ParentRun {
   std::optional<int64_t> wrong_step{};
 };
 
-/// `checkpoint` need no longer be there. Nothing if it lay in no run, or if that run's ledger cannot be read whole.
+/// `checkpoint` need no longer be there. Nothing if the run that it lay in is gone or cannot be read.
 std::optional<ParentRun> look_at_parent(const Path& checkpoint, int64_t step, Digest chain);
 
 }  // namespace lockstep

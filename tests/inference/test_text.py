@@ -95,6 +95,7 @@ def test_a_folder_whose_text_transformers_would_read_otherwise_is_warned_of(ids)
 
     assert warnings("tokenizer_config.json", '{"split_special_tokens": false, "add_prefix_space": null}') == ""
     assert "split_special_tokens=true" in warnings("tokenizer_config.json", '{"split_special_tokens": true}')
+    assert warnings("tokenizer_config.json", "{") == ""
     assert "token 99, which is no special" in warnings("generation_config.json", '{"eos_token_id": 99}')
     assert "they run together" in warnings("generation_config.json", "{}")
     Path("half.jsonl").write_text('{"text": "the"}\n{"text": "a\\ud83d"}')

@@ -141,6 +141,12 @@ def test_a_fault_before_a_fork_is_not_forgotten():
     tiny("checked", "guard.shadow=1", ranks=2)
     tiny("sound", "--from", checkpoint("checked", 12))
     assert lockstep("triage", "sound")["inherited"] is None
+    shutil.rmtree("parent")
+    os.symlink("parent", "parent")
+    assert lockstep("triage", "fork")["inherited"] is None
+    os.remove("parent")
+    tiny("parent", "seed=8")
+    assert lockstep("triage", "fork")["inherited"] is None
 
 
 @pytest.mark.parametrize("first", [0, 6])
@@ -151,6 +157,9 @@ def test_the_printed_commands_bring_back_a_lost_first_checkpoint(first):
     checkpoint("run", first).unlink()
     assert run_next(lockstep("triage", "run", as_json=False, code=12)) == 0
     assert lockstep("triage", "run")["steps"] == [[first + 1, 24]]
+    shutil.rmtree("parent")
+    checkpoint("run", first).unlink()
+    assert ("no triage can replay" in lockstep("triage", "run", code=12)["notes"][0]) == bool(first)
 
 
 def test_the_printed_launch_keeps_its_limits_and_has_a_device_left():

@@ -72,7 +72,7 @@ TEST(Config, ReadsTheSameHoweverItWasSaved) {
   const std::string plain = to_setup(complete_config(folder.write("a.yaml", kGood)));
   const std::string odd =
       "\xEF\xBB\xBFmodel:\r\n  family: GPT2\r\n  layers: &two '2'\r\n  heads: *two\r\n  width: +32\r\n  context: 16\r\n"
-      "data.train: [text.txt]\r\ntrain: {steps: 10_000}\r\noptimizer: {decay_steps: 1e4}\r\nguard:\r\n";
+      "data.train: [text.txt]\r\ntrain: {steps: 10_000}\r\ncheckpoint: {every: 1e3}\r\nguard:\r\n";
   EXPECT_EQ(to_setup(complete_config(folder.write("b.yaml", odd))), plain);
   std::string returns(kGood);
   std::ranges::replace(returns, '\n', '\r');

@@ -134,6 +134,8 @@ def test_a_placeholder_step_count_fixes_no_schedule_in_silence():
     tiny("typed", "train.steps=12")
     lockstep("train", "run", "train.steps=12", "--out", "stored")
     assert rates("stored") == rates("typed")
+    lockstep("train", "run", "--out", "copy")
+    assert rates("copy") == rates("run")
 
 
 def test_a_stored_config_keeps_what_was_given_even_if_it_equals_the_default():

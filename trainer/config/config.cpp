@@ -66,13 +66,18 @@ Config read_config(const std::string& path, const std::vector<std::string>& over
 Config read_stored_config(const std::string& setup, const std::string& run, const std::vector<std::string>& overrides) {
   Config config = from_setup(setup, run);
   // What Lockstep worked out itself is worked out again, from the keys as they now are.
-  const int64_t first_step = config.optimizer.first_step;
+  const Config stored = config;
   for (const std::string& key : std::exchange(config.derived, {})) config.places.erase(key);
   config.places.erase("data.skip_sequences");
   config.algorithms.clear();
   reader_of(config).set_arguments(overrides);
-  if (config.optimizer.first_step != first_step && config.place("optimizer.decay_steps") == run)
-    config.places.erase("optimizer.decay_steps");
+  const std::string decay = "optimizer.decay_steps";
+  const bool is_new_stage = config.optimizer.first_step != stored.optimizer.first_step;
+  if (is_new_stage && config.place(decay) == run) config.places.erase(decay);
+  // A copy of a run that has outlasted its schedule is to have that run's bits.
+  if (!is_new_stage && config.train.steps == stored.train.steps &&
+      stored.optimizer.decay_steps != stored.train.steps - stored.optimizer.first_step)
+    inherit(config, stored, decay);
   return config;
 }
 

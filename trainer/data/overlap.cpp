@@ -23,6 +23,16 @@ void for_passages(std::span<const int32_t> tokens, const Take& take) {
   }
 }
 
+/// A bad token is for the step or the validation that meets it to report.
+bool try_to_read(const Corpus& corpus, int64_t first, std::span<int32_t> tokens) {
+  try {
+    corpus.read(first, tokens);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> find_overlap(const Corpus& validation, const Corpus& training, std::string_view key) {
@@ -33,7 +43,7 @@ std::optional<std::string> find_overlap(const Corpus& validation, const Corpus& 
   std::bitset<1 << 16> may_be_wanted;
   std::vector<int32_t> tokens(kPassageTokens);
   for (int64_t i = 0; i < kPassages; ++i) {
-    validation.read((validation.size() - kPassageTokens) / (kPassages - 1) * i, tokens);
+    if (!try_to_read(validation, (validation.size() - kPassageTokens) / (kPassages - 1) * i, tokens)) continue;
     // Padding and rules are everywhere.
     if (std::set(tokens.begin(), tokens.end()).size() < 8) continue;
     for_passages(tokens, [&](uint64_t hash) { may_be_wanted.set(*wanted.insert(hash).first >> 48); });
@@ -41,11 +51,7 @@ std::optional<std::string> find_overlap(const Corpus& validation, const Corpus& 
   for (int64_t first = 0; first < training.size(); first += kSearchChunk) {
     if (first == kSearchedTokens) first = std::max(first, training.size() - kSearchedTokens + 1);
     tokens.resize(std::min(kSearchChunk + kPassageTokens, training.size() - first));
-    try {
-      training.read(first, tokens);
-    } catch (const Error&) {
-      continue;  // A bad token is for the step that meets it to report.
-    }
+    if (!try_to_read(training, first, tokens)) continue;
     for_passages(tokens, [&](uint64_t hash) {
       if (may_be_wanted[hash >> 48] && wanted.contains(hash)) found.insert(hash);
     });

@@ -1,7 +1,6 @@
 #include "trainer/data/tokenizer.h"
 
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include <system_error>
 
@@ -26,10 +25,18 @@ void say_warnings(const Value& warnings) {
   for (const Value& warning : warnings.items()) Console(true).say("warning: {}", warning.text());
 }
 
-/// Unlike the time of the last write, no archive or copy can set it.
-int64_t changed_at(const Path& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec : 0;
+/// A file's size and date do not tell all: an archive may give every file the same date.
+uint64_t hash_of_samples(const Path& path) {
+  constexpr int64_t kSamples = 16, kSampleBytes = 4096;
+  const File file = File::open(path);
+  const int64_t size = file.size();
+  Bytes sample(std::min(size, kSampleBytes));
+  uint64_t hash = 0;
+  for (int64_t i = 0; i < kSamples; ++i) {
+    file.read((size - std::ssize(sample)) * i / (kSamples - 1), sample);
+    hash = hash_bytes(sample, hash);
+  }
+  return hash;
 }
 
 }  // namespace
@@ -126,7 +133,9 @@ Path TokenCache::shard_of(const Path& text) {
     version_ =
         hash_bytes(pack(std::string(kService), read_input(folder_ / "tokenizer.json", kMostTokenizerBytes), end_));
   }
-  const uint64_t key = hash_bytes(pack(fs::canonical(text).string(), fs::file_size(text), changed_at(text)), *version_);
+  const uint64_t key = hash_bytes(pack(fs::canonical(text).string(), fs::file_size(text),
+                                       fs::last_write_time(text).time_since_epoch().count(), hash_of_samples(text)),
+                                  *version_);
   const Path folder = Path(variable("XDG_CACHE_HOME", variable("HOME", ".") + "/.cache")) / "lockstep/tokens";
   Path shard = folder / (hex(key) + ".bin");
   if (fs::exists(shard)) return shard;

@@ -115,7 +115,10 @@ class Service:
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
         beside = Path(file).with_name("tokenizer_config.json")
-        settings = json.loads(beside.read_text("utf-8-sig")) if beside.is_file() else {}
+        try:
+            settings = dict(json.loads(beside.read_bytes()))
+        except (OSError, TypeError, ValueError):
+            return []
         ours = {"split_special_tokens": False}
         if type(self.tokenizer.pre_tokenizer).__name__ == "ByteLevel":
             ours["add_prefix_space"] = self.tokenizer.pre_tokenizer.add_prefix_space
